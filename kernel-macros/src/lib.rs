@@ -55,7 +55,7 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn step(job: TokenStream) -> TokenStream {
     let output = guarded(|| {
-        let job: Job = syn::parse(job)?;
+        let job = Job::read(job.into()).ok_or_else(gather::foreign)?;
         if job.stage == Stage::Kernel { emit::kernel::step(job) } else { emit::device::step(job) }
     });
     output.unwrap_or_else(syn::Error::into_compile_error).into()

@@ -6,6 +6,7 @@ use crate::syntax::table::word;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 pub const LIBRARY: u32 = 0;
@@ -34,26 +35,44 @@ impl Def {
     }
 }
 
+thread_local! {
+    static LIBRARY_ALONE: Rc<Program<'static>> = Rc::new(Program::new([]));
+}
+
 pub struct Program<'a> {
     pub units: Vec<&'a Unit>,
     pub names: crate::resolve::Memory,
     pub types: crate::types::Memory,
-    pub bodies: Memo<Def, std::rc::Rc<crate::infer::Typed<'a>>>,
+    pub bodies: Memo<Def, Rc<crate::infer::Typed<'a>>>,
     pub lowered: crate::lower::Memory,
+    /// The library by itself, which remembers from one kernel to the next.
+    library_alone: Option<Rc<Program<'static>>>,
     nesting: Cell<u32>,
 }
 
 impl<'a> Program<'a> {
     /// `units` starts with the one that is [`OWN`].
     pub fn new(units: impl IntoIterator<Item = &'a Unit>) -> Self {
+        let units: Vec<_> = std::iter::once(&*BUILT_IN).chain(units).collect();
         Program {
-            units: std::iter::once(&*BUILT_IN).chain(units).collect(),
+            library_alone: (units.len() > 1).then(|| LIBRARY_ALONE.with(Rc::clone)),
+            units,
             names: Default::default(),
             types: Default::default(),
             bodies: Memo::default(),
             lowered: Default::default(),
             nesting: Cell::new(0),
         }
+    }
+
+    /// Asks the library by itself, if the question names nothing of a user's: the orphan rule then keeps users'
+    /// impls out of the answer. A failure is left to the caller, who knows the place to blame.
+    pub fn remembered<T>(
+        &self,
+        is_built_in: bool,
+        ask: impl FnOnce(&Program<'static>) -> Result<T>,
+    ) -> Option<T> {
+        ask(self.library_alone.as_ref().filter(|_| is_built_in)?).ok()
     }
 
     pub fn unit(&self, unit: u32) -> &'a Unit {

@@ -1,10 +1,13 @@
 //! Runs the front end and the back end on gathered units. Nothing here touches tokens.
 
+mod back_end;
 mod facts;
 mod problem;
+mod threads;
 
+pub use back_end::{Batch, Compiled};
 pub use facts::{Claim, Facts, type_id};
-pub use problem::{Level, Problem};
+pub use problem::{Level, Problem, distinct};
 
 use crate::failure::{Result, Site};
 use crate::infer::tree::{Kind, Stmt};
@@ -15,10 +18,6 @@ use crate::source::Source;
 use crate::syntax::ast::{Namespace, Node, Path, Unit};
 use crate::types::Ty;
 use kernel_ir::ir::Options;
-use kernel_ir::{Valid, llvm};
-
-/// Inference and lowering recurse as deep as the source nests, in frames that are large unoptimised.
-const STACK_BYTES: usize = 512 << 20;
 
 /// The parts of a [`Source`] that can go to another thread.
 pub struct Input<'a> {
@@ -37,14 +36,7 @@ pub fn run<T: Send>(source: &Source, work: impl FnOnce(&Program, &Input) -> T + 
         runtime: &source.own.runtime,
         is_incomplete: !source.errors.is_empty(),
     };
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-        let handle = thread.spawn_scoped(scope, || work(&Program::new(units), &input));
-        handle
-            .map_err(|error| crate::internal_error(&error))?
-            .join()
-            .map_err(|panic| crate::internal_error(&*panic))
-    })
+    threads::front(|| work(&Program::new(units), &input)).map_err(|cause| crate::internal_error(&*cause))
 }
 
 /// Runs `work`. If it fails, and an imported `PI` or its kin may be why, tries those at the other width.
@@ -77,19 +69,13 @@ pub struct Request {
     pub instances: Vec<String>,
     pub options: Options,
     pub min_sm: Option<u32>,
-    pub emit: bool,
-}
-
-pub struct Compiled {
-    pub valid: Valid,
-    pub variants: Vec<llvm::Variant>,
 }
 
 #[derive(Default)]
 pub struct Outcome {
     pub problems: Vec<Problem>,
     /// One for each instance, unless there are problems.
-    pub compiled: Vec<Compiled>,
+    pub lowered: Vec<lower::Lowered>,
     pub facts: Facts,
 }
 
@@ -105,20 +91,15 @@ pub fn check(program: &Program, input: &Input) -> Outcome {
     problems.extend(failed.filter(|problem| names_are_sound || problem.level == Level::Certain));
     let facts = facts::collect(program, input, problems.is_empty());
     problems.retain(|problem| !input.is_incomplete || problem.level == Level::Certain);
-    Outcome { problems: problem::distinct(program, problems), compiled: Vec::new(), facts }
+    Outcome { problems: problem::distinct(program, problems), lowered: Vec::new(), facts }
 }
 
 pub fn kernel(program: &Program, input: &Input, request: &Request) -> Outcome {
     let mut outcome = check(program, input);
     if outcome.problems.is_empty() {
-        for index in 0..request.instances.len() {
-            match instance(program, request, index) {
-                Ok(compiled) => outcome.compiled.push(compiled),
-                Err(problems) => {
-                    outcome.problems = problem::distinct(program, problems);
-                    break;
-                }
-            }
+        match (0..request.instances.len()).map(|index| lower_instance(program, request, index)).collect() {
+            Ok(lowered) => outcome.lowered = lowered,
+            Err(failure) => outcome.problems.push(Problem::of_failure(program, &failure)),
         }
     }
     outcome
@@ -132,21 +113,6 @@ pub fn instance_items(index: usize) -> (String, String) {
 fn own_item(program: &Program, name: &str) -> Option<Def> {
     let names = &program.scope(ScopeRef { unit: OWN, scope: 0 }).names;
     names.iter().find(|entry| entry.name == name).map(|entry| Def { unit: OWN, item: entry.item })
-}
-
-fn instance(
-    program: &Program,
-    request: &Request,
-    index: usize,
-) -> std::result::Result<Compiled, Vec<Problem>> {
-    let lower::Lowered { module, origins } = lower_instance(program, request, index)
-        .map_err(|failure| vec![Problem::of_failure(program, &failure)])?;
-    let invalid = |invalid: kernel_ir::invalid::InvalidIr| -> Vec<Problem> {
-        invalid.violations.iter().map(|violation| Problem::of_violation(violation, &origins)).collect()
-    };
-    let valid = kernel_ir::compile(module).map_err(invalid)?;
-    let variants = if request.emit { llvm::emit(&valid).map_err(invalid)? } else { Vec::new() };
-    Ok(Compiled { valid, variants })
 }
 
 fn lower_instance(program: &Program, request: &Request, index: usize) -> Result<lower::Lowered> {

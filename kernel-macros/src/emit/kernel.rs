@@ -1,14 +1,13 @@
 //! The expansion of `#[kernel]`.
 
 use super::options::{Options, param_name};
-use super::{copy, guards, quiet, refusal, wrapper};
-use crate::compile::{self, Compiled, Level, Outcome, Request};
-use crate::gather::{Job, Stage, needs, probe, surroundings};
+use super::{copy, embed, guards, quiet, refusal, wrapper};
+use crate::compile::{self, Batch, Level, Outcome, Request};
+use crate::gather::{Job, Stage, Started, needs, probe, surroundings};
 use crate::source::{Source, mentions};
 use crate::syntax::convert;
-use proc_macro2::{Literal, Span, TokenStream};
+use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let kernel = match syn::parse2(item.clone())? {
@@ -38,13 +37,25 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<TokenSt
     };
     // The body stands outside the probes, whose names would show in rustc's errors about it.
     let body = if surroundings::in_editor() { body(&kernel) } else { refusal::witness(&kernel) };
-    let rest = advance(Job::new(Stage::Kernel, options, item), kernel)?;
+    let rest = advance(Job::new(Stage::Kernel, options, item), kernel, true)?;
     Ok(quote!(#wrapper const _: () = { #body #instances #rest };))
 }
 
-pub fn step(job: Job) -> syn::Result<TokenStream> {
+pub fn step(mut job: Job) -> syn::Result<TokenStream> {
+    let mut may_overlap = true;
+    if let Some(started) = job.started.take()
+        && let batch = Batch::claim(started.ticket)
+        && !job.has_units_after(started.answers)
+    {
+        if let Some(Ok(compiled)) = batch.map(Batch::wait).transpose()? {
+            let instances = embed::instances(&started.name, &started.instances, &compiled)?;
+            return Ok(instances.into_iter().chain(started.checks).collect());
+        }
+        // An error needs the syntax tree for its span, so it is found again with that at hand.
+        may_overlap = false;
+    }
     let kernel = syn::parse2(job.item.clone())?;
-    advance(job, kernel)
+    advance(job, kernel, may_overlap)
 }
 
 /// The kernel as ordinary Rust that is never called, for rustc to judge.
@@ -61,7 +72,8 @@ fn body(kernel: &syn::ItemFn) -> TokenStream {
     quote!({ #kernel })
 }
 
-fn advance(mut job: Job, kernel: syn::ItemFn) -> syn::Result<TokenStream> {
+/// Asks the next question, or compiles. If `may_overlap`, the back end's result is left for a later step.
+fn advance(mut job: Job, kernel: syn::ItemFn, may_overlap: bool) -> syn::Result<TokenStream> {
     if let Some(question) = job.ask_cfg() {
         return Ok(question);
     }
@@ -70,35 +82,60 @@ fn advance(mut job: Job, kernel: syn::ItemFn) -> syn::Result<TokenStream> {
     items.insert(0, syn::Item::Fn(kernel));
     let mut source = Source::new(&job, &mut items)?;
     let needs = compile::run(&source, |program, input| needs::needs(program, input.mentions))?;
-    let round = probe::next_round(&mut job, needs.iter());
-    if !round.is_empty() {
-        return Ok(probe::probe(&source, &round, &job));
+    let (round, editor) = (probe::next_round(&mut job, needs.iter()), surroundings::in_editor());
+    let probe = (!round.is_empty()).then(|| probe::Probe::new(&source, &round, &job));
+    // Built-in names are seldom shadowed, so a kernel that has only those is compiled before they are confirmed.
+    let is_likely =
+        |need: &needs::Need| need.otherwise.is_some() && !matches!(need.role, needs::Role::Glob { .. });
+    if let Some(probe) = &probe
+        && (editor || !round.iter().copied().all(is_likely))
+    {
+        return Ok(probe.ask(&job));
     }
 
     let is_sound = source.errors.is_empty() && source.malformed.is_none() && !source.own.unit.poisoned;
-    let outcome = build(&mut source, &sig, &options, is_sound)?;
-    let (editor, succeeded) = (surroundings::in_editor(), is_sound && outcome.problems.is_empty());
+    let mut outcome = build(&mut source, &sig, &options, is_sound)?;
+    let batch = Batch::start(std::mem::take(&mut outcome.lowered), !editor)?;
+    let instances: Vec<_> = options.instances.iter().map(|args| quote!(#(#args),*)).collect();
+    let mut batch = Some(batch).filter(|_| is_sound && outcome.problems.is_empty());
+    if let Some(batch) = batch.take_if(|_| may_overlap && !editor) {
+        let names = guards::names(&source, &outcome.facts, &job.item);
+        let body = body_checks(&copy::Marks::new(&source, &outcome.facts), &mut items, &options);
+        let (ticket, answers, checks) = (batch.park(), job.answer_count(), quote!(#names #body));
+        job.started = Some(Started { ticket, answers, name: sig.ident, instances, checks });
+        return Ok(probe.map_or_else(|| probe::later(&job), |probe| probe.ask(&job)));
+    }
+    if let Some(probe) = probe {
+        return Ok(probe.ask(&job));
+    }
+    let compiled = match batch.map(Batch::wait).transpose()? {
+        Some(Err(problems)) => {
+            outcome.problems = compile::run(&source, |program, _| compile::distinct(program, problems))?;
+            None
+        }
+        finished => finished.and_then(Result::ok),
+    };
+
     let mut output = source.report(&outcome.problems, if editor { Level::Name } else { Level::Certain });
     if editor {
         return Ok(output);
     }
     output.extend(guards::names(&source, &outcome.facts, &job.item));
-    if !succeeded {
+    if let Some(compiled) = compiled {
+        output.extend(embed::instances(&sig.ident, &instances, &compiled)?);
+        output.extend(body_checks(&copy::Marks::new(&source, &outcome.facts), &mut items, &options));
+    } else {
         let original = syn::parse2(job.item.clone())?;
         output.extend(refusal::doubts(&source, &outcome.problems, &original, &options.instances[0]));
         let failure = refusal::last_resort(&source, &outcome.problems);
-        output.extend(options.instances.iter().map(|args| compiled_instance(&sig, args, failure.clone())));
-        return Ok(output);
-    }
-    for (args, compiled) in options.instances.iter().zip(&outcome.compiled) {
-        dump(compiled)?;
-        output.extend(compiled_instance(&sig, args, embed(compiled)));
-    }
-    let marks = copy::Marks::new(&source, &outcome.facts);
-    if let syn::Item::Fn(expanded) = &mut items[0] {
-        output.extend([plain_checks(&expanded.sig, &options), marks.checked_copy(expanded)]);
+        output.extend(instances.iter().map(|args| embed::instance(&sig.ident, args, &failure)));
     }
     Ok(output)
+}
+
+fn body_checks(marks: &copy::Marks, items: &mut [syn::Item], options: &Options) -> TokenStream {
+    let syn::Item::Fn(expanded) = &mut items[0] else { return TokenStream::new() };
+    [plain_checks(&expanded.sig, options), marks.checked_copy(expanded)].into_iter().collect()
 }
 
 fn build(
@@ -133,7 +170,6 @@ fn build(
             ..Default::default()
         },
         min_sm: options.min_sm,
-        emit: !surroundings::in_editor(),
         name: name.clone(),
     };
     compile::either_float(source, |program, input| compile::kernel(program, input, &request))
@@ -152,11 +188,6 @@ fn instance(sig: &syn::Signature, args: &[TokenStream]) -> TokenStream {
             }
         }
     }
-}
-
-fn compiled_instance(sig: &syn::Signature, args: &[TokenStream], body: TokenStream) -> TokenStream {
-    let (runtime, name, quiet) = (surroundings::runtime(), &sig.ident, quiet());
-    quote!(#quiet impl #name<#(#args),*> { fn __compiled() -> &'static #runtime::Kernel { #body } })
 }
 
 /// Lets every launch of a kernel with an error type-check.
@@ -195,38 +226,4 @@ fn plain_checks(sig: &syn::Signature, options: &Options) -> TokenStream {
         #(#instances;)*
         #(#runtime::__private::guard::kernel_parameter::<#concrete>();)*
     };)
-}
-
-fn embed(Compiled { valid, variants }: &Compiled) -> TokenStream {
-    let (runtime, name, entry) =
-        (surroundings::runtime(), &valid.module().name, kernel_ir::llvm::entry_name(valid.module()));
-    let (interface, ir) =
-        (Literal::byte_string(&valid.interface().to_bytes()), Literal::byte_string(&valid.to_bytes()));
-    let variants = variants.iter().map(|kernel_ir::llvm::Variant { target, version, ptx, reason }| {
-        let (target, major, minor) = (target.to_string(), version.major(), version.minor());
-        quote!(#runtime::__private::variant(#target, (#major, #minor), #ptx, #reason))
-    });
-    quote! {
-        static KERNEL: #runtime::Kernel = #runtime::__private::kernel(#name, #entry, #interface, #ir, &[#(#variants),*]);
-        &KERNEL
-    }
-}
-
-/// Writes each variant's PTX to the folder that `KERNEL_DUMP` names.
-fn dump(Compiled { valid, variants }: &Compiled) -> syn::Result<()> {
-    let Some(folder) =
-        std::env::var_os("KERNEL_DUMP").filter(|folder| !folder.is_empty()).map(std::path::PathBuf::from)
-    else {
-        return Ok(());
-    };
-    let mut hasher = DefaultHasher::new();
-    valid.to_bytes().hash(&mut hasher);
-    let stem = format!("{:.80}-{:08x}", kernel_ir::llvm::entry_name(valid.module()), hasher.finish() as u32);
-    let write = |variant: &kernel_ir::llvm::Variant| {
-        std::fs::write(folder.join(format!("{stem}.{}.ptx", variant.target)), &variant.ptx)
-    };
-    std::fs::create_dir_all(&folder).and_then(|()| variants.iter().try_for_each(write)).map_err(|error| {
-        let message = format!("cannot write to `{}`: {error}\nhelp: set `KERNEL_DUMP` to a folder that you can write to, or unset it", folder.display());
-        syn::Error::new(Span::call_site(), message)
-    })
 }

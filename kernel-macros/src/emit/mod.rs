@@ -2,6 +2,7 @@
 
 mod copy;
 pub mod device;
+mod embed;
 mod guards;
 pub mod kernel;
 mod options;

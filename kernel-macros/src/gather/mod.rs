@@ -10,9 +10,8 @@ pub mod surroundings;
 
 use crate::syntax::ast::{ItemId, Link, Unit};
 use crate::syntax::expand;
-use proc_macro2::{Literal, TokenStream};
+use proc_macro2::{Ident, Literal, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
-use syn::parse::{Parse, ParseStream};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stage {
@@ -33,6 +32,18 @@ pub struct Job {
     /// The paths that carriers were asked for, and what each gave.
     pub asked: Vec<String>,
     answers: Vec<Answer>,
+    pub started: Option<Started>,
+}
+
+/// A kernel that the back end is at work on.
+pub struct Started {
+    pub ticket: u64,
+    /// How many answers it was compiled with. It holds if no later one has a unit.
+    pub answers: usize,
+    /// The kernel's name, the arguments of each instance, and the rest of the expansion.
+    pub name: Ident,
+    pub instances: Vec<TokenStream>,
+    pub checks: TokenStream,
 }
 
 /// An item of the first unit, and that unit with all that it needs. No unit for a path without a carrier.
@@ -44,7 +55,25 @@ struct Answer {
 impl Job {
     pub fn new(stage: Stage, options: TokenStream, item: TokenStream) -> Job {
         let id = if stage == Stage::Kernel { 0 } else { surroundings::unique_id(&item) };
-        Job { stage, id, options, item, cfgs: Vec::new(), asked: Vec::new(), answers: Vec::new() }
+        Job {
+            stage,
+            id,
+            options,
+            item,
+            cfgs: Vec::new(),
+            asked: Vec::new(),
+            answers: Vec::new(),
+            started: None,
+        }
+    }
+
+    pub fn answer_count(&self) -> usize {
+        self.answers.len()
+    }
+
+    /// Whether any carrier has answered after the first `count` questions.
+    pub fn has_units_after(&self, count: usize) -> bool {
+        self.answers[count..].iter().any(|answer| !answer.units.is_empty())
     }
 
     /// Has rustc answer the next `cfg` predicate, if there is one.
@@ -91,7 +120,7 @@ impl Job {
     }
 }
 
-fn foreign() -> syn::Error {
+pub fn foreign() -> syn::Error {
     let message = "this uses a `#[device]` item that was built with another version of `kernel-runtime`\n\
                    help: make all crates use one version, which `cargo tree -d` shows";
     syn::Error::new(proc_macro2::Span::call_site(), message)
@@ -100,36 +129,57 @@ fn foreign() -> syn::Error {
 /// The job in one group, then the answers, to which carriers append.
 impl ToTokens for Job {
     fn to_tokens(&self, tokens: &mut TokenStream) {
-        let Job { stage, id, options, item, cfgs, asked, answers } = self;
+        let Job { stage, id, options, item, cfgs, asked, answers, started } = self;
         let stage = *stage as u8;
         let answers = answers.iter().map(|Answer { item, units }| quote!((#item #(#units)*)));
-        tokens.extend(quote!({ #stage #id [#(#cfgs)*] [#(#asked)*] (#options) #item } #(#answers)*));
+        let started = started.as_ref().map(|Started { ticket, answers, name, instances, checks }| {
+            quote!(#ticket #answers #name { #checks } #([#instances])*)
+        });
+        tokens
+            .extend(quote!({ #stage #id [#(#cfgs)*] [#(#asked)*] (#options) (#started) #item } #(#answers)*));
     }
 }
 
-impl Parse for Job {
-    fn parse(input: ParseStream) -> syn::Result<Job> {
-        fn all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
-            std::iter::from_fn(|| (!input.is_empty()).then(|| input.parse())).collect()
-        }
-        let (_chain, job, cfgs, asked, options);
-        syn::bracketed!(_chain in input);
-        syn::braced!(job in input);
-        let stage = [Stage::Kernel, Stage::Undeclared, Stage::Device]
-            [job.parse::<syn::LitInt>()?.base10_parse::<usize>()?];
-        let id = job.parse::<syn::LitInt>()?.base10_parse()?;
-        syn::bracketed!(cfgs in job);
-        syn::bracketed!(asked in job);
-        syn::parenthesized!(options in job);
-        let mut answers = Vec::new();
-        while !input.is_empty() {
-            let answer;
-            syn::parenthesized!(answer in input);
-            answers
-                .push(Answer { item: answer.parse::<syn::LitInt>()?.base10_parse()?, units: all(&answer)? });
-        }
-        let cfgs = all::<syn::LitBool>(&cfgs)?.iter().map(|cfg| cfg.value).collect();
-        let asked = all::<syn::LitStr>(&asked)?.iter().map(syn::LitStr::value).collect();
-        Ok(Job { stage, id, options: options.parse()?, item: job.parse()?, cfgs, asked, answers })
+impl Job {
+    /// Reads what `to_tokens` wrote and carriers added to. syn would walk all of the item's tokens to do that.
+    pub fn read(tokens: TokenStream) -> Option<Job> {
+        let mut tokens = tokens.into_iter().skip(1);
+        let mut job = inside(tokens.next())?.into_iter();
+        let stage = *[Stage::Kernel, Stage::Undeclared, Stage::Device].get(number(job.next())? as usize)?;
+        let id = number(job.next())?;
+        let cfgs = inside(job.next())?.into_iter().map(|value| value.to_string() == "true").collect();
+        let text = |path: TokenTree| syn::parse2(path.into()).ok().as_ref().map(syn::LitStr::value);
+        let asked = inside(job.next())?.into_iter().map(text).collect::<Option<_>>()?;
+        let (options, started) = (inside(job.next())?, Started::read(inside(job.next())?));
+        let answers = tokens.map(Answer::read).collect::<Option<_>>()?;
+        Some(Job { stage, id, options, item: job.collect(), cfgs, asked, answers, started })
     }
+}
+
+impl Answer {
+    fn read(group: TokenTree) -> Option<Answer> {
+        let mut tokens = inside(Some(group))?.into_iter();
+        let item = number(tokens.next())? as ItemId;
+        let literal = |token| if let TokenTree::Literal(literal) = token { Some(literal) } else { None };
+        Some(Answer { item, units: tokens.map(literal).collect::<Option<_>>()? })
+    }
+}
+
+impl Started {
+    fn read(tokens: TokenStream) -> Option<Started> {
+        let mut tokens = tokens.into_iter();
+        let (ticket, answers) = (number(tokens.next())?, number(tokens.next())? as usize);
+        let TokenTree::Ident(name) = tokens.next()? else { return None };
+        let checks = inside(tokens.next())?;
+        let instances = tokens.map(|group| inside(Some(group))).collect::<Option<_>>()?;
+        Some(Started { ticket, answers, name, instances, checks })
+    }
+}
+
+fn inside(token: Option<TokenTree>) -> Option<TokenStream> {
+    if let TokenTree::Group(group) = token? { Some(group.stream()) } else { None }
+}
+
+fn number(token: Option<TokenTree>) -> Option<u64> {
+    token?.to_string().split(char::is_alphabetic).next()?.parse().ok()
 }

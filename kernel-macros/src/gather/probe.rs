@@ -49,20 +49,37 @@ fn import(source: &Source, need: &Need, alias: &proc_macro2::Ident) -> TokenStre
     quote!(#globs #filler #[allow(unused_imports, clippy::all, clippy::pedantic)] use #path as #alias;)
 }
 
-/// Asks inside a block, where an import of the same name further out answers for a missing carrier.
-pub fn probe(source: &Source, needs: &[&Need], job: &Job) -> TokenStream {
+/// A question inside a block, where an import of the same name further out answers for a missing carrier.
+pub struct Probe {
+    aliases: Vec<TokenStream>,
+    imports: TokenStream,
+}
+
+impl Probe {
+    pub fn new(source: &Source, needs: &[&Need], job: &Job) -> Probe {
+        let aliases: Vec<_> = (job.asked.len() - needs.len()..job.asked.len())
+            .map(|index| format_ident!("__carrier{index}"))
+            .collect();
+        let imports = needs.iter().zip(&aliases).map(|(need, alias)| import(source, need, alias)).collect();
+        Probe { aliases: aliases.iter().map(|alias| quote!(#alias)).collect(), imports }
+    }
+
+    pub fn ask(&self, job: &Job) -> TokenStream {
+        let (runtime, Probe { aliases, imports }) = (surroundings::runtime(), self);
+        let call = chain(aliases, job);
+        quote!({
+            #[allow(unused_imports)]
+            use #runtime::{#(__kernel_missing as #aliases),*};
+            // The call has a block of its own, or the imports would wait for what it might define.
+            { #imports { #call } }
+        })
+    }
+}
+
+/// Comes back to `step!` as late as can be: rustc resolves a new import only when it has nothing else to expand.
+pub fn later(job: &Job) -> TokenStream {
     let runtime = surroundings::runtime();
-    let aliases: Vec<_> = (job.asked.len() - needs.len()..job.asked.len())
-        .map(|index| format_ident!("__carrier{index}"))
-        .collect();
-    let imports = needs.iter().zip(&aliases).map(|(need, alias)| import(source, need, alias));
-    let call = chain(&aliases.iter().map(|alias| quote!(#alias)).collect::<Vec<_>>(), job);
-    quote!({
-        #[allow(unused_imports)]
-        use #runtime::{#(__kernel_missing as #aliases),*};
-        // The call has a block of its own, or the imports would wait for what it might define.
-        { #(#imports)* { #call } }
-    })
+    quote!({ use #runtime::__private::step as __later; { __later! { [] #job } } })
 }
 
 /// Asks where items stand, as a device item must to define carriers of its own. Nothing answers for a missing

@@ -17,7 +17,7 @@ pub use operator::operator_trait;
 pub use tree::Typed;
 
 use crate::failure::{Failure, Kind, Result, Site};
-use crate::program::{Def, Program};
+use crate::program::{Def, LIBRARY, Program};
 use crate::syntax::ast::{self, ItemId, LabelId, Node, Scalar};
 use crate::types::{Head, Solver, Ty, VarKind, Written};
 use std::rc::Rc;
@@ -56,6 +56,9 @@ struct Checker<'p, 'a> {
 impl<'a> Program<'a> {
     /// The typed body of a function or const. A const without a name takes the type `wanted`.
     pub fn typed(&self, def: Def, wanted: Option<&Ty>) -> Result<Rc<Typed<'a>>> {
+        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.typed(def, wanted)) {
+            return Ok(known);
+        }
         self.bodies.get(&def, || self.infer(def, wanted).map_err(|mut failures| failures.swap_remove(0)))
     }
 

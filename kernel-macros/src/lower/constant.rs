@@ -53,6 +53,11 @@ impl Program<'_> {
     /// The value of a const that is not a trait's, or is a trait's default.
     pub fn constant(&self, def: Def, args: Vec<Ty>) -> Result<Rc<Constant>> {
         let instance = Ty::new(Head::Fn(def), args);
+        if let Some(known) =
+            self.remembered(instance.is_built_in(), |library| library.constant(def, instance.args.clone()))
+        {
+            return Ok(known);
+        }
         self.lowered
             .constants
             .get(&instance, || self.nested(self.site(def), || self.evaluate(def, &instance).map(Rc::new)))

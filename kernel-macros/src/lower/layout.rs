@@ -93,6 +93,9 @@ impl Layout {
 impl Program<'_> {
     /// The layout of a type without parameters or projections.
     pub fn layout(&self, ty: &Ty, site: Site) -> Result<Rc<Layout>> {
+        if let Some(known) = self.remembered(ty.is_built_in(), |library| library.layout(ty, site)) {
+            return Ok(known);
+        }
         self.lowered.layouts.get(ty, || {
             let layout = self.nested(site, || self.compute_layout(ty, site))?;
             if layout.size > MAX_SIZE {

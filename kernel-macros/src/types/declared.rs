@@ -13,6 +13,9 @@ pub struct Signature {
 
 impl Program<'_> {
     pub fn signature(&self, def: Def) -> Result<Rc<Signature>> {
+        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.signature(def)) {
+            return Ok(known);
+        }
         self.types.signatures.get(&def, || {
             let function = self.function(def).ok_or_else(|| self.site(def).puzzle("expected a function"))?;
             self.written(def, |written| {
@@ -25,6 +28,9 @@ impl Program<'_> {
     /// The type of a struct, enum, alias or const. For an impl, the trait predicate that it makes true, or the
     /// type of an inherent one.
     pub fn declared(&self, def: Def) -> Result<Ty> {
+        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.declared(def)) {
+            return Ok(known);
+        }
         self.types.declared.get(&def, || {
             self.written(def, |written| match &self.item(def).kind {
                 ItemKind::Adt(_) => Ok(Ty::new(Head::Adt(def), Ty::params(self.arity(def)))),
@@ -49,6 +55,9 @@ impl Program<'_> {
     }
 
     pub fn fields(&self, adt: Def, variant: u32) -> Result<Rc<[Ty]>> {
+        if let Some(known) = self.remembered(adt.unit == LIBRARY, |library| library.fields(adt, variant)) {
+            return Ok(known);
+        }
         self.types.fields.get(&(adt, variant), || {
             let fields = &self.adt(adt).variants[variant as usize].fields;
             self.written(adt, |written| fields.iter().map(|field| written.ty(&field.1)).collect())
@@ -57,6 +66,9 @@ impl Program<'_> {
 
     /// An item's own bounds. Those of an associated or opaque type are what its users may assume.
     pub fn predicates(&self, def: Def) -> Result<Rc<[Ty]>> {
+        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.predicates(def)) {
+            return Ok(known);
+        }
         self.types.predicates.get(&def, || {
             let (item, mut predicates) = (self.item(def), Vec::new());
             self.written(def, |written| {

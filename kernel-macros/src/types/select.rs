@@ -331,6 +331,9 @@ impl<'a> Program<'a> {
         if !ty.has_alias() {
             return Ok(ty.clone());
         }
+        if let Some(known) = self.remembered(ty.is_built_in(), |library| library.normal(ty, site)) {
+            return Ok(known);
+        }
         self.types.normal.get(ty, || {
             let mut solver = self.concrete(site);
             let normal = solver.normalize(ty);
@@ -342,6 +345,26 @@ impl<'a> Program<'a> {
         self.concrete(site).might(&ty.wrap(Head::Trait(self.library("core::marker::Copy"))))
     }
 
+    /// The impl that makes a predicate true, with its arguments, unless the language does.
+    fn selected(&self, predicate: &Ty, site: Site) -> Result<Option<(Def, Vec<Ty>)>> {
+        if let Some(known) =
+            self.remembered(predicate.is_built_in(), |library| library.selected(predicate, site))
+        {
+            return Ok(known);
+        }
+        self.types.selected.get(predicate, || {
+            let mut solver = self.concrete(site);
+            match solver.choose(predicate, true)? {
+                Choice::Impl(chosen) => {
+                    let args = solver.confirm(predicate, Choice::Impl(chosen))?;
+                    Ok(Some((chosen, solver.answer(&args)?)))
+                }
+                Choice::BuiltIn(_) => Ok(None),
+                _ => Err(solver.unproved(predicate)),
+            }
+        })
+    }
+
     /// For a member of a trait, finds the impl's, or the default.
     pub fn instance(&self, def: Def, args: Vec<Ty>, site: Site) -> Result<Instance> {
         let Some(of) = self.parent(def).filter(|&parent| self.is_trait(parent)) else {
@@ -349,17 +372,7 @@ impl<'a> Program<'a> {
         };
         let (trait_args, own) = args.split_at(self.arity(of));
         let predicate = Ty::new(Head::Trait(of), trait_args.to_vec());
-        let selected = self.types.selected.get(&predicate, || {
-            let mut solver = self.concrete(site);
-            match solver.choose(&predicate, true)? {
-                Choice::Impl(chosen) => {
-                    let args = solver.confirm(&predicate, Choice::Impl(chosen))?;
-                    Ok(Some((chosen, solver.answer(&args)?)))
-                }
-                Choice::BuiltIn(_) => Ok(None),
-                _ => Err(solver.unproved(&predicate)),
-            }
-        })?;
+        let selected = self.selected(&predicate, site)?;
         Ok(match selected.and_then(|(chosen, args)| Some((self.member(chosen, self.name(def))?, args))) {
             Some((member, impl_args)) => {
                 Instance::Item(member, impl_args.into_iter().chain(own.iter().cloned()).collect())
