@@ -35,6 +35,12 @@ pub trait Slice<T>: Readable<T> {
     fn is_empty(&self) -> bool {
         self.len() == 0
     }
+
+    /// Where the first element lies on its device. The benchmark hands it to CUDA C++.
+    #[doc(hidden)]
+    fn __address(&self) -> u64 {
+        self.span().address
+    }
 }
 
 /// Device memory that a kernel can take as `&mut [T]`: a [`Buffer`] or a [`ViewMut`], or a mutable reference

@@ -1,7 +1,6 @@
 //! Measures what kernels add to a debug build of a user's crate, where the macro runs unoptimised.
 
-use crate::median;
-use crate::twin::stdout;
+use crate::harness::{median, stdout};
 use anyhow::{Context, Result};
 use std::fs;
 use std::path::Path;

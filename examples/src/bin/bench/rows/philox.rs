@@ -1,7 +1,6 @@
 //! The rows that time Philox in a compute-bound loop, beside cuRAND's.
 
-use crate::measure::{Bench, Case};
-use crate::rows::Row;
+use crate::harness::{Bench, Case, Group, Row, Source, Tolerance};
 use anyhow::Result;
 use kernel_runtime::prelude::*;
 
@@ -29,18 +28,20 @@ fn philox<const AT_ONCE: u32>(seed: u64, sums: &mut [u32]) {
 
 pub const ONE: Row = Row {
     name: "philox",
+    group: Group::Library,
     size: 1 << 21,
+    data: "2³² words",
     run: run::<1>,
-    twin: concat!("#define AT_ONCE 1\n", include_str!("twins/philox.cu")),
-    fma: false,
+    twin: Source::exact(concat!("#define AT_ONCE 1\n", include_str!("philox.cu"))),
     work: |n| n * WORDS as f64,
     unit: "Gword/s",
+    ..Row::DEFAULT
 };
 
 pub const FOUR: Row = Row {
     name: "philox-x4",
     run: run::<4>,
-    twin: concat!("#define AT_ONCE 4\n", include_str!("twins/philox.cu")),
+    twin: Source::exact(concat!("#define AT_ONCE 4\n", include_str!("philox.cu"))),
     ..ONE
 };
 
@@ -52,9 +53,9 @@ where
     let (dev, n) = (bench.dev, bench.size);
     bench.measure(Case {
         inputs: &[],
-        output: &vec![0; n],
-        launch: &|sums| philox::<AT_ONCE>::launch(dev, n, n as u64, sums),
+        output: dev.zeros(n)?,
+        launch: &mut |sums| philox::<AT_ONCE>::launch(dev, n, n as u64, sums),
         expected: &|i| sum_of_words(n as u64, i, AT_ONCE).into(),
-        tolerance: 0.0,
+        tolerance: Tolerance::EXACT,
     })
 }

@@ -1,10 +1,7 @@
 //! The rows that time a math function in a compute-bound loop, beside libdevice's.
 
-use crate::measure::{Bench, Case};
-use crate::rows::Row;
+use crate::harness::{Array, Bench, Case, Group, Row, Source, Tolerance, random};
 use anyhow::Result;
-use bytemuck::cast_slice;
-use kernel_examples::random;
 use kernel_runtime::prelude::*;
 
 /// Calls for each element, with arguments that start at it and rise by 2 in all.
@@ -34,13 +31,15 @@ macro_rules! rows {
 
         pub const $row: Row = Row {
             name: stringify!($name),
+            group: Group::Library,
             size: 1 << 22,
+            data: "2³¹ calls",
             run: |bench| run(bench, $name::launch, |$x| $rust),
-            twin: concat!("#define FUNCTION(x) ", $cuda, "\n", include_str!("twins/math.cu")),
-            // libdevice counts on it. The loop itself has nothing more to fuse.
-            fma: true,
+            // libdevice counts on fusing. The loop itself has nothing more to fuse.
+            twin: Source::fused(concat!("#define FUNCTION(x) ", $cuda, "\n", include_str!("math.cu"))),
             work: |n| n * CALLS as f64,
             unit: "Gcall/s",
+            ..Row::DEFAULT
         };
     )*};
 }
@@ -61,10 +60,10 @@ fn run(bench: &mut Bench, launch: Launch, on_host: fn(f32) -> f32) -> Result<()>
     let start = random(n, 1);
     let start_dev = dev.upload(&start)?;
     bench.measure(Case {
-        inputs: &[cast_slice(&start)],
-        output: &vec![f32::NAN; n],
-        launch: &|sums| launch(dev, n, &start_dev, sums),
+        inputs: &[Array::of(&start_dev)],
+        output: bench.filled(n, f32::NAN)?,
+        launch: &mut |sums| launch(dev, n, &start_dev, sums),
         expected: &|i| sum_of_squares(start[i], on_host).into(),
-        tolerance: 1e-5,
+        tolerance: Tolerance::relative(1e-5),
     })
 }

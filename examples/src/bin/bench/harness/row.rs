@@ -1,0 +1,102 @@
+//! What a row of the benchmark declares.
+
+use super::Bench;
+use anyhow::Result;
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub name: &'static str,
+    pub group: Group,
+    /// Chosen so that the data is several times as large as a GPU's L2 cache, where memory is the limit.
+    pub size: usize,
+    /// That size in words, for the table.
+    pub data: &'static str,
+    /// A size that the CPU device checks in a moment.
+    pub small: usize,
+    /// Makes the data for `Bench::size`, and hands it to `Bench::measure`.
+    pub run: fn(&mut Bench) -> Result<()>,
+    /// The same algorithm in CUDA C++.
+    pub twin: Source,
+    pub peers: &'static [Peer],
+    /// The least speed to reach, as a fraction of the fastest peer's.
+    pub target: f64,
+    /// The bytes that a launch of this size must move, or the operations that it must do.
+    pub work: fn(f64) -> f64,
+    /// What 10^9 of those in a second are called.
+    pub unit: &'static str,
+}
+
+impl Row {
+    /// A row of the suite that moves bytes and has no peers. End a row with `..Row::DEFAULT`.
+    pub const DEFAULT: Row = Row {
+        name: "",
+        group: Group::Suite,
+        size: 0,
+        data: "",
+        small: 37,
+        run: |_| Ok(()),
+        twin: Source::exact(""),
+        peers: &[],
+        target: 1.0,
+        work: |n| n,
+        unit: "GB/s",
+    };
+}
+
+/// Each has a table and a mean of its own.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    Suite,
+    /// A function of the device library in a loop, beside NVIDIA's.
+    Library,
+}
+
+impl Group {
+    /// The most time that a row may take, as a ratio to its twin's.
+    pub fn limit(self) -> f64 {
+        match self {
+            Group::Suite => 1.05,
+            Group::Library => 1.10,
+        }
+    }
+}
+
+/// CUDA C++ that includes `twin.cuh` and defines its `launch`.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub text: &'static str,
+    /// For nvcc, after `-O3`.
+    pub flags: &'static [&'static str],
+}
+
+impl Source {
+    /// The twin of a kernel that does not fuse.
+    pub const fn exact(text: &'static str) -> Source {
+        Source { text, flags: &["-fmad=false"] }
+    }
+
+    /// The twin of a kernel that says `fma`.
+    pub const fn fused(text: &'static str) -> Source {
+        Source { text, flags: &["-fmad=true"] }
+    }
+}
+
+/// Another way to do a row's job.
+#[derive(Clone, Copy)]
+pub enum Peer {
+    /// A copy within the device that moves as many bytes as the row's `work`.
+    Copy,
+    /// A call of a library.
+    Cuda { name: &'static str, source: Source },
+    /// A function of `peers/peers.py`.
+    Python { name: &'static str, function: &'static str },
+}
+
+impl Peer {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Peer::Copy => "device copy",
+            Peer::Cuda { name, .. } | Peer::Python { name, .. } => name,
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! What is measured. A row is a file here, its twin beside it, and an entry in [`ROWS`].
+
+mod heat;
+mod math;
+mod matmul;
+mod philox;
+mod saxpy;
+
+use crate::harness::Row;
+
+pub const ROWS: &[Row] = &[
+    // Bound by memory.
+    saxpy::ROW,
+    heat::ROW,
+    // Bound by arithmetic.
+    matmul::NAIVE,
+    matmul::TILED,
+    // The device library.
+    math::EXP,
+    math::LN,
+    math::SIN,
+    math::TANH,
+    math::POW,
+    math::ERF,
+    philox::ONE,
+    philox::FOUR,
+];
+
+#[cfg(test)]
+mod tests {
+    use crate::harness::Bench;
+    use anyhow::{Context, Result};
+
+    #[test]
+    fn every_row_passes_its_check_at_a_small_size() -> Result<()> {
+        let dev = kernel_runtime::Device::best()?;
+        super::ROWS.iter().try_for_each(|row| Bench::check(&dev, row).context(row.name))
+    }
+}
