@@ -24,11 +24,13 @@ pub const ABSENT: u64 = u64::MAX;
 /// The alignment of dynamic shared memory.
 pub const DYNAMIC_SHARED_ALIGN: u32 = 128;
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
     pub params: Vec<Param>,
     /// The only block shape allowed.
     pub block: Option<[u32; 3]>,
+    /// The most threads that a block may have.
+    pub max_threads: Option<u32>,
     /// The bytes that the kernel's `shared()` calls take, with padding.
     pub static_shared_bytes: u64,
     /// The kernel sees the grid only through `grid_stride`, so fewer threads give the same result.

@@ -64,6 +64,7 @@ fn interface(module: &Module) -> Interface {
         cooperative,
         params: module.params.clone(),
         block: module.options.block,
+        max_threads: module.options.max_threads,
         static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
         stride_only: is_stride_only(entry),
     }

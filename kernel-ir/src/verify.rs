@@ -167,7 +167,7 @@ impl<'a> Verifier<'a> {
                 self.labelled(*label, Target::Block(&inst.results), body, &[])?;
                 args.is_empty()
             }
-            Op::Loop { label, params, body } => {
+            Op::Loop { label, params, body, .. } => {
                 self.labelled(*label, Target::Loop(params), body, params)?;
                 results.is_empty() && args == self.types(params)
             }

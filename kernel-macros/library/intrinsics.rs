@@ -21,6 +21,9 @@ unsafe extern "intrinsic" {
     pub fn shared<T>() -> *mut T;
     /// Whether the kernel has the option. Only the taken branch of an `if` on it is compiled.
     pub fn fast_math() -> bool;
+    /// What `#[unroll]` and `#[unroll(count)]` become, at the start of their loop's body.
+    pub fn unroll();
+    pub fn unroll_by<T>(count: T);
 }
 
 unsafe extern "intrinsic" {

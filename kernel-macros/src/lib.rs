@@ -32,6 +32,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// | --- | --- |
 /// | `T = [f32, f64]` | The instances of a generic parameter. Every combination is compiled. |
 /// | `block = 256`, `block = [16, 16]` | The only block that the kernel can be launched with. |
+/// | `max_threads = 256` | The most threads in a block, for a kernel with no `block`. |
+/// | `min_blocks = 2` | Use so few registers that a multiprocessor holds this many blocks. Needs `block` or `max_threads`. |
 /// | `fma` | A multiply and an add may round once. |
 /// | `fast_math` | As `fma`, and for `f32`, division, square root and the methods that `fast` has may be approximate. |
 /// | `min_sm = 80` | The lowest compute capability that the kernel runs on. |
@@ -87,7 +89,7 @@ fn attribute(options: TokenStream, item: TokenStream, expand: Expander, keeps_it
     let (options, item) = (proc_macro2::TokenStream::from(options), proc_macro2::TokenStream::from(item));
     let output = guarded(|| {
         syntax::expand::check_nesting(&options).and_then(|()| syntax::expand::check_nesting(&item))?;
-        let item = syntax::expand::spell_out_groups(&item);
+        let item = syntax::expand::hide_unroll(syntax::expand::spell_out_groups(&item));
         // Half-typed code does not parse, and an editor says so by itself.
         if surroundings::in_editor() && syn::parse2::<syn::Item>(item.clone()).is_err() {
             return Ok(item);

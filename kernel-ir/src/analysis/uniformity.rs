@@ -136,7 +136,7 @@ impl<'a> Analysis<'a> {
                     self.returned = self.returned_before[label.index()].or(elsewhere);
                 }
                 Op::Return => self.leave(),
-                Op::Loop { label, params, body } => self.repeat(*label, &inst.args, params, body),
+                Op::Loop { label, params, body, .. } => self.repeat(*label, &inst.args, params, body),
                 Op::Break(label) | Op::Continue(label) => self.jump(self.depths[label.index()], &inst.args),
                 _ => self.operation(inst),
             }

@@ -145,7 +145,7 @@ impl<'a> Flattener<'a> {
                 Step::Jump(self.defer(body))
             }
             Op::If(body) => Step::JumpIf(arg(0), self.defer(body)),
-            Op::Loop { label, params, body } => {
+            Op::Loop { label, params, body, .. } => {
                 self.targets[label.index()].params = params;
                 self.pending.push((label.index(), body));
                 jump(label.index())

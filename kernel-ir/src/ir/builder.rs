@@ -1,6 +1,6 @@
 //! Builds a function in order, keeping its regions well formed.
 
-use super::{Function, Inst, Label, Loc, Op, Region, Slot, SlotId, Type, Value, ValueKind};
+use super::{Function, Inst, Label, Loc, Op, Region, Slot, SlotId, Type, Unroll, Value, ValueKind};
 use crate::intrinsic::Intrinsic;
 
 /// Whatever is added after a terminator is dropped, so a caller need not track dead code.
@@ -90,8 +90,18 @@ impl Builder {
     pub fn begin_loop(&mut self, first: &[Value]) -> (Label, Vec<Value>) {
         let types: Vec<Type> = first.iter().map(|&value| self.function.ty(value)).collect();
         let (label, params) = (self.label(), self.computed(&types));
-        self.begin(Op::Loop { label, params: params.clone(), body: Vec::new() }, first.to_vec(), Vec::new());
+        let op = Op::Loop { label, params: params.clone(), body: Vec::new(), unroll: Unroll::Auto };
+        self.begin(op, first.to_vec(), Vec::new());
         (label, params)
+    }
+
+    /// Sets how the innermost open loop is unrolled.
+    pub fn unroll(&mut self, how: Unroll) {
+        for header in self.open.iter_mut().rev().flat_map(|region| &mut region.header) {
+            if let Op::Loop { unroll, .. } = &mut header.op {
+                return *unroll = how;
+            }
+        }
     }
 
     /// Closes the innermost open operation, whose region must have ended, and gives its results.

@@ -74,6 +74,10 @@ pub struct Module {
 pub struct Options {
     /// The only block shape that the kernel may be launched with.
     pub block: Option<[u32; 3]>,
+    /// The most threads in a block, where `block` is not given.
+    pub max_threads: Option<u32>,
+    /// How many blocks a multiprocessor should have the registers for.
+    pub min_blocks: Option<u32>,
     /// A float multiply and the add that uses it may round once.
     pub fma: bool,
     /// Float division and square root may be approximate. Implies `fma`.
@@ -180,7 +184,7 @@ pub enum Op {
     If(Region),
 
     /// Terminator, `(first values of params)`: runs `body`, again each time that continues to the label.
-    Loop { label: Label, params: Vec<Value>, body: Region },
+    Loop { label: Label, params: Vec<Value>, body: Region, unroll: Unroll },
     /// Terminator, `(the block's results)`: leaves an enclosing `Block`.
     Break(Label),
     /// Terminator, `(next values of params)`: restarts an enclosing `Loop`.
@@ -191,6 +195,15 @@ pub enum Op {
     Fault(MessageId),
     /// Terminator: no thread of a safe program gets here.
     Unreachable,
+}
+
+/// How many of a loop's turns the GPU's code should spell out. It changes no result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Unroll {
+    Auto,
+    /// All, if their number is a constant.
+    Fully,
+    By(u32),
 }
 
 impl Op {

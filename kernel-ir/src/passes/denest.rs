@@ -13,7 +13,7 @@ pub fn denest(region: &mut Region, has_barrier: bool, renaming: &mut Renaming) -
         if let Some(inner) = inst.op.region_mut() {
             changed |= denest(inner, has_barrier, renaming);
         }
-        if let Op::Loop { label, params, body } = &mut inst.op {
+        if let Op::Loop { label, params, body, .. } = &mut inst.op {
             changed |= join(*label, params, body, renaming).is_some();
         }
     });
@@ -85,7 +85,8 @@ fn join(outer: Label, params: &[Value], body: &mut [Inst], renaming: &mut Renami
     if block.len() == 2 {
         *block = without_exit(std::mem::take(block), renaming);
     }
-    let Some(Inst { op: Op::Loop { label: inner, params: inner_params, body: mut turn }, .. }) = block.pop()
+    let Some(Inst { op: Op::Loop { label: inner, params: inner_params, body: mut turn, .. }, .. }) =
+        block.pop()
     else {
         unreachable!("`search` found a loop");
     };

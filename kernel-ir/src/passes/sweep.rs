@@ -67,7 +67,7 @@ impl<'a> Marker<'a> {
                     self.merge(label.index(), results, body);
                     continue;
                 }
-                Op::Loop { label, params, body } => {
+                Op::Loop { label, params, body, .. } => {
                     self.jumps[label.index()].push(args);
                     self.merge(label.index(), params, body);
                     continue;
@@ -137,7 +137,7 @@ impl Sweeper {
                 self.narrow(label.index(), &mut inst.results);
                 self.region(body);
             }
-            Op::Loop { label, params, body } => {
+            Op::Loop { label, params, body, .. } => {
                 self.narrow(label.index(), params);
                 keep(&mut inst.args, &self.kept[label.index()]);
                 self.region(body);

@@ -54,6 +54,8 @@ impl Parser<'_> {
             }
             "fma" => self.module.options.fma = true,
             "fast_math" => self.module.options.fast_math = true,
+            "max_threads" => self.module.options.max_threads = Some(self.tokens.number()?),
+            "min_blocks" => self.module.options.min_blocks = Some(self.tokens.number()?),
             "min_sm" => {
                 let loc = self.loc("");
                 self.module.options.min_sm = Some((self.tokens.number()?, loc));

@@ -223,7 +223,12 @@ impl<'p, 'a> Body<'p, 'a> {
                 let params: Vec<Value> =
                     types.iter().map(|&ty| self.function.new_value(ty, ValueKind::Computed)).collect();
                 self.values.extend(names.into_iter().zip(params.iter().copied()));
-                (Op::Loop { label, params, body: self.labelled(name, label, types)? }, first)
+                let unroll = match self.parser.tokens.eat("unroll") {
+                    false => Unroll::Auto,
+                    true if self.parser.tokens.peek(0) == "{" => Unroll::Fully,
+                    true => Unroll::By(self.parser.tokens.number()?),
+                };
+                (Op::Loop { label, params, body: self.labelled(name, label, types)?, unroll }, first)
             }
             "break" | "continue" => {
                 let (label, types) =

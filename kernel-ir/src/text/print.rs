@@ -2,7 +2,9 @@
 
 use crate::interface::Param;
 use crate::intrinsic::Operand;
-use crate::ir::{Function, Inst, Label, Loc, MessageId, Module, Op, SlotSpace, Type, Value, ValueKind};
+use crate::ir::{
+    Function, Inst, Label, Loc, MessageId, Module, Op, SlotSpace, Type, Unroll, Value, ValueKind,
+};
 use crate::message::{ArgKind, Piece};
 use std::fmt::{Display, Formatter, Result};
 
@@ -15,6 +17,12 @@ impl Display for Module {
             if on {
                 writeln!(out, "option {name}")?;
             }
+        }
+        if let Some(threads) = self.options.max_threads {
+            writeln!(out, "option max_threads {threads}")?;
+        }
+        if let Some(blocks) = self.options.min_blocks {
+            writeln!(out, "option min_blocks {blocks}")?;
         }
         if let Some((sm, _)) = self.options.min_sm {
             writeln!(out, "option min_sm {sm}")?;
@@ -143,11 +151,16 @@ impl Printer<'_> {
             }
             Op::Block(label, _) => format!("block l{}{} {{", self.label(*label), arrow(&types)),
             Op::If(_) => format!("if {all} {{"),
-            Op::Loop { label, params, .. } => {
+            Op::Loop { label, params, unroll, .. } => {
                 let params =
                     params.iter().zip(&args).map(|(&p, first)| format!("{} = {first}", self.define(p)));
                 let params = list(params);
-                format!("loop l{}({params}) {{", self.label(*label))
+                let unroll = match unroll {
+                    Unroll::Auto => String::new(),
+                    Unroll::Fully => " unroll".to_owned(),
+                    Unroll::By(count) => format!(" unroll {count}"),
+                };
+                format!("loop l{}({params}){unroll} {{", self.label(*label))
             }
             Op::Break(label) => format!("break l{}{optional}", self.labels[label.index()]),
             Op::Continue(label) => format!("continue l{}{optional}", self.labels[label.index()]),

@@ -1,6 +1,7 @@
 //! Runs the front end and the back end on gathered units. Nothing here touches tokens.
 
 mod back_end;
+mod bounds;
 mod facts;
 mod problem;
 mod threads;
@@ -9,9 +10,9 @@ pub use back_end::{Batch, Compiled};
 pub use facts::{Claim, Facts, type_id};
 pub use problem::{Level, Problem, distinct};
 
-use crate::failure::{Result, Site};
+use crate::failure::Result;
 use crate::infer::tree::{Kind, Stmt};
-use crate::lower::{self, Constant};
+use crate::lower;
 use crate::program::{Def, OWN, Program};
 use crate::resolve::ScopeRef;
 use crate::source::Source;
@@ -105,9 +106,12 @@ pub fn kernel(program: &Program, input: &Input, request: &Request) -> Outcome {
     outcome
 }
 
-/// The function that names an instance, and the const that holds its block, which stand beside the kernel.
-pub fn instance_items(index: usize) -> (String, String) {
-    (format!("__instance{index}"), format!("__BLOCK{index}"))
+/// The function that names an instance, and the consts of its launch bounds, which stand beside the kernel.
+pub fn instance_items(index: usize) -> (String, [String; 3]) {
+    (
+        format!("__instance{index}"),
+        ["BLOCK", "MAX_THREADS", "MIN_BLOCKS"].map(|name| format!("__{name}{index}")),
+    )
 }
 
 fn own_item(program: &Program, name: &str) -> Option<Def> {
@@ -116,7 +120,7 @@ fn own_item(program: &Program, name: &str) -> Option<Def> {
 }
 
 fn lower_instance(program: &Program, request: &Request, index: usize) -> Result<lower::Lowered> {
-    let (naming, block) = instance_items(index);
+    let (naming, bounds) = instance_items(index);
     let declared = |name: &str| own_item(program, name).expect("the attribute declared it");
     let mut lowered = lower::kernel(
         program,
@@ -126,9 +130,8 @@ fn lower_instance(program: &Program, request: &Request, index: usize) -> Result<
         request.options.fast_math,
     )?;
     let module = &mut lowered.module;
-    let block = own_item(program, &block).map(|def| block_shape(program, def)).transpose()?;
-    module.options =
-        Options { block, min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };
+    module.options = Options { min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };
+    bounds::evaluate(program, bounds.map(|name| own_item(program, &name)), &mut module.options)?;
     module.name.clone_from(&request.instances[index]);
     Ok(lowered)
 }
@@ -142,22 +145,5 @@ fn arguments(program: &Program, naming: Def) -> Result<Vec<Ty>> {
             _ => unreachable!("the attribute wrote the statement"),
         },
         _ => unreachable!("a body is a block"),
-    }
-}
-
-fn block_shape(program: &Program, def: Def) -> Result<[u32; 3]> {
-    let site: Site = program.site(def);
-    match &*program.constant(def, Vec::new())? {
-        Constant::Scalars(sides)
-            if sides.iter().all(|side| (1..=1024).contains(side))
-                && sides[2] <= 64
-                && sides.iter().product::<u128>() <= 1024 =>
-        {
-            Ok([0, 1, 2].map(|axis| sides[axis] as u32))
-        }
-        _ => Err(site.refuse(
-            "a block has from 1 to 1024 threads, and at most 64 in its third dimension",
-            "choose a size in that range: the grid has as many blocks as a launch needs",
-        )),
     }
 }

@@ -135,6 +135,10 @@ impl VisitMut for Copier<'_> {
             (_, syn::Expr::Closure(syn::ExprClosure { body, .. })) => {
                 **body = syn::Expr::Verbatim(quote!({ loop {}; #body }))
             }
+            (_, syn::Expr::Call(call)) if builtin_macro(call).as_deref() == Some("unroll") => {
+                let count = &call.args;
+                *expr = syn::Expr::Verbatim(quote!((#count)));
+            }
             (_, syn::Expr::Call(call)) if builtin_macro(call).is_some() => {
                 let args = call.args.iter().skip(1);
                 *expr = syn::Expr::Verbatim(quote!(#guard::fault(&(#(#args,)*))));

@@ -16,6 +16,8 @@ pub struct Options {
     pub fast_math: bool,
     pub min_sm: Option<u32>,
     block: Option<syn::Expr>,
+    max_threads: Option<syn::Expr>,
+    min_blocks: Option<syn::Expr>,
     /// The generic arguments of each instance. A kernel that is not generic has one, with none.
     pub instances: Vec<Vec<TokenStream>>,
 }
@@ -53,6 +55,7 @@ impl Options {
             Ok(())
         };
         each.parse2(tokens)?;
+        options.check_bounds()?;
 
         options.instances = vec![Vec::new()];
         for name in generics.params.iter().filter_map(param_name) {
@@ -85,6 +88,8 @@ impl Options {
             "fma" => self.fma = true,
             "fast_math" => (self.fma, self.fast_math) = (true, true),
             "min_sm" => self.min_sm = Some(value::<syn::LitInt>(input)?.base10_parse()?),
+            "max_threads" => self.max_threads = Some(value(input)?),
+            "min_blocks" => self.min_blocks = Some(value(input)?),
             "block" => match value(input)? {
                 syn::Expr::Array(sides) if !(1..=3).contains(&sides.elems.len()) => {
                     return Err(Error::new_spanned(
@@ -95,7 +100,7 @@ impl Options {
                 block => self.block = Some(block),
             },
             _ => {
-                let help = "the options are `block`, `fma`, `fast_math`, `min_sm`, and a list for each generic parameter";
+                let help = "the options are `block`, `max_threads`, `min_blocks`, `fma`, `fast_math`, `min_sm`, and a list for each generic parameter";
                 return Err(Error::new(
                     name.span(),
                     format!(
@@ -107,33 +112,54 @@ impl Options {
         Ok(())
     }
 
+    fn check_bounds(&self) -> syn::Result<()> {
+        match (&self.block, &self.max_threads, &self.min_blocks) {
+            (Some(_), Some(most), _) => Err(Error::new_spanned(
+                most,
+                "`max_threads` is for a kernel with no fixed block\nhelp: remove it, or remove `block`",
+            )),
+            (None, None, Some(blocks)) => Err(Error::new_spanned(
+                blocks,
+                "`min_blocks` needs the size of a block\nhelp: add `block = 256` or `max_threads = 256`",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The options that hold types and expressions, as items for the front end to compile beside the kernel.
     pub fn items(&self, sig: &syn::Signature) -> syn::Result<Vec<syn::Item>> {
         let (kernel, mut items) = (&sig.ident, Vec::new());
         for (index, args) in self.instances.iter().enumerate() {
-            let (naming, block_name) = instance_items(index);
+            let (naming, names) = instance_items(index);
             let naming = Ident::new(&naming, kernel.span());
             items.push(syn::parse2(quote!(fn #naming() { #kernel::<#(#args),*>; }))?);
-            let Some(block) = &self.block else { continue };
-            let written: Vec<&syn::Expr> =
-                if let syn::Expr::Array(sides) = block { sides.elems.iter().collect() } else { vec![block] };
-            let sides = (0..3).map(|axis| {
-                written.get(axis).map_or(quote!(1), |side| quote_spanned!(side.span()=> (#side) as usize))
-            });
-            let params = sig.generics.params.iter().filter(|param| param_name(param).is_some()).zip(args);
-            let params = params.map(|(param, arg)| match param {
-                syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => {
-                    quote!(const #ident: #ty = #arg;)
-                }
-                _ => param_name(param).map(|name| quote!(type #name = #arg;)).unwrap_or_default(),
-            });
-            let name = Ident::new(&block_name, block.span());
-            items.push(syn::parse2(
-                quote!(const #name: (usize, usize, usize) = { #(#params)* (#(#sides),*) };),
-            )?);
+            for (name, size) in names.iter().zip([&self.block, &self.max_threads, &self.min_blocks]) {
+                let Some(size) = size else { continue };
+                items.push(size_const(Ident::new(name, size.span()), size, sig, args)?);
+            }
         }
         Ok(items)
     }
+}
+
+/// A const with the three sides of `size` in the instance `args`. A side that is not written is 1.
+fn size_const(
+    name: Ident,
+    size: &syn::Expr,
+    sig: &syn::Signature,
+    args: &[TokenStream],
+) -> syn::Result<syn::Item> {
+    let written: Vec<&syn::Expr> =
+        if let syn::Expr::Array(sides) = size { sides.elems.iter().collect() } else { vec![size] };
+    let sides = (0..3).map(|axis| {
+        written.get(axis).map_or(quote!(1), |side| quote_spanned!(side.span()=> (#side) as usize))
+    });
+    let params = sig.generics.params.iter().filter(|param| param_name(param).is_some()).zip(args);
+    let params = params.map(|(param, arg)| match param {
+        syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty = #arg;),
+        _ => param_name(param).map(|name| quote!(type #name = #arg;)).unwrap_or_default(),
+    });
+    syn::parse2(quote!(const #name: (usize, usize, usize) = { #(#params)* (#(#sides),*) };))
 }
 
 fn value<T: Parse>(input: ParseStream) -> syn::Result<T> {

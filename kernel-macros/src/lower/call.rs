@@ -8,7 +8,7 @@ use crate::infer::tree::{Expr, Kind};
 use crate::program::{Def, LIBRARY};
 use crate::types::{Head, Instance, Ty};
 use kernel_ir::intrinsic::Intrinsic;
-use kernel_ir::ir::{Op, SlotSpace, Type};
+use kernel_ir::ir::{Op, SlotSpace, Type, Unroll, Value};
 use std::rc::Rc;
 
 impl<'a> Lowerer<'_, '_, 'a> {
@@ -138,6 +138,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             "uninit" | "unreachable" => return Ok(self.undefined(&*self.layout(result)?)),
             "discriminant" => self.discriminant(&Place::behind(generics[0].clone(), &args[0]), Type::I128)?,
             "fast_math" => self.builder.constant(Type::Bool, self.output.module.options.fast_math.into()),
+            "unroll" | "unroll_by" => return self.unroll(generics.first(), &values),
             "slice_len" => values[1],
             "slice_from_parts" => return Ok(Val::Scalars(values)),
             "offset" => self.element(values[0], values[1], &generics[0])?,
@@ -154,6 +155,23 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
         };
         Ok(Val::one(value))
+    }
+
+    fn unroll(&mut self, count_type: Option<&Ty>, count: &[Value]) -> Result<Val> {
+        let function = self.builder.function();
+        let number = count.first().filter(|&&count| function.ty(count).is_int());
+        let unroll = match (count_type, number.and_then(|&count| function.constant(count))) {
+            (None, _) => Unroll::Fully,
+            (_, Some(count @ 1..=1024)) => Unroll::By(count as u32),
+            _ => {
+                return Err(self.site.refuse(
+                    "the count of `#[unroll]` must be a constant from 1 to 1024",
+                    "write a literal, a const or a const parameter; `#[unroll(1)]` keeps the loop as it is",
+                ));
+            }
+        };
+        self.builder.unroll(unroll);
+        Ok(Val::unit())
     }
 
     /// The layout of a type whose size, or also whose `offsets`, a program is about to observe.

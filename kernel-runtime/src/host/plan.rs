@@ -62,6 +62,14 @@ impl Planner<'_> {
                 self.kernel
             )));
         }
+        if let Some(most) = self.interface.max_threads.filter(|&most| product(block) > most.into()) {
+            return Err(Error::invalid(format!(
+                "kernel `{}` is declared with `max_threads = {most}`, but was launched with a block of {} threads\n\
+                 help: pass a smaller block to `Grid::new`, or give only the number of threads",
+                self.kernel,
+                product(block)
+            )));
+        }
         self.check_shape(blocks, block)?;
         self.check_shared(grid.shared_bytes)?;
         Ok(Plan {
@@ -94,7 +102,8 @@ impl Planner<'_> {
 
     /// Whole warps, laid along x as far as the grid is wide, so that neighbours read neighbouring memory.
     fn choose_block(&self, threads: [u64; 3]) -> [u64; 3] {
-        let most = u64::from(self.kernel_threads.min(self.limits.threads).max(1));
+        let declared = self.interface.max_threads.unwrap_or(u32::MAX);
+        let most = u64::from(self.kernel_threads.min(self.limits.threads).min(declared).max(1));
         let budget = BLOCK_THREADS.min(1 << most.ilog2());
         let mut block = [1; 3];
         // A dimension that would take more blocks than the device allows has the first claim.
@@ -179,13 +188,7 @@ mod tests {
     use proptest::prelude::*;
 
     fn plan(grid: impl Into<Grid>, stride_only: bool, kernel_threads: u32) -> Result<Plan> {
-        let interface = Interface {
-            params: vec![],
-            block: None,
-            static_shared_bytes: 0,
-            stride_only,
-            cooperative: false,
-        };
+        let interface = Interface { stride_only, ..Interface::default() };
         Planner { kernel: "k", interface: &interface, device: "d", limits: &LIMITS, kernel_threads }
             .plan(&grid.into())
     }

@@ -16,6 +16,7 @@ mod patterns;
 mod references;
 mod shared_memory;
 mod traits;
+mod tuning;
 mod types;
 mod variants;
 mod warps;

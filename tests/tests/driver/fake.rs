@@ -21,13 +21,7 @@ pub fn kernel(variants: &[&'static str]) -> &'static Kernel {
             reason.leak(),
         )
     };
-    let interface = Interface {
-        params: vec![],
-        block: None,
-        static_shared_bytes: 0,
-        stride_only: false,
-        cooperative: false,
-    };
+    let interface = Interface::default();
     let variants = variants.iter().map(variant).collect::<Vec<_>>().leak();
     Box::leak(Box::new(__private::kernel("fake", "k", interface.to_bytes().leak(), b"", variants)))
 }

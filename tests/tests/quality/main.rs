@@ -3,3 +3,4 @@
 mod checks;
 mod iterators;
 mod ptx;
+mod unroll;

@@ -111,7 +111,7 @@ impl Lowering<'_> {
             }
             Op::Block(label, ref body) => self.block(label, &inst.results, body),
             Op::If(ref body) => self.branch(args[0], body),
-            Op::Loop { label, ref params, ref body } => self.repeat(label, params, args, body),
+            Op::Loop { label, ref params, ref body, .. } => self.repeat(label, params, args, body),
             Op::Break(label) | Op::Continue(label) => self.jump(label, args),
             Op::Return => self.emit(Kind::Return, UNUSED, &[]),
             Op::Unreachable => self.emit(Kind::Unreachable, UNUSED, &[]),

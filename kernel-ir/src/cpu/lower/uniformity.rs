@@ -43,7 +43,7 @@ impl<'a> Analysis<'a> {
         for inst in region {
             match &inst.op {
                 Op::Block(label, body) => self.merge(*label, &inst.results, body),
-                Op::Loop { label, params, body } => {
+                Op::Loop { label, params, body, .. } => {
                     self.pass(&inst.args, params);
                     self.depth += 1;
                     self.merge(*label, params, body);

@@ -1,7 +1,7 @@
 //! Turns regions into basic blocks, and hands each other operation to the file that lowers it.
 
 use super::{Writer, llvm_type};
-use crate::ir::{Inst, Label, Op, Value};
+use crate::ir::{Inst, Label, Op, Unroll, Value};
 
 impl<'a> Writer<'a> {
     pub(super) fn region(&mut self, region: &'a [Inst]) -> Result<(), String> {
@@ -17,10 +17,15 @@ impl<'a> Writer<'a> {
                     self.region(body)?;
                     self.start(otherwise);
                 }
-                Op::Loop { label, params, body } => {
+                Op::Loop { label, params, body, unroll } => {
                     self.loop_head(*label, params, &inst.args);
                     self.region(body)?;
-                    self.loop_latch(*label, params);
+                    let hint = self.unroll_hint(if self.over_locals.contains(label) {
+                        Unroll::Fully
+                    } else {
+                        *unroll
+                    });
+                    self.loop_latch(*label, params, &hint);
                 }
                 _ => self.instruction(inst)?,
             }
@@ -116,7 +121,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn loop_latch(&mut self, label: Label, params: &[Value]) {
+    fn loop_latch(&mut self, label: Label, params: &[Value], hint: &str) {
         let nexts = self.merge(label, params);
         if self.flow.waits(label) {
             self.watch_for_faults();
@@ -127,6 +132,6 @@ impl<'a> Writer<'a> {
             let ty = llvm_type(self.function.ty(param));
             put!(self, "%next{} = bitcast {ty} {next} to {ty}", param.0);
         }
-        put!(self, "br label %loop{}", label.0);
+        put!(self, "br label %loop{}{hint}", label.0);
     }
 }

@@ -1,8 +1,9 @@
 //! Lays out a kernel's slots and tables, and lowers loads, stores and copies.
 
+use super::unroll::MAX_ARRAY_BYTES;
 use super::{Writer, llvm_type};
 use crate::interface::DYNAMIC_SHARED_ALIGN;
-use crate::ir::{SlotSpace, Type};
+use crate::ir::{SlotSpace, Type, Unroll};
 
 /// The most shared memory that PTX can declare.
 const MAX_DECLARED_SHARED: u64 = 48 << 10;
@@ -109,7 +110,10 @@ impl Writer<'_> {
         put!(self, "store {unit} {bytes}, ptr {place}, align {step}");
         put!(self, "%copied{id} = add i64 {offset}, {step}");
         let more = temp!(self, "icmp ult i64 %copied{id}, {size}");
-        put!(self, "br i1 {more}, label %copy{id}, label %done{id}");
+        // A loop would keep a local array out of registers.
+        let is_small = size <= MAX_ARRAY_BYTES && size / u64::from(step) <= MAX_ARRAY_BYTES / 4;
+        let hint = self.unroll_hint(if is_small { Unroll::Fully } else { Unroll::Auto });
+        put!(self, "br i1 {more}, label %copy{id}, label %done{id}{hint}");
         self.start(format!("done{id}"));
     }
 }

@@ -28,12 +28,13 @@ mod grid;
 mod memory;
 mod signature;
 mod table;
+mod unroll;
 
 pub(super) use signature::param_bytes;
 pub(super) use table::Use;
 
 use crate::Valid;
-use crate::ir::{Function, Module, Type, Value, ValueKind};
+use crate::ir::{Function, Label, Module, Type, Value, ValueKind};
 
 pub(super) struct Lowered {
     /// A module, apart from its target.
@@ -51,6 +52,10 @@ struct Writer<'a> {
     /// How each value is written as an operand.
     names: Vec<String>,
     body: String,
+    /// The nodes that follow the function. Number 0 is its annotations.
+    metadata: String,
+    /// The loops to unroll although the source does not ask for it.
+    over_locals: Vec<Label>,
     /// The name of the basic block that `body` ends in.
     block: String,
     /// For each label, the basic blocks that jump to it and what they pass.
@@ -77,6 +82,8 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
         flow: flow::Flow::new(module),
         names: function.values.iter().enumerate().map(name).collect(),
         body: String::new(),
+        metadata: String::new(),
+        over_locals: unroll::loops_over_locals(function),
         block: String::new(),
         jumps: vec![Vec::new(); function.labels as usize],
         uses: Vec::new(),
@@ -87,7 +94,7 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
     let globals = writer.allocate(valid.interface().static_shared_bytes);
     let (head, tail) = writer.signature();
     writer.region(&function.body)?;
-    let text = format!("{globals}{head} {{\n{}}}\n{tail}", writer.body);
+    let text = format!("{globals}{head} {{\n{}}}\n{tail}{}", writer.body, writer.metadata);
     Ok(Lowered { text, uses: writer.uses, waits: writer.flow.any_loop_waits() })
 }
 

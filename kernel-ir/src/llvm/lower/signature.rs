@@ -59,11 +59,24 @@ impl Writer<'_> {
 
         let entry = entry_name(self.module);
         let head = format!("define ptx_kernel void @{entry}({}) convergent nounwind", list.join(", "));
-        // The form that LLVM 20 reads, and that later ones convert.
-        let tail = self.module.options.block.map_or(String::new(), |[x, y, z]| {
-            let sizes = format!(r#"!"reqntidx", i32 {x}, !"reqntidy", i32 {y}, !"reqntidz", i32 {z}"#);
-            format!("!nvvm.annotations = !{{!0}}\n!0 = !{{ptr @{entry}, {sizes}}}\n")
-        });
-        (head, tail)
+        (head, self.launch_bounds(&entry))
+    }
+
+    /// In the form that LLVM 20 reads, and that later ones convert.
+    fn launch_bounds(&self, entry: &str) -> String {
+        let options = &self.module.options;
+        let [x, y, z] = [0, 1, 2].map(|axis| options.block.map(|block| block[axis]));
+        let bounds = [
+            ("reqntidx", x),
+            ("reqntidy", y),
+            ("reqntidz", z),
+            ("maxntidx", options.max_threads),
+            ("minctasm", options.min_blocks),
+        ];
+        let given = |(name, value): (&str, Option<u32>)| Some(format!(r#", !"{name}", i32 {}"#, value?));
+        match bounds.into_iter().filter_map(given).collect::<String>().as_str() {
+            "" => String::new(),
+            list => format!("!nvvm.annotations = !{{!0}}\n!0 = !{{ptr @{entry}{list}}}\n"),
+        }
     }
 }

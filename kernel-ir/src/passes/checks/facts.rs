@@ -96,7 +96,7 @@ impl<'a> Facts<'a> {
                     site = self.assume(function, inst.args[0], false, site);
                 }
                 Op::Block(_, body) => self.region(function, body, site, turns),
-                Op::Loop { label, params, body } => {
+                Op::Loop { label, params, body, .. } => {
                     let (start, checks) = (self.position, self.checks.len());
                     let this = &mut self.loops[label.index()];
                     (this.params, this.first, this.entry) = (params.clone(), inst.args.clone(), site);

@@ -179,7 +179,7 @@ impl Promoter<'_> {
                     *body = self.region(std::mem::take(body));
                     self.receive(*label, &mut inst.results);
                 }
-                Op::Loop { label, params, body } => {
+                Op::Loop { label, params, body, .. } => {
                     self.pass(*label, &mut inst.args);
                     self.receive(*label, params);
                     *body = self.region(std::mem::take(body));

@@ -166,6 +166,7 @@ impl<'s> Converter<'s> {
             _ => String::new(),
         };
         match builtin_macro(call).as_deref() {
+            Some("unroll") => self.unroll(node, call.args.first()),
             Some("fault") => ExprKind::Fault(text(0), self.list(call.args.iter().skip(1))),
             Some(_) => {
                 self.runtime.push((node, text(1), text(0)));

@@ -67,6 +67,14 @@ impl<'s> Converter<'s> {
         ExprKind::Block(None, vec![start], Some(Box::new(at.expr(each))))
     }
 
+    /// What expansion left of `#[unroll]`.
+    pub(super) fn unroll(&mut self, node: Node, count: Option<&'s syn::Expr>) -> ExprKind {
+        match count.map(|count| self.expr(count)) {
+            Some(count) => At(count.node).call("intrinsics::unroll_by", vec![count]).kind,
+            None => At(node).call("intrinsics::unroll", Vec::new()).kind,
+        }
+    }
+
     pub(super) fn question_mark(&mut self, node: Node, operand: &'s syn::Expr) -> ExprKind {
         let (at, value, residual) = (At(node), self.fresh_local(), self.fresh_local());
         let branch = at.call("core::ops::Try::branch", vec![self.expr(operand)]);

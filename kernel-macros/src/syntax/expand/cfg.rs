@@ -2,7 +2,7 @@
 
 use super::tokens::{self, is_punct};
 use super::walk::Expander;
-use super::{malformed, marks};
+use super::{malformed, marks, unroll};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 use std::collections::BTreeSet;
@@ -56,7 +56,11 @@ fn in_attribute(attribute: TokenStream, found: &mut Vec<TokenStream>) {
             in_attribute(group.stream(), found)
         }
         [TokenTree::Ident(name), TokenTree::Group(group)] if name == "cfg" || name == "cfg_attr" => {
-            let mut arguments = arguments(group.stream()).into_iter();
+            let arguments = arguments(group.stream());
+            if unroll::is_hidden(&arguments) {
+                return;
+            }
+            let mut arguments = arguments.into_iter();
             found.extend(arguments.next());
             arguments.for_each(|attribute| in_attribute(attribute, found));
         }
@@ -95,9 +99,9 @@ impl Expander<'_> {
         false
     }
 
-    /// Applies a node's `cfg` and `cfg_attr` attributes, and says whether the node stays.
+    /// Applies a node's `cfg`, `cfg_attr` and `unroll` attributes, and says whether the node stays.
     pub fn keeps(&mut self, node: &mut dyn Attributed) -> bool {
-        let Some(attributes) = node.attributes() else { return true };
+        let Some(attributes) = node.attributes().filter(|all| !all.is_empty()) else { return true };
         let mut at = 0;
         while at < attributes.len() {
             let name = attribute_name(&attributes[at]);
@@ -110,11 +114,12 @@ impl Expander<'_> {
                 Meta::List(list) => arguments(list.tokens.clone()).into_iter(),
                 _ => Vec::new().into_iter(),
             };
+            let is_unroll = unroll::is_hidden(arguments.as_slice());
             let Some(predicate) = arguments.next() else {
                 self.errors.push(malformed(attribute.span(), "expected a predicate"));
                 continue;
             };
-            if self.holds(predicate) {
+            if is_unroll || self.holds(predicate) {
                 // What syn cannot parse, such as `unsafe(no_mangle)`, means nothing in a kernel.
                 let metas = arguments.filter_map(|tokens| syn::parse2(tokens).ok());
                 attributes.splice(at..at, metas.map(|meta| Attribute { meta, ..attribute.clone() }));
@@ -122,6 +127,7 @@ impl Expander<'_> {
                 return false;
             }
         }
+        self.unroll(node);
         true
     }
 
@@ -141,6 +147,29 @@ impl Expander<'_> {
 /// A node that `#[cfg]` can remove.
 pub trait Attributed {
     fn attributes(&mut self) -> Option<&mut Vec<Attribute>>;
+
+    fn loop_body(&mut self) -> Option<&mut syn::Block> {
+        None
+    }
+}
+
+impl Attributed for Stmt {
+    fn attributes(&mut self) -> Option<&mut Vec<Attribute>> {
+        match self {
+            Stmt::Local(syn::Local { attrs, .. }) | Stmt::Macro(syn::StmtMacro { attrs, .. }) => Some(attrs),
+            Stmt::Item(item) => item.attributes(),
+            Stmt::Expr(expr, _) => expr.attributes(),
+        }
+    }
+
+    fn loop_body(&mut self) -> Option<&mut syn::Block> {
+        match self {
+            Stmt::Expr(Expr::ForLoop(syn::ExprForLoop { body, .. }), _)
+            | Stmt::Expr(Expr::While(syn::ExprWhile { body, .. }), _)
+            | Stmt::Expr(Expr::Loop(syn::ExprLoop { body, .. }), _) => Some(body),
+            _ => None,
+        }
+    }
 }
 
 macro_rules! attributed {
@@ -151,13 +180,12 @@ macro_rules! attributed {
             }
         }
     )*};
-    ($name:ident: $($variant:ident)* $(, $pattern:pat => $inner:expr)*) => {
+    ($name:ident: $($variant:ident)*) => {
         impl Attributed for $name {
             fn attributes(&mut self) -> Option<&mut Vec<Attribute>> {
                 #[allow(unreachable_patterns, reason = "only some of syn's enums are exhaustive")]
                 match self {
                     $($name::$variant(node) => Some(&mut node.attrs),)*
-                    $($pattern => $inner.attributes(),)*
                     _ => None,
                 }
             }
@@ -172,7 +200,6 @@ attributed!(TraitItem: Const Fn Type Macro);
 attributed!(ForeignItem: Fn Static Type Macro);
 attributed!(FnArg: Receiver Typed);
 attributed!(GenericParam: Lifetime Type Const);
-attributed!(Stmt: Local Macro, Stmt::Item(item) => item, Stmt::Expr(expr, _) => expr);
 attributed!(Pat: Const Ident Lit Macro Or Paren Path Range Reference Rest Slice Struct Tuple TupleStruct Type Wild);
 attributed!(
     Expr: Array Assign Async Await Binary Block Break Call Cast Closure Const Continue Field ForLoop Group If Index

@@ -16,6 +16,7 @@ mod scope;
 #[cfg(test)]
 mod tests;
 mod tokens;
+mod unroll;
 mod walk;
 
 pub use cfg::predicates;
@@ -23,6 +24,7 @@ pub use derive::marks_debug;
 pub use groups::spell_out_groups;
 pub use hygiene::local;
 pub use nesting::check_nesting;
+pub use unroll::hide_unroll;
 
 use proc_macro2::{Span, TokenStream};
 use std::fmt::Display;

@@ -1,0 +1,185 @@
+//! Tells LLVM which loops to unroll: those that the source names, and short ones over local arrays.
+//!
+//! An array stays in registers only if each of its indices becomes a constant. LLVM does not count that gain.
+
+use super::Writer;
+use crate::intrinsic::{Effect, Intrinsic};
+use crate::ir::{Function, Inst, Label, Op, SlotSpace, Unroll, Value};
+
+/// A thread has fewer registers than a larger array needs.
+pub(super) const MAX_ARRAY_BYTES: u64 = 1024;
+/// The most operations that a loop may grow to unasked.
+const MAX_SIZE: u64 = 6000;
+
+impl Writer<'_> {
+    /// What follows the branch that closes a loop.
+    pub(super) fn unroll_hint(&mut self, unroll: Unroll) -> String {
+        let hint = match unroll {
+            Unroll::Auto => return String::new(),
+            // Unlike `full`, this has a limit on the code's size.
+            Unroll::Fully => r#"!"llvm.loop.unroll.enable""#.to_owned(),
+            Unroll::By(1) => r#"!"llvm.loop.unroll.disable""#.to_owned(),
+            Unroll::By(count) => format!(r#"!"llvm.loop.unroll.count", i32 {count}"#),
+        };
+        let id = self.fresh();
+        self.metadata += &format!("!{id} = distinct !{{!{id}, !{{{hint}}}}}\n");
+        format!(", !llvm.loop !{id}")
+    }
+}
+
+/// What unrolling would make of a value.
+#[derive(Clone, Copy, Default)]
+struct Known {
+    /// It becomes a constant, or a constant place in a small local array.
+    is_fixed: bool,
+    /// A bit for the depth of each loop that has to be unrolled for that.
+    loops: u64,
+    /// About the largest that it gets, or the size of the array.
+    most: u64,
+}
+
+struct Survey<'a> {
+    function: &'a Function,
+    known: Vec<Known>,
+    /// The loop parameters that some turn gives a value that is not fixed.
+    varies: Vec<bool>,
+    params: Vec<&'a [Value]>,
+    /// For each enclosing loop, its label and about how many turns it takes.
+    open: Vec<(Label, Option<u64>)>,
+    /// A bit for the depth of each enclosing loop whose counter indexes an array.
+    wanted: u64,
+    found: Vec<Label>,
+}
+
+/// The loops with few turns whose counters index a small local array. A wrong guess only costs speed.
+pub(super) fn loops_over_locals(function: &Function) -> Vec<Label> {
+    if function.slots.iter().all(|slot| slot.space != SlotSpace::Local) {
+        return Vec::new();
+    }
+    let mut survey = Survey {
+        function,
+        known: vec![Known::default(); function.values.len()],
+        varies: vec![false; function.values.len()],
+        params: vec![&[]; function.labels as usize],
+        open: Vec::new(),
+        wanted: 0,
+        found: Vec::new(),
+    };
+    // The first walk only tells the counters from the other parameters.
+    survey.region(&function.body);
+    survey.found.clear();
+    survey.region(&function.body);
+    survey.found
+}
+
+impl<'a> Survey<'a> {
+    fn of(&self, value: Value) -> Known {
+        match self.function.constant(value) {
+            Some(bits) => {
+                let most = self.function.ty(value).sign_extend(bits).unsigned_abs();
+                Known { is_fixed: true, loops: 0, most: most.min(MAX_SIZE.into()) as u64 }
+            }
+            None => self.known[value.index()],
+        }
+    }
+
+    fn all(&self, values: &[Value]) -> Known {
+        values.iter().map(|&value| self.of(value)).fold(
+            Known { is_fixed: true, ..Known::default() },
+            |a, b| Known {
+                is_fixed: a.is_fixed && b.is_fixed,
+                loops: a.loops | b.loops,
+                most: a.most.max(b.most),
+            },
+        )
+    }
+
+    /// Gives the region's size once the loops in it are unrolled.
+    fn region(&mut self, region: &'a [Inst]) -> u64 {
+        let mut size = 0;
+        for inst in region {
+            size += match &inst.op {
+                Op::Loop { .. } => self.repeat(inst),
+                Op::Block(_, body) => self.region(body),
+                Op::If(body) => {
+                    self.exit(self.of(inst.args[0]));
+                    self.region(body)
+                }
+                _ => self.operation(inst),
+            };
+        }
+        size
+    }
+
+    /// Gives 0 for what unrolling folds away.
+    fn operation(&mut self, inst: &Inst) -> u64 {
+        let mut known = self.all(&inst.args);
+        match inst.op {
+            Op::Slot(slot) => {
+                let slot = self.function.slots[slot.index()];
+                known.is_fixed = slot.space == SlotSpace::Local && slot.size <= MAX_ARRAY_BYTES;
+            }
+            Op::Element { .. } if known.is_fixed => self.wanted |= known.loops,
+            Op::Field(_) => {}
+            Op::Intrinsic(op) if matches!(op.info().effect, Effect::Pure | Effect::Partial) => {
+                if op == Intrinsic::Mul {
+                    known.most = (self.of(inst.args[0]).most * self.of(inst.args[1]).most).min(MAX_SIZE);
+                }
+            }
+            Op::Load { .. } | Op::Store { .. } | Op::Check(_) => {
+                return (!self.of(inst.args[0]).is_fixed).into();
+            }
+            Op::Continue(label) => {
+                for (param, &next) in self.params[label.index()].iter().zip(&inst.args) {
+                    self.varies[param.index()] |= !self.of(next).is_fixed;
+                }
+                return 0;
+            }
+            Op::Break(_) => return 0,
+            _ => return 1,
+        }
+        self.known[inst.results[0].index()] = known;
+        (!known.is_fixed).into()
+    }
+
+    /// Takes the first test of a loop's counters against constants for the one that ends it.
+    fn exit(&mut self, condition: Known) {
+        let depth = self.open.len().wrapping_sub(1);
+        if let Some((label, turns @ None)) = self.open.last_mut()
+            && condition.is_fixed
+            && depth < 64
+            && condition.loops >> depth & 1 == 1
+        {
+            *turns = Some(condition.most.max(1));
+            for counter in self.params[label.index()] {
+                self.known[counter.index()].most = condition.most;
+            }
+        }
+    }
+
+    fn repeat(&mut self, inst: &'a Inst) -> u64 {
+        let Op::Loop { label, params, body, unroll } = &inst.op else { return 0 };
+        let bit = 1u64.checked_shl(self.open.len() as u32).unwrap_or(0);
+        for (param, &first) in params.iter().zip(&inst.args) {
+            let first = self.of(first);
+            let is_fixed = first.is_fixed && !self.varies[param.index()];
+            self.known[param.index()] = Known { is_fixed, loops: first.loops | bit, ..first };
+        }
+        self.params[label.index()] = params;
+        self.open.push((*label, None));
+        let size = self.region(body).max(1);
+        let turns = self.open.pop().and_then(|open| open.1);
+        let is_wanted = self.wanted & bit != 0;
+        self.wanted &= !bit;
+        match (turns, unroll) {
+            (Some(turns), Unroll::Fully) => (turns * size).min(2 * MAX_SIZE),
+            (Some(turns), Unroll::Auto)
+                if is_wanted && turns <= MAX_ARRAY_BYTES && turns * size <= MAX_SIZE =>
+            {
+                self.found.push(*label);
+                turns * size
+            }
+            _ => size,
+        }
+    }
+}

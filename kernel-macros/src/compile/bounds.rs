@@ -1,0 +1,54 @@
+//! Evaluates and checks a kernel's launch bounds.
+
+use crate::failure::{Result, Site};
+use crate::lower::Constant;
+use crate::program::{Def, Program};
+use kernel_ir::ir::Options;
+
+/// The most that a multiprocessor of any GPU holds at once.
+const RESIDENT_THREADS: u32 = 2048;
+const RESIDENT_BLOCKS: u32 = 32;
+
+/// Takes the consts that hold `block`, `max_threads` and `min_blocks`.
+pub fn evaluate(
+    program: &Program,
+    [block, threads, blocks]: [Option<Def>; 3],
+    options: &mut Options,
+) -> Result<()> {
+    options.block = block.map(|def| block_shape(program, def)).transpose()?;
+    let help = "a block has at most 1024 threads";
+    options.max_threads = threads.map(|def| count(program, def, "max_threads", 1024, help)).transpose()?;
+    if let Some(def) = blocks {
+        let threads = options.block.map(|block| block.iter().product()).or(options.max_threads).unwrap_or(1);
+        let most = RESIDENT_BLOCKS.min(RESIDENT_THREADS / threads.next_multiple_of(32));
+        let help = format!("no GPU's multiprocessor holds more than {most} blocks of {threads} threads");
+        options.min_blocks = Some(count(program, def, "min_blocks", most, &help)?);
+    }
+    Ok(())
+}
+
+fn count(program: &Program, def: Def, option: &str, most: u32, help: &str) -> Result<u32> {
+    match &*program.constant(def, Vec::new())? {
+        Constant::Scalars(sides) if (1..=most.into()).contains(&sides[0]) && sides[1..] == [1, 1] => {
+            Ok(sides[0] as u32)
+        }
+        _ => Err(program.site(def).refuse(format!("`{option}` must be a number from 1 to {most}"), help)),
+    }
+}
+
+fn block_shape(program: &Program, def: Def) -> Result<[u32; 3]> {
+    let site: Site = program.site(def);
+    match &*program.constant(def, Vec::new())? {
+        Constant::Scalars(sides)
+            if sides.iter().all(|side| (1..=1024).contains(side))
+                && sides[2] <= 64
+                && sides.iter().product::<u128>() <= 1024 =>
+        {
+            Ok([0, 1, 2].map(|axis| sides[axis] as u32))
+        }
+        _ => Err(site.refuse(
+            "a block has from 1 to 1024 threads, and at most 64 in its third dimension",
+            "choose a size in that range: the grid has as many blocks as a launch needs",
+        )),
+    }
+}
