@@ -132,6 +132,8 @@ impl<'a> Verifier<'a> {
         )?;
         let (args, results) = (self.types(&inst.args), self.types(&inst.results));
         let fits = match &inst.op {
+            Op::Intrinsic(Intrinsic::InlinePtx) => (self.module.snippet(self.function, inst))
+                .is_some_and(|(snippet, inputs)| snippet.fits(inputs.len(), results.len())),
             Op::Intrinsic(intrinsic) => intrinsic_fits(*intrinsic, &args, &results),
             Op::Slot(slot) => {
                 slot.index() < self.function.slots.len() && args.is_empty() && results == [Type::Ptr]

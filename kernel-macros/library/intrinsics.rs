@@ -19,6 +19,8 @@ unsafe extern "intrinsic" {
     pub fn offset<T>(pointer: *const T, count: usize) -> *mut T;
     /// One allocation in the block's memory for each inlined call.
     pub fn shared<T>() -> *mut T;
+    /// What `ptx!` expands to: its operands, with the outputs replaced.
+    pub fn ptx<S, T>(spec: S, operands: T) -> T;
     /// Whether the kernel has the option. Only the taken branch of an `if` on it is compiled.
     pub fn fast_math() -> bool;
     /// What `#[unroll]` and `#[unroll(count)]` become, at the start of their loop's body.

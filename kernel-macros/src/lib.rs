@@ -52,6 +52,29 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(options, item, emit::device::attribute, true)
 }
 
+/// Inline PTX, written as `asm!` is. It needs `unsafe`, and on the host it panics.
+///
+/// | Argument | Meaning |
+/// | --- | --- |
+/// | `"add.u32 {}, {1}, {b};"` | One or more lines. `{a[1]}` is an element, and `{{` and `}}` are braces. |
+/// | `in(reg) x` | A number, `bool` or pointer. An array is written as a list in braces. |
+/// | `in(shared) p`, `in(global) p` | A reference or pointer, as an address in that state space. |
+/// | `out(reg) x`, `inout(reg) x`, `inout(reg) a => b` | Outputs. `lateout` and `inlateout` may share an input's register. |
+/// | `const N` | An integer, written as a number. |
+/// | `requires(sm_90a, ptx = 8.0)` | The lowest target and PTX version that have these instructions. |
+/// | `options(pure, nomem, readonly)` | Without any, it is volatile and convergent, and may touch all memory. |
+///
+/// Put it behind a test from `target`, and the kernel still runs on older GPUs and on the CPU device.
+#[proc_macro]
+pub fn ptx(input: TokenStream) -> TokenStream {
+    let (input, runtime) = (proc_macro2::TokenStream::from(input), surroundings::runtime());
+    let output = guarded(|| {
+        syntax::expand::check_nesting(&input)?;
+        syntax::expand::ptx::for_rustc(input, &quote!(#runtime::__private::guard))
+    });
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
 /// Takes up a job again after rustc or a carrier has added to it.
 #[doc(hidden)]
 #[proc_macro]

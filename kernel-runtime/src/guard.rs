@@ -82,6 +82,26 @@ pub const fn fault<T>(_args: &T) -> ! {
     panic!("a checked copy never runs")
 }
 
+/// Stands for a `ptx!`.
+///
+/// # Safety
+///
+/// The PTX keeps Rust's rules, and does only what its operands and options say.
+#[track_caller]
+pub unsafe fn inline_ptx() {
+    crate::device::device_only("ptx!")
+}
+
+/// Uses an operand of `ptx!`, and gives what an output starts as.
+pub fn ptx_value<T>(value: T) -> T {
+    value
+}
+
+/// Stands for an output of `ptx!`.
+pub fn uninit<T>() -> T {
+    unreachable!("`ptx!` has panicked before")
+}
+
 pub fn not_hidden_by_an_inherent_method<F>(_derived: F, _found: F) {}
 
 pub const fn kernel_parameter<T: crate::Plain>() {}

@@ -49,6 +49,10 @@ impl Roots {
                 Op::Intrinsic(Intrinsic::Select) => flow(&inst.args[1..], &[inst.results[0]; 2]),
                 Op::Store { .. } => escaping.push(inst.args[1]),
                 Op::Intrinsic(Intrinsic::Cast) if is_pointer(inst.args[0]) => escaping.push(inst.args[0]),
+                Op::Intrinsic(Intrinsic::InlinePtx) if inst.results.iter().any(|&r| is_pointer(r)) => {
+                    escaping.extend(&inst.args);
+                    found.extend(inst.results.iter().filter(|&&r| is_pointer(r)).map(|&r| (r, Root::Unknown)))
+                }
                 Op::Block(label, _) => merges[label.index()] = &inst.results,
                 Op::Loop { label, params, .. } => {
                     merges[label.index()] = params;

@@ -249,6 +249,10 @@ impl<'a> Analysis<'a> {
         let mut varies = inst.args.iter().any(|arg| self.varies[arg.index()]);
         match inst.op {
             Op::Intrinsic(Intrinsic::AssumeUniform) => varies = false,
+            Op::Intrinsic(Intrinsic::InlinePtx) => {
+                varies = true;
+                inst.args.iter().for_each(|&arg| self.write(arg, true));
+            }
             Op::Intrinsic(intrinsic) => match intrinsic.info().effect {
                 Effect::PerThread | Effect::Warp => varies = true,
                 Effect::Memory => {

@@ -275,6 +275,11 @@ impl Fiber {
     #[cold]
     fn stuck(&self, context: &Context, step: &Step) -> Error {
         let (kind, message, help) = match step.kind {
+            Kind::Unsupported(crate::intrinsic::Intrinsic::InlinePtx) => (
+                DefectKind::Unsupported,
+                "the CPU device cannot run inline PTX".to_owned(),
+                "put it behind a test from `target`, with a portable branch beside it, or run this kernel on a GPU",
+            ),
             Kind::Unsupported(intrinsic) => (
                 DefectKind::Unsupported,
                 format!("the CPU device cannot run `{}`", intrinsic.info().name),

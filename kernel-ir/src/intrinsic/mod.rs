@@ -376,6 +376,10 @@ intrinsics! {
         plain(70), (6, 0) => "match.any.sync.b32 $0, $1, -1;",
     };
 
+    /// Runs the [`Snippet`](crate::ir::Snippet) that a constant first argument numbers, which says what the other
+    /// arguments and the results are. It may read and write any memory that the kernel lets it reach.
+    InlinePtx = inline_ptx<Fixed>(U32), Warp;
+
     /// Atomics are relaxed, cover the whole device, and give the old value. On a local they are plain.
     AtomicAdd = atomic_add<Atomic>(Ptr, T) -> T, Memory, "atomic::add" {
         [I32, U32] plain(20), (3, 2) => "atom.SPACE.add.u32 $0, [$1], $2;",

@@ -6,10 +6,12 @@
 
 mod builder;
 mod location;
+mod snippet;
 mod types;
 
 pub use builder::Builder;
 pub use location::{Loc, Location, Locations};
+pub use snippet::{Input, Part, Snippet};
 pub use types::Type;
 
 use crate::interface::Param;
@@ -64,6 +66,7 @@ pub struct Module {
     pub messages: Vec<Message>,
     /// The `&str` literals. At run time a `&str` is a `u32` index into these, and can only be printed.
     pub strings: Vec<String>,
+    pub snippets: Vec<Snippet>,
     pub locations: Locations,
     /// Where the kernel is declared.
     pub loc: Loc,

@@ -3,9 +3,10 @@
 use super::lower::Use;
 use super::machine::BASE;
 use super::signs;
+use crate::ir::Part;
 use crate::target::Target;
 
-/// Starts a line `@@ use, operands;` that stands for a form from the table of intrinsics.
+/// Starts a line `@@ use, operands;` that stands for a form from the table of intrinsics, or for inline PTX.
 pub(super) const PLACEHOLDER: &str = "@@ ";
 
 const READ_ONLY_LOAD: &str = "ld.global.nc";
@@ -85,7 +86,6 @@ impl Template {
 
     /// The PTX after the header, for a target that has a form of each use.
     pub fn fill(&self, target: Target, uses: &[Use]) -> String {
-        let forms: Vec<_> = uses.iter().map(|used| used.spell(target)).collect();
         let mut ptx = String::new();
         for (before, gap) in &self.gaps {
             ptx += before;
@@ -94,14 +94,11 @@ impl Template {
                 Gap::FunnelShift(line) if target < BASE => ptx += &wide_shift(line),
                 Gap::FunnelShift(line) => ptx += line,
                 Gap::Instruction { used, operands } => {
-                    let mut parts = forms[*used].as_ref().expect("the target has a form").split('$');
-                    ptx.extend(parts.next());
-                    for part in parts {
-                        let rest = part.trim_start_matches(|c: char| c.is_ascii_digit());
-                        let number: usize =
-                            part[..part.len() - rest.len()].parse().expect("`$` and a number");
-                        ptx += &operands[number];
-                        ptx += rest;
+                    for part in &uses[*used].spelling(target).expect("the target has one").parts {
+                        ptx += match part {
+                            Part::Text(text) => text,
+                            Part::Operand(position) => &operands[*position],
+                        };
                     }
                 }
             }

@@ -60,16 +60,16 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
             }
         };
         let uses = || template.uses().map(|index| &lowered.uses[index]);
-        let blame = |used: &lower::Use| reason(module, &format!("`{}`", used.lowering.feature), used.loc);
-        if let Some(used) = uses().find(|used| used.form(target).is_none()) {
-            used.forms().for_each(|form| consider(form.target, blame(used)));
+        let blame = |used: &lower::Use| reason(module, &format!("`{}`", used.feature), used.loc);
+        if let Some(used) = uses().find(|used| used.spelling(target).is_none()) {
+            used.spellings.iter().for_each(|form| consider(form.target, blame(used)));
             unmet = Some(used.clone());
             continue;
         }
         let mut version = target.lowest_ptx().expect("each candidate is known").max(floor_version);
         for used in uses() {
-            used.forms().for_each(|form| consider(form.target, blame(used)));
-            let needed = used.form(target).expect("none is missing").version;
+            used.spellings.iter().for_each(|form| consider(form.target, blame(used)));
+            let needed = used.spelling(target).expect("none is missing").version;
             if needed > version && why.is_empty() {
                 why = blame(used);
             }
@@ -95,7 +95,7 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
     }
     match unmet {
         Some(used) if variants.is_empty() => {
-            let message = format!("no target has both `{}` and all else here", used.lowering.feature);
+            let message = format!("no target has both `{}` and all else here", used.feature);
             Err(refuse(module, used.loc, message, "put it behind a test from `target`"))
         }
         _ => Ok(variants.into_iter().map(|(variant, _)| variant).collect()),
@@ -172,7 +172,7 @@ impl Compiler<'_> {
         let fail = |problem: String| internal(self.valid.module(), &problem);
         let special = self.valid.specialize(&|query, sm| provides(target, asked_about(query, sm)));
         let lowered = lower::lower(&special).map_err(fail)?;
-        let index = match self.codes.iter().position(|code| code.lowered.text == lowered.text) {
+        let index = match self.codes.iter().position(|code| code.lowered.is_same(&lowered)) {
             Some(index) => index,
             None => {
                 let template = machine::compile(&lowered.text).map_err(fail)?;

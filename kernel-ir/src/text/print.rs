@@ -33,6 +33,9 @@ impl Display for Module {
         for string in &self.strings {
             writeln!(out, "string {string:?}")?;
         }
+        for (index, snippet) in self.snippets.iter().enumerate() {
+            writeln!(out, "// inline_ptx({index}): {snippet}")?;
+        }
         for (index, function) in self.functions.iter().enumerate() {
             let values = vec![None; function.values.len()];
             let labels = vec![0; function.labels as usize];

@@ -19,6 +19,7 @@ pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
     violations.extend(parameters(module));
     violations.extend(memory(module, SlotSpace::Shared));
     violations.extend(memory(module, SlotSpace::Local));
+    violations.extend(super::snippets::violations(module));
     let (mut has_barrier, mut has_grid_barrier) = (false, false);
     walk(&entry.body, &mut |inst| {
         let Op::Intrinsic(intrinsic) = inst.op else { return };

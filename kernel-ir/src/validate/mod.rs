@@ -2,6 +2,7 @@
 
 mod calls;
 mod kernel;
+mod snippets;
 
 pub(crate) use calls::inlinable;
 pub use calls::{MAX_DEPTH, MAX_OPERATIONS, explain, runtime_calls};

@@ -139,6 +139,13 @@ impl VisitMut for Copier<'_> {
                 let count = &call.args;
                 *expr = syn::Expr::Verbatim(quote!((#count)));
             }
+            (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "ptx") => {
+                let operands = call.args.last();
+                *expr = syn::Expr::Verbatim(quote!(#guard::ptx_value(#operands)));
+            }
+            (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "uninit") => {
+                *expr = syn::Expr::Verbatim(quote!(#guard::uninit()));
+            }
             (_, syn::Expr::Call(call)) if builtin_macro(call).is_some() => {
                 let args = call.args.iter().skip(1);
                 *expr = syn::Expr::Verbatim(quote!(#guard::fault(&(#(#args,)*))));

@@ -20,6 +20,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         while let Head::Ref(_) = callee.ty.head {
             callee = Place::behind(callee.ty.args[0].clone(), &self.read(&callee)?);
         }
+        if let Some(spec) = self.ptx_spec(&callee.ty, args) {
+            return self.ptx(&spec, &args[1], result);
+        }
         let mut values = Vec::with_capacity(args.len() + 1);
         for arg in args {
             values.push(match self.value(arg)? {

@@ -13,6 +13,7 @@ mod layout;
 mod operator;
 mod pattern;
 mod place;
+mod ptx;
 
 pub use constant::Constant;
 pub use entry::{Lowered, kernel};

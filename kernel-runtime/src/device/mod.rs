@@ -26,6 +26,7 @@ kernel_macros::portable!(small);
 
 pub use float::Float;
 pub use half::{bf16, f16};
+pub use kernel_macros::ptx;
 pub use memory::{shared, shared_slice};
 pub use small::{bf16x2, f8e4m3, f8e5m2, f16x2};
 pub use thread::{
@@ -46,7 +47,7 @@ mod sealed {
 }
 
 #[track_caller]
-fn device_only(name: &str) -> ! {
+pub(crate) fn device_only(name: &str) -> ! {
     panic!(
         "`{name}` was called on the host, but works only in a kernel: call it from a `#[kernel]`, which \
          `Device::cpu()` can run without a GPU"

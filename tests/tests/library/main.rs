@@ -4,6 +4,7 @@ mod atomics;
 mod blas;
 mod collectives;
 mod grid_sync;
+mod inline_ptx;
 mod math;
 mod random;
 mod small_floats;

@@ -24,7 +24,8 @@ pub(super) fn lower(module: &Module, target: Target) -> Code {
     let mut lowering = Lowering {
         module,
         function,
-        target,
+        // Code with inline PTX is for a GPU, so the answers must lead to the branch beside it.
+        target: if module.snippets.is_empty() { target } else { Target::plain(0) },
         varying: uniformity::varying(function),
         used,
         regs: vec![UNUSED; function.values.len()],
@@ -126,6 +127,7 @@ impl Lowering<'_> {
                 let answer = answer(self.target, intrinsic, sm as u32);
                 self.bind(inst.results[0], Source::Constant(answer.into()));
             }),
+            _ if intrinsic == Intrinsic::InlinePtx => None,
             _ if super::inputs::is_geometry(intrinsic) => {
                 return self.bind(inst.results[0], Source::Geometry(intrinsic));
             }

@@ -38,6 +38,7 @@ impl<'a> Writer<'a> {
         let arg = |index: usize| self.name(inst.args[index]);
         let mut result = None;
         match inst.op {
+            Op::Intrinsic(crate::intrinsic::Intrinsic::InlinePtx) => self.snippet(inst)?,
             Op::Intrinsic(intrinsic) => result = self.intrinsic(intrinsic, inst)?,
             Op::Slot(slot) => result = Some(format!("%slot{}", slot.0)),
             Op::Table(table) => {

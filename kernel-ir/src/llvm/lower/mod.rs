@@ -27,6 +27,7 @@ mod flow;
 mod grid;
 mod memory;
 mod signature;
+mod snippet;
 mod table;
 mod unroll;
 
@@ -45,6 +46,13 @@ pub(super) struct Lowered {
     pub waits: bool,
 }
 
+impl Lowered {
+    /// The text alone does not tell two instructions with like operands apart.
+    pub fn is_same(&self, other: &Lowered) -> bool {
+        self.text == other.text && self.uses.iter().map(|it| it.key).eq(other.uses.iter().map(|it| it.key))
+    }
+}
+
 struct Writer<'a> {
     module: &'a Module,
     function: &'a Function,
@@ -61,6 +69,8 @@ struct Writer<'a> {
     /// For each label, the basic blocks that jump to it and what they pass.
     jumps: Vec<Vec<(String, &'a [Value])>>,
     uses: Vec<Use>,
+    /// The declarations of named types.
+    types: String,
     /// The bytes of dynamic shared memory that the kernel's static part takes.
     reserved_shared: u64,
     counter: u32,
@@ -87,6 +97,7 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
         block: String::new(),
         jumps: vec![Vec::new(); function.labels as usize],
         uses: Vec::new(),
+        types: String::new(),
         reserved_shared: 0,
         counter: 0,
     };
@@ -94,7 +105,7 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
     let globals = writer.allocate(valid.interface().static_shared_bytes);
     let (head, tail) = writer.signature();
     writer.region(&function.body)?;
-    let text = format!("{globals}{head} {{\n{}}}\n{tail}{}", writer.body, writer.metadata);
+    let text = format!("{}{globals}{head} {{\n{}}}\n{tail}{}", writer.types, writer.body, writer.metadata);
     Ok(Lowered { text, uses: writer.uses, waits: writer.flow.any_loop_waits() })
 }
 

@@ -3,38 +3,67 @@
 use super::flow::{GLOBAL, PRIVATE, SHARED};
 use super::{PURE, Writer, constraint, llvm_type};
 use crate::intrinsic::{Effect, Form, Intrinsic, Lowering, Operand};
-use crate::ir::{Inst, Loc, Type};
+use crate::ir::{Inst, Loc, Part, Type};
 use crate::llvm::ptx::PLACEHOLDER;
 use crate::llvm::variants::provides;
-use crate::target::Target;
+use crate::target::{PtxVersion, Target};
 
-/// An intrinsic at one type and in one state space.
+/// What a placeholder stands for.
 #[derive(Clone, Debug)]
 pub(in crate::llvm) struct Use {
-    intrinsic: Intrinsic,
-    pub lowering: &'static Lowering,
-    ty: Type,
-    /// With its dot. Empty for a generic address.
-    space: &'static str,
+    pub(super) key: Key,
+    /// What users call it.
+    pub feature: &'static str,
+    /// Lowest target first.
+    pub spellings: Vec<Spelling>,
     /// The first place that uses it.
     pub loc: Loc,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Key {
+    Table(Intrinsic, Type, &'static str),
+    Snippet(Option<u128>),
+}
+
+#[derive(Clone, Debug)]
+pub(in crate::llvm) struct Spelling {
+    pub target: Target,
+    pub version: PtxVersion,
+    pub parts: Vec<Part>,
+}
+
 impl Use {
-    pub fn forms(&self) -> impl DoubleEndedIterator<Item = &'static Form> {
-        self.lowering.forms_for(self.ty)
+    /// The best spelling that `target` has.
+    pub fn spelling(&self, target: Target) -> Option<&Spelling> {
+        self.spellings.iter().rfind(|spelling| provides(target, spelling.target))
     }
+}
 
-    /// The best form that `target` has.
-    pub fn form(&self, target: Target) -> Option<&'static Form> {
-        self.forms().rfind(|form| provides(target, form.target))
-    }
+/// An intrinsic at one type and in one state space.
+struct Instance {
+    intrinsic: Intrinsic,
+    lowering: &'static Lowering,
+    ty: Type,
+    /// With its dot. Empty for a generic address.
+    space: &'static str,
+}
 
-    /// That form, with only its operands left to fill in.
-    pub fn spell(&self, target: Target) -> Option<String> {
+impl Instance {
+    fn spell(&self, form: &Form) -> Spelling {
         let ty = format!(".{}", self.ty.name().replace('i', "s"));
-        let text = self.form(target)?.text.replace(".SPACE", self.space);
-        Some(text.replace(".TYPE", &ty).replace(".BITS", &format!(".b{}", self.ty.bits())))
+        let text = form.text.replace(".SPACE", self.space);
+        let text = text.replace(".TYPE", &ty).replace(".BITS", &format!(".b{}", self.ty.bits()));
+        let mut pieces = text.split('$');
+        let mut parts = vec![Part::Text(pieces.next().unwrap_or_default().to_owned())];
+        for piece in pieces {
+            let (digit, rest) = piece.split_at(1);
+            parts.extend([
+                Part::Operand(digit.parse().expect("`$` and a digit")),
+                Part::Text(rest.to_owned()),
+            ]);
+        }
+        Spelling { target: form.target, version: form.version, parts }
     }
 }
 
@@ -49,7 +78,7 @@ impl Writer<'_> {
         let mut operands = info.params.iter().zip(&inst.args).chain(info.result.iter().zip(&inst.results));
         let ty = operands.find(|(operand, _)| **operand == Operand::T);
         let ty = ty.map_or(Type::U32, |(_, &value)| self.function.ty(value));
-        let used = Use { intrinsic, lowering, ty, space: "", loc: inst.loc };
+        let used = Instance { intrinsic, lowering, ty, space: "" };
         if info.effect == Effect::Memory && info.params.first() == Some(&Operand::Is(Type::Ptr)) {
             return self.atomic(used, inst);
         }
@@ -60,18 +89,26 @@ impl Writer<'_> {
         Some(result)
     }
 
+    /// The number that placeholders for `key` have.
+    pub(super) fn use_of(&mut self, key: Key, new: impl FnOnce() -> Use) -> usize {
+        self.uses.iter().position(|known| known.key == key).unwrap_or_else(|| {
+            self.uses.push(new());
+            self.uses.len() - 1
+        })
+    }
+
     /// `pointer` takes the place of the first argument.
-    fn placeholder(&mut self, used: Use, inst: &Inst, pointer: Option<String>) -> Option<String> {
-        let key = |used: &Use| (used.intrinsic, used.ty, used.space);
+    fn placeholder(&mut self, used: Instance, inst: &Inst, pointer: Option<String>) -> Option<String> {
+        let key = Key::Table(used.intrinsic, used.ty, used.space);
         // To LLVM, one barrier is like another: no access may cross it.
         let effect = if used.intrinsic == Intrinsic::WarpBarrier {
             Effect::Block
         } else {
             used.intrinsic.info().effect
         };
-        let index = self.uses.iter().position(|known| key(known) == key(&used)).unwrap_or_else(|| {
-            self.uses.push(used);
-            self.uses.len() - 1
+        let index = self.use_of(key, || {
+            let spellings = used.lowering.forms_for(used.ty).map(|form| used.spell(form)).collect();
+            Use { key, feature: used.lowering.feature, spellings, loc: inst.loc }
         });
 
         let (mut text, mut constraints) = (format!("{PLACEHOLDER}{index}"), Vec::new());
@@ -104,7 +141,7 @@ impl Writer<'_> {
     }
 
     /// PTX has no atomics on local memory.
-    fn atomic(&mut self, used: Use, inst: &Inst) -> Option<String> {
+    fn atomic(&mut self, used: Instance, inst: &Inst) -> Option<String> {
         let (pointer, ty) = (self.name(inst.args[0]), llvm_type(used.ty));
         let (space, number) = match self.flow.spaces(inst.args[0]) {
             GLOBAL => (".global", 1),
@@ -124,10 +161,14 @@ impl Writer<'_> {
             }
         };
         let specific = temp!(self, "addrspacecast ptr {pointer} to ptr addrspace({number})");
-        self.placeholder(Use { space, ..used }, inst, Some(format!("ptr addrspace({number}) {specific}")))
+        self.placeholder(
+            Instance { space, ..used },
+            inst,
+            Some(format!("ptr addrspace({number}) {specific}")),
+        )
     }
 
-    fn plain_atomic(&mut self, used: &Use, inst: &Inst) -> Option<String> {
+    fn plain_atomic(&mut self, used: &Instance, inst: &Inst) -> Option<String> {
         let (ty, t) = (used.ty, llvm_type(used.ty));
         let (pointer, last) = (self.name(inst.args[0]), self.name(inst.args[inst.args.len() - 1]));
         let old = self.load(&pointer, ty, ty.size());

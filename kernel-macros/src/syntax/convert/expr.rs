@@ -12,7 +12,7 @@ impl<'s> Converter<'s> {
         Box::new(self.expr(expr))
     }
 
-    fn list(&mut self, exprs: impl IntoIterator<Item = &'s syn::Expr>) -> Vec<Expr> {
+    pub(super) fn list(&mut self, exprs: impl IntoIterator<Item = &'s syn::Expr>) -> Vec<Expr> {
         exprs.into_iter().map(|expr| self.expr(expr)).collect()
     }
 
@@ -168,6 +168,7 @@ impl<'s> Converter<'s> {
         match builtin_macro(call).as_deref() {
             Some("unroll") => self.unroll(node, call.args.first()),
             Some("fault") => ExprKind::Fault(text(0), self.list(call.args.iter().skip(1))),
+            Some(name @ ("ptx" | "uninit")) => self.intrinsic_call(node, name, call),
             Some(_) => {
                 self.runtime.push((node, text(1), text(0)));
                 ExprKind::Runtime
@@ -256,7 +257,7 @@ impl<'s> Converter<'s> {
     }
 }
 
-/// `fault` or `runtime`, if `call` is what expansion left of a built-in macro.
+/// `fault`, `runtime` or an intrinsic, if `call` is what expansion left of a built-in macro.
 pub fn builtin_macro(call: &syn::ExprCall) -> Option<String> {
     let syn::Expr::Path(path) = &*call.func else { return None };
     let segments = &path.path.segments;

@@ -75,6 +75,10 @@ impl<'s> Converter<'s> {
         }
     }
 
+    pub(super) fn intrinsic_call(&mut self, node: Node, name: &str, call: &'s syn::ExprCall) -> ExprKind {
+        At(node).call(&format!("intrinsics::{name}"), self.list(&call.args)).kind
+    }
+
     pub(super) fn question_mark(&mut self, node: Node, operand: &'s syn::Expr) -> ExprKind {
         let (at, value, residual) = (At(node), self.fresh_local(), self.fresh_local());
         let branch = at.call("core::ops::Try::branch", vec![self.expr(operand)]);

@@ -24,7 +24,7 @@ struct Argument {
     value: TokenTree,
 }
 
-fn expression(input: ParseStream) -> syn::Result<TokenTree> {
+pub fn expression(input: ParseStream) -> syn::Result<TokenTree> {
     let start = input.cursor();
     let parsed: Expr = input.parse()?;
     let value = tokens::between(start, input.cursor()).unwrap_or_else(|| parsed.into_token_stream());
@@ -220,7 +220,7 @@ impl Expander<'_> {
     }
 
     /// The text of an expression that expands to a literal.
-    fn literal(&mut self, value: TokenTree) -> syn::Result<(Mark, String)> {
+    pub fn literal(&mut self, value: TokenTree) -> syn::Result<(Mark, String)> {
         let (span, errors) = (value.span(), self.errors.len());
         let mut value: Expr = syn::parse2(value.into()).map_err(|error| malformed(span, error))?;
         self.visit_expr_mut(&mut value);

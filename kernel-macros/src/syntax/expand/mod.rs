@@ -11,6 +11,7 @@ mod hygiene;
 mod marks;
 mod matcher;
 mod nesting;
+pub mod ptx;
 mod rules;
 mod scope;
 #[cfg(test)]

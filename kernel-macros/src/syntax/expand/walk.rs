@@ -116,6 +116,12 @@ impl<'a> Expander<'a> {
             let expansion = Expansion { parent: 0, definition: Some(definition), site };
             return rules.expand(call.tokens.clone(), expansion, &mut self.marks, &mut self.fuel).map(Some);
         }
+        if super::ptx::is_named_by(&path) {
+            self.recursion += 1;
+            let tokens = self.ptx(call, site);
+            self.recursion -= 1;
+            return tokens.map(Some);
+        }
         if let Some(name) = builtin::standard_name(&path) {
             // Built-in macros expand some of their arguments themselves.
             self.recursion += 1;
