@@ -139,12 +139,7 @@ fn add_family_members(
 }
 
 fn known(module: &Module, target: Target, loc: Loc) -> Result<Target, InvalidIr> {
-    if target.lowest_ptx().is_some() {
-        return Ok(target);
-    }
-    let others = Target::known().filter(|other| other.kind == target.kind).map(|other| other.sm.to_string());
-    let help = format!("use one of {}", others.collect::<Vec<_>>().join(", "));
-    Err(refuse(module, loc, format!("unknown target `{target}`"), &help))
+    target.unknown().map_or(Ok(target), |(message, help)| Err(refuse(module, loc, message, &help)))
 }
 
 fn reason(module: &Module, feature: &str, loc: Loc) -> String {

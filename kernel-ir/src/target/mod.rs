@@ -49,6 +49,18 @@ impl Target {
         tables::TARGETS.iter().map(|&(sm, kind, _)| Target { sm, kind })
     }
 
+    /// The error and the help for a target that is not in the tables.
+    pub fn unknown(self) -> Option<(String, String)> {
+        self.lowest_ptx().is_none().then(|| {
+            let others =
+                Target::known().filter(|other| other.kind == self.kind).map(|other| other.sm.to_string());
+            (
+                format!("unknown target `{self}`"),
+                format!("use one of {}", others.collect::<Vec<_>>().join(", ")),
+            )
+        })
+    }
+
     /// The oldest PTX version, from [`PtxVersion::LOWEST`] on, that has this target. `None` if it is unknown.
     pub fn lowest_ptx(self) -> Option<PtxVersion> {
         let &(.., (major, minor)) =

@@ -1,6 +1,7 @@
 //! What we took to be true where rustc could know better. The expansion has rustc check each.
 
 use super::Input;
+use crate::infer::tree::Decoy;
 use crate::lower::Constant;
 use crate::program::{Def, OWN, Program};
 use crate::resolve::{Exit, Outside, ScopeRef};
@@ -18,8 +19,8 @@ pub struct Facts {
     pub generic_calls: Vec<(Node, u32)>,
     /// The types of literals that have no suffix.
     pub literals: Vec<(Node, &'static str)>,
-    /// The method calls whose receiver's own type has no such method.
-    pub forwarded_calls: Vec<Node>,
+    /// For method calls, where rustc must find no other method first.
+    pub decoys: Vec<(Node, Vec<Decoy>)>,
     /// For each type of a device module, the members of its traits that it has no inherent item for.
     pub inherited: Vec<(String, Vec<String>)>,
 }
@@ -73,7 +74,7 @@ pub fn collect(program: &Program, input: &Input, typed: bool) -> Facts {
             _ => None,
         };
         facts.literals.extend(body.inferred_literals.iter().filter_map(named).take(MAX_LITERALS));
-        facts.forwarded_calls.extend(&body.forwarded_calls);
+        facts.decoys.extend_from_slice(&body.decoys);
     }
     facts.inherited = inherited(program);
     facts

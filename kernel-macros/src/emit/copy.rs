@@ -6,6 +6,7 @@
 use super::quiet;
 use crate::compile::Facts;
 use crate::gather::surroundings;
+use crate::infer::tree::{Decoy, DecoyTakes};
 use crate::source::{Source, ident};
 use crate::syntax::convert::builtin_macro;
 use crate::syntax::expand;
@@ -15,11 +16,10 @@ use rustc_hash::FxHashMap;
 use syn::spanned::Spanned;
 use syn::visit_mut::{self, VisitMut};
 
-#[derive(Clone, Copy)]
 enum Mark {
     Literal(&'static str),
     Lifetimes(u32),
-    Forwarded,
+    Decoys(Vec<Decoy>),
 }
 
 /// What to claim of expressions, by their addresses in the expanded tree.
@@ -29,39 +29,66 @@ impl Marks {
     pub fn new(source: &Source, facts: &Facts) -> Marks {
         let literals = facts.literals.iter().map(|&(node, ty)| (node, Mark::Literal(ty)));
         let calls = facts.generic_calls.iter().map(|&(node, count)| (node, Mark::Lifetimes(count)));
-        let forwarded = facts.forwarded_calls.iter().map(|&node| (node, Mark::Forwarded));
+        let decoys = facts.decoys.iter().map(|(node, decoys)| (*node, Mark::Decoys(decoys.clone())));
         let address = |node: u32| std::ptr::from_ref(source.own.nodes[node as usize]).cast();
-        Marks(literals.chain(calls).chain(forwarded).map(|(node, mark)| (address(node), mark)).collect())
+        Marks(literals.chain(calls).chain(decoys).map(|(node, mark)| (address(node), mark)).collect())
     }
 
     pub fn checked_copy(&self, function: &mut syn::ItemFn) -> TokenStream {
+        let (marked, quiet) = (self.mark(&mut function.sig, &mut function.block), quiet());
+        let (names, syn::ItemFn { sig, block, .. }) = (marked.names(marked.has_copy), &*function);
+        let copy = marked.has_copy.then(|| quote!(#sig #block));
+        quote!(#quiet const _: () = { #copy #names };)
+    }
+
+    /// Turns a function into its checked copy.
+    pub fn mark(&self, sig: &mut syn::Signature, block: &mut syn::Block) -> Marked {
         let runtime = surroundings::runtime();
-        let mut copier = Copier {
-            marks: self,
-            guard: quote!(#runtime::__private::guard),
-            refutable: Vec::new(),
-            in_arm: false,
-            has_types: false,
-        };
-        copier.visit_item_fn_mut(function);
-        let (quiet, names) = (quiet(), copier.refutable);
-        // A second copy of a type or an impl would not be the same one.
-        let function = (!copier.has_types).then_some(function);
+        let marked = Marked { has_copy: true, refutable: Vec::new(), bound: Vec::new(), used: Vec::new() };
+        let mut copier =
+            Copier { marks: self, guard: quote!(#runtime::__private::guard), marked, in_arm: false };
+        copier.function(sig, block);
+        copier.marked
+    }
+}
+
+/// What marking found in a function.
+pub struct Marked {
+    /// False if it declares a type or an impl, a second copy of which would not be the same one.
+    pub has_copy: bool,
+    /// The names that we took for bindings in patterns that may fail.
+    refutable: Vec<Ident>,
+    /// Each binding and each use of a local, under our name for it.
+    bound: Vec<Ident>,
+    used: Vec<Ident>,
+}
+
+impl Marked {
+    /// The checks that need no types. A function that `is_copied` has those of its locals in the copy.
+    pub fn names(&self, is_copied: bool) -> TokenStream {
+        let Marked { refutable, bound, used, .. } = self;
+        let locals = (!is_copied).then(|| quote!(#(let #bound = ();)* #(#used;)*));
         // `name @ _` cannot be a const, as a bare name in a pattern can.
-        quote!(#quiet const _: () = { #function fn __bindings() { #(let #names @ _ = ();)* } };)
+        let needed = !refutable.is_empty() || !is_copied;
+        needed.then(|| quote!(fn __names() { #(let #refutable @ _ = ();)* #locals })).unwrap_or_default()
     }
 }
 
 struct Copier<'m> {
     marks: &'m Marks,
     guard: TokenStream,
-    /// The names that we took for bindings in patterns that may fail.
-    refutable: Vec<Ident>,
+    marked: Marked,
     in_arm: bool,
-    has_types: bool,
 }
 
 impl Copier<'_> {
+    fn function(&mut self, sig: &mut syn::Signature, block: &mut syn::Block) {
+        self.visit_signature_mut(sig);
+        self.visit_block_mut(block);
+        // A missing `unsafe` is for the original to report.
+        block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(loop {}; unsafe #block)), None)];
+    }
+
     fn refutable(&mut self, pat: &mut syn::Pat) {
         let outer = std::mem::replace(&mut self.in_arm, true);
         self.visit_pat_mut(pat);
@@ -76,17 +103,33 @@ impl VisitMut for Copier<'_> {
             syn::Item::Const(_) | syn::Item::Static(_) | syn::Item::Use(_) | syn::Item::Type(_) => {
                 visit_mut::visit_item_mut(self, item)
             }
-            _ => self.has_types = true,
+            _ => {
+                self.marked.has_copy = false;
+                visit_mut::visit_item_mut(self, item)
+            }
         }
     }
 
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
-        visit_mut::visit_item_fn_mut(self, function);
+        self.function(&mut function.sig, &mut function.block);
         (function.attrs, function.vis) = (Vec::new(), syn::Visibility::Inherited);
-        // A missing `unsafe` is for the original to report.
-        let block = &function.block;
-        function.block.stmts =
-            vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(loop {}; unsafe #block)), None)];
+    }
+
+    fn visit_local_mut(&mut self, local: &mut syn::Local) {
+        let outer = std::mem::replace(
+            &mut self.in_arm,
+            local.init.as_ref().is_some_and(|init| init.diverge.is_some()),
+        );
+        self.visit_pat_mut(&mut local.pat);
+        self.in_arm = outer;
+        local.init.iter_mut().for_each(|init| self.visit_local_init_mut(init));
+    }
+
+    fn visit_expr_path_mut(&mut self, expr: &mut syn::ExprPath) {
+        match expr.path.get_ident() {
+            Some(name) => self.marked.used.extend(expand::local(&name.to_string()).map(|_| name.clone())),
+            None => visit_mut::visit_expr_path_mut(self, expr),
+        }
     }
 
     fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
@@ -102,9 +145,11 @@ impl VisitMut for Copier<'_> {
     fn visit_pat_mut(&mut self, pat: &mut syn::Pat) {
         match pat {
             syn::Pat::Range(_) => return,
-            syn::Pat::Ident(binding) if self.in_arm => {
-                let name = binding.ident.to_string();
-                self.refutable.extend(expand::local(&name).map(|local| ident(local.1, binding.ident.span())));
+            syn::Pat::Ident(binding) => {
+                if let Some((_, name)) = expand::local(&binding.ident.to_string()) {
+                    self.marked.bound.push(binding.ident.clone());
+                    self.marked.refutable.extend(self.in_arm.then(|| ident(name, binding.ident.span())));
+                }
             }
             _ => {}
         }
@@ -129,8 +174,8 @@ impl VisitMut for Copier<'_> {
             (Some(Mark::Lifetimes(count)), syn::Expr::Path(path)) => {
                 path.path.segments.last_mut().into_iter().for_each(|last| name_lifetimes(last, *count))
             }
-            (Some(Mark::Forwarded), syn::Expr::MethodCall(call)) => {
-                *call.receiver = syn::Expr::Verbatim(without_method(&call.receiver, &call.method, guard));
+            (Some(Mark::Decoys(decoys)), syn::Expr::MethodCall(call)) => {
+                *call.receiver = syn::Expr::Verbatim(past_decoys(&call.receiver, &call.method, decoys));
             }
             (_, syn::Expr::Closure(syn::ExprClosure { body, .. })) => {
                 **body = syn::Expr::Verbatim(quote!({ loop {}; #body }))
@@ -165,21 +210,29 @@ fn signed_literal(expr: &syn::Expr) -> Option<&syn::Expr> {
     }
 }
 
-/// `receiver`, after a check that its device type has no method `name`. Rust tries `&mut self` last of all that a
-/// type offers, so any method of that name would be found in place of the decoy.
-fn without_method(receiver: &syn::Expr, name: &Ident, guard: &TokenStream) -> TokenStream {
-    quote_spanned!(name.span()=> ({
-        let __receiver = #receiver;
-        {
-            struct NoMethodOfThisNameOutsideTheDeviceModule;
-            trait Decoy {
-                fn #name(&mut self) -> NoMethodOfThisNameOutsideTheDeviceModule { loop {} }
+/// `receiver`, after checks that rustc finds no method `name` before it gets to ours. One that it did find would
+/// be called in place of a decoy, or be ambiguous with it.
+fn past_decoys(receiver: &syn::Expr, name: &Ident, decoys: &[Decoy]) -> TokenStream {
+    let span = name.span();
+    let checks = decoys.iter().map(|decoy| {
+        let (this, of) = match decoy.takes {
+            DecoyTakes::Value => (quote!(self), quote!(T)),
+            DecoyTakes::Shared => (quote!(&self), quote!(T)),
+            DecoyTakes::Mutable => (quote!(&mut self), quote!(T)),
+            DecoyTakes::MutableOfMutable => (quote!(&mut self), quote!(&mut T)),
+        };
+        let sized = (decoy.takes == DecoyTakes::Value).then(|| quote!(where Self: ::core::marker::Sized));
+        let derefs = (0..=decoy.derefs).map(|_| quote_spanned!(span=> *));
+        quote_spanned!(span=> {
+            struct OnlyTheHostHasThisMethod;
+            trait RenameTheHostMethodOrWriteThePath {
+                fn #name(#this) -> OnlyTheHostHasThisMethod #sized { loop {} }
             }
-            impl<T: #guard::Identity> Decoy for T {}
-            let _: NoMethodOfThisNameOutsideTheDeviceModule = __receiver.#name();
-        }
-        __receiver
-    }))
+            impl<T: ?::core::marker::Sized> RenameTheHostMethodOrWriteThePath for #of {}
+            let _: OnlyTheHostHasThisMethod = (#(#derefs)* __receiver).#name();
+        })
+    });
+    quote_spanned!(span=> (*{ let __receiver = &(#receiver); #(#checks)* __receiver }))
 }
 
 fn name_lifetimes(segment: &mut syn::PathSegment, count: u32) {

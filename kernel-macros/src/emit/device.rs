@@ -1,6 +1,6 @@
 //! The expansion of `#[device]`.
 
-use super::{copy, guards, plain};
+use super::{copy, guards, members, plain};
 use crate::compile::{self, Facts, Level, Problem};
 use crate::gather::needs::{self, Need, Role};
 use crate::gather::{Job, Stage, carrier, probe, surroundings};
@@ -8,7 +8,7 @@ use crate::source::{Source, ident};
 use crate::syntax::ast::{ItemId, ItemKind, Namespace, ScopeId, Unit};
 use crate::syntax::convert::{self, occurrences};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 
 /// Impls of these serve only the host, so a device module may have them.
 const HOST_TRAITS: [&str; 14] = [
@@ -180,12 +180,20 @@ fn advance(mut job: Job, mut item: syn::Item) -> syn::Result<(TokenStream, Expan
         }
         _ => false,
     });
+    // The call of a missing carrier would add an error of rustc's to ours.
+    let is_host_item = |need: &Need| match (&need.outside.path[..], need.role) {
+        ([name], Role::Named(Some(ns))) if !is_module && need.outside.globs.is_empty() => {
+            surroundings::file_has_host_item(name, ns)
+        }
+        _ => false,
+    };
     // An import that nothing else mentions is there for a trait's methods.
     let is_called = |need: &&Need| {
         // What refused syntax declared would be missed, with an error for each use.
         source.errors.is_empty()
             && !is_misspelt
             && need.otherwise.is_none()
+            && !is_host_item(need)
             && match need.role {
                 Role::Named(_) => true,
                 Role::Imported => occurrences(job.item.clone(), need.last()) == 1,
@@ -224,12 +232,42 @@ fn advance(mut job: Job, mut item: syn::Item) -> syn::Result<(TokenStream, Expan
     let inner =
         if is_module && let Some(inner) = items.first_mut().and_then(contents) { inner } else { &mut items };
     output.extend((!facts.inherited.is_empty()).then(|| guards::inherent_items(&facts, inner)));
-    for item in inner {
-        if let (syn::Item::Fn(function), Some(marks)) = (item, &marks) {
-            output.extend(marks.checked_copy(function));
-        }
+    let has_modules = inner.iter().any(|item| is_module && matches!(item, syn::Item::Mod(_)));
+    let mut inner_copies = Vec::new();
+    if let Some(marks) = &marks {
+        output.extend(members::checked_copies(marks, inner));
+        inner_modules(marks, inner, "", &mut inner_copies);
+    }
+    if has_modules {
+        let (hook, (paths, copies)): (_, (Vec<_>, Vec<_>)) =
+            (hook_name(job.id), inner_copies.into_iter().unzip());
+        output.extend(quote! {
+            #[allow(unused_macros)]
+            macro_rules! #hook { #((#paths) => { #copies };)* ($other:tt) => {}; }
+            #[allow(unused_imports)]
+            use #hook;
+        });
     }
     Ok((output, Expanded { items, carried }))
+}
+
+/// The macro that each inner module calls for its checked copies, which need its private items.
+fn hook_name(unit: u64) -> Ident {
+    format_ident!("__checks_{unit:016x}")
+}
+
+fn inner_modules(
+    marks: &copy::Marks,
+    items: &mut [syn::Item],
+    path: &str,
+    found: &mut Vec<(String, TokenStream)>,
+) {
+    for item in items {
+        let syn::Item::Mod(syn::ItemMod { ident, content: Some((_, inner)), .. }) = item else { continue };
+        let path = format!("{path}{}/", convert::name(ident));
+        found.push((path.clone(), members::checked_copies(marks, inner)));
+        inner_modules(marks, inner, &path, found);
+    }
 }
 
 fn missing(source: &Source, need: &Need) -> TokenStream {
@@ -356,5 +394,11 @@ fn extend(
         let (up, hidden) = (path.iter().map(|_| quote!(super)), carrier::macro_name(id, entry.item));
         carrier::import(&entry.vis, quote!(#(#up::)* #hidden), &entry.name)
     });
-    items.push(syn::Item::Verbatim(imports.chain([plain::additions(id, twins, false)]).collect()));
+    let checks = (!path.is_empty() && !surroundings::in_editor()).then(|| {
+        let (up, hook, key) = (path.iter().map(|_| quote!(super)), hook_name(id), path.join("/") + "/");
+        quote!(const _: () = { #(#up::)* #hook! { #key } };)
+    });
+    items.push(syn::Item::Verbatim(
+        imports.chain([plain::additions(id, twins, false)]).chain(checks).collect(),
+    ));
 }

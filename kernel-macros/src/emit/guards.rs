@@ -4,7 +4,7 @@ use super::{quiet, refusal};
 use crate::compile::{Claim, Facts};
 use crate::gather::surroundings;
 use crate::source::{Source, ident, mentions};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 pub fn names(source: &Source, facts: &Facts, item: &TokenStream) -> TokenStream {
@@ -51,22 +51,60 @@ pub fn names(source: &Source, facts: &Facts, item: &TokenStream) -> TokenStream 
         };
         quote!(const _: () = { #globs #check };)
     });
-    // Of the macros that we expand ourselves, only this one gives a value that depends on its input.
-    let matches = find_macro(item.clone(), "matches")
-        .map(|span| same_item(quote_spanned!(span=> matches), &["core".into(), "matches".into()], span));
-    let matches = matches.filter(|_| !mentions(item, "macro_rules"));
-    quote!(#quiet const _: () = { #(#checks)* #matches };)
+    let mut macros = Vec::new();
+    find_macros(item.clone(), &mut macros);
+    if !macros.is_empty() && mentions(item, "macro_rules") {
+        macros.retain(|name| !defines_macro(item.clone(), name));
+    }
+    let macros =
+        macros.iter().map(|name| same_item(quote!(#name), &["core".into(), name.to_string()], name.span()));
+    quote!(#quiet const _: () = { #(#checks)* #(#macros)* };)
 }
 
-fn find_macro(tokens: TokenStream, name: &str) -> Option<Span> {
-    let mut before = None;
-    tokens.into_iter().find_map(|token| match (before.replace(token.clone()), token) {
-        (_, proc_macro2::TokenTree::Group(group)) => find_macro(group.stream(), name),
-        (Some(proc_macro2::TokenTree::Ident(ident)), proc_macro2::TokenTree::Punct(bang)) => {
-            (ident == name && bang.as_char() == '!' && bang.spacing() == proc_macro2::Spacing::Alone)
-                .then(|| ident.span())
+/// The macros that we expand ourselves, and that a user may well have another of. `panic!` is two in std itself.
+const STANDARD_MACROS: [&str; 11] = [
+    "assert",
+    "assert_eq",
+    "assert_ne",
+    "debug_assert",
+    "debug_assert_eq",
+    "debug_assert_ne",
+    "matches",
+    "todo",
+    "unimplemented",
+    "unreachable",
+    "concat",
+];
+
+/// Adds the first call by its bare name of each standard macro.
+fn find_macros(tokens: TokenStream, found: &mut Vec<Ident>) {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    for at in 0..tokens.len() {
+        match &tokens[..=at] {
+            [.., TokenTree::Group(group)] => find_macros(group.stream(), found),
+            [.., TokenTree::Punct(a), TokenTree::Punct(b), _, _]
+                if a.as_char() == ':' && b.as_char() == ':' => {}
+            [.., TokenTree::Ident(name), TokenTree::Punct(bang)]
+                if bang.as_char() == '!'
+                    && matches!(tokens.get(at + 1), Some(TokenTree::Group(_)))
+                    && STANDARD_MACROS.iter().any(|standard| name == standard)
+                    && !found.contains(name) =>
+            {
+                found.push(name.clone())
+            }
+            _ => {}
         }
-        _ => None,
+    }
+}
+
+fn defines_macro(tokens: TokenStream, name: &Ident) -> bool {
+    let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+    (0..tokens.len()).any(|at| match &tokens[at..] {
+        [TokenTree::Group(group), ..] => defines_macro(group.stream(), name),
+        [TokenTree::Ident(keyword), _, TokenTree::Ident(defined), ..] => {
+            keyword == "macro_rules" && defined == name
+        }
+        _ => false,
     })
 }
 

@@ -5,6 +5,7 @@ pub mod device;
 mod embed;
 mod guards;
 pub mod kernel;
+mod members;
 mod options;
 mod plain;
 mod refusal;

@@ -1,6 +1,7 @@
 //! The options in `#[kernel(...)]`.
 
 use crate::compile::instance_items;
+use kernel_ir::target::Target;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream, Parser};
@@ -87,7 +88,7 @@ impl Options {
         match name.to_string().as_str() {
             "fma" => self.fma = true,
             "fast_math" => (self.fma, self.fast_math) = (true, true),
-            "min_sm" => self.min_sm = Some(value::<syn::LitInt>(input)?.base10_parse()?),
+            "min_sm" => self.min_sm = Some(compute_capability(&value(input)?)?),
             "max_threads" => self.max_threads = Some(value(input)?),
             "min_blocks" => self.min_blocks = Some(value(input)?),
             "block" => match value(input)? {
@@ -160,6 +161,14 @@ fn size_const(
         _ => param_name(param).map(|name| quote!(type #name = #arg;)).unwrap_or_default(),
     });
     syn::parse2(quote!(const #name: (usize, usize, usize) = { #(#params)* (#(#sides),*) };))
+}
+
+fn compute_capability(number: &syn::LitInt) -> syn::Result<u32> {
+    let sm = number.base10_parse()?;
+    match Target::plain(sm).unknown() {
+        Some((message, help)) => Err(Error::new(number.span(), format!("{message}\nhelp: {help}"))),
+        None => Ok(sm),
+    }
 }
 
 fn value<T: Parse>(input: ParseStream) -> syn::Result<T> {

@@ -1,5 +1,6 @@
 //! What a macro can find out about the build that it runs in.
 
+use crate::syntax::ast::Namespace;
 use proc_macro_crate::FoundCrate;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
@@ -52,6 +53,45 @@ pub fn file_lacks(name: &str, uses: usize) -> bool {
         let is_called = ["(", "::"].iter().any(|next| text.contains(&format!("{name}{next}")));
         !has_globs && !is_called && words(&text).filter(|&word| word == name).count() == uses
     })
+}
+
+/// Whether `name` is sure to be a host item: it and the attribute both stand at the top level of the file, and
+/// nothing could have marked it.
+pub fn file_has_host_item(name: &str, ns: Namespace) -> bool {
+    Span::call_site().start().column == 0 && file_text().is_some_and(|text| has_host_item(&text, name, ns))
+}
+
+fn has_host_item(text: &str, name: &str, ns: Namespace) -> bool {
+    let keywords: &[&str] = if ns == Namespace::Value {
+        &["fn", "const", "static"]
+    } else {
+        &["struct", "enum", "type", "trait"]
+    };
+    let declares = |line: &str| {
+        let is_qualifier = |word: &&str| ["pub", "crate", "super", "unsafe"].contains(word);
+        let head: Vec<&str> = words(line).skip_while(is_qualifier).take(3).collect();
+        let head = if head.starts_with(&["const", "fn"]) { &head[1..] } else { &head };
+        matches!(head, [keyword, found, ..] if keywords.contains(keyword) && *found == name)
+    };
+    let lines: Vec<&str> = text.lines().collect();
+    // Code that is not indented, or is commented out in a block, says nothing about where an item stands.
+    let is_flat = |pair: &[&str]| {
+        pair[0].ends_with(['{', '(', '[']) && !pair[1].starts_with([' ', '\t']) && pair[1].len() > 2
+    };
+    let mut found = (0..lines.len()).filter(|&at| declares(lines[at]));
+    let (Some(at), None, false) =
+        (found.next(), found.next(), text.contains("/*") || lines.windows(2).any(is_flat))
+    else {
+        return false;
+    };
+    let is_inert = |line: &&&str| {
+        line.is_empty()
+            || ["//", "#[derive(", "#[inline", "#[repr(", "#[allow(", "#[must_use"]
+                .iter()
+                .any(|start| line.starts_with(start))
+    };
+    let before = lines[..at].iter().rev().find(|line| !is_inert(line));
+    lines[at].starts_with(char::is_alphabetic) && before.is_none_or(|line| line.ends_with([';', '}']))
 }
 
 fn imports_unknown_names(statement: &str) -> bool {
@@ -110,4 +150,17 @@ fn a_file_has_its_own_item_if_it_declares_or_imports_one() {
         !has("impl V { fn min(&mut self) {} }") && !has("// fn min()") && !has("fn minimum() { min(1, 2); }")
     );
     assert!(!has("use std::cmp::min; impl V { fn min() {} }") && !has("use rt::atomic::min;"));
+}
+
+#[test]
+fn only_an_unmarked_item_at_the_top_level_is_surely_the_hosts() {
+    let has = |text| has_host_item(text, "f", Namespace::Value);
+    assert!(has("use a::b;\n\n/// Docs.\n#[inline]\npub(crate) const fn f() {}") && has("const f: u8 = 1;"));
+    assert!(!has("#[device]\n#[inline]\nfn f() {}") && !has("#[device] fn f() {}") && !has("struct f {}"));
+    assert!(
+        !has("mod m {\n    fn f() {}\n}")
+            && !has("mark! {\nfn g() {}\nfn f() {}\n}")
+            && !has("/*\n}\nfn f() {}*/")
+    );
+    assert!(!has("fn f() {}\nmod m {\n    #[device]\n    fn f() {}\n}"));
 }

@@ -2,9 +2,9 @@
 
 use super::Checker;
 use super::expr::step_down;
-use super::tree::{Expr, Kind};
+use super::tree::{Decoy, DecoyTakes, Expr, Kind};
 use crate::failure::Result;
-use crate::program::{Def, LIBRARY};
+use crate::program::{Def, LIBRARY, OWN};
 use crate::resolve::{ScopeRef, Visible};
 use crate::syntax::ast::{ItemKind, Node, ScopeId};
 use crate::types::{Head, Solver, Ty, VarKind};
@@ -143,8 +143,8 @@ impl<'a> Checker<'_, 'a> {
         let settled = self.settle(matches.into_iter(), node);
         let (candidate, (depth, passing, ty)) =
             settled.unwrap_or_else(|| Err(self.no_member(&steps, name, node)))?;
-        if steps[..depth].iter().any(|step| self.is_open_to_host(step)) {
-            self.forwarded_calls.push(node);
+        if self.owner.unit == OWN {
+            self.plant_decoys(&steps[..=depth], passing, name, node);
         }
         let place = steps[1..=depth].iter().fold(receiver, step_down);
         let receiver = match passing {
@@ -159,11 +159,29 @@ impl<'a> Checker<'_, 'a> {
         Ok((receiver, self.commit(&candidate, &param, &ty, node)?))
     }
 
-    /// Whether code that we cannot see could give `ty` methods: it is a user's, and not local to a function.
-    fn is_open_to_host(&self, ty: &Ty) -> bool {
-        let Head::Adt(def) = ty.head else { return false };
-        let home = ScopeRef { unit: def.unit, scope: self.program.item(def).scope };
-        def.unit != LIBRARY && self.program.scope(home).is_module
+    /// Code that we cannot see may have a method that rustc finds before the one at the last of `steps`.
+    fn plant_decoys(&mut self, steps: &[Ty], passing: Passing, name: &str, node: Node) {
+        let mut decoys = Vec::new();
+        for (derefs, step) in steps.iter().enumerate() {
+            let takes = match passing {
+                // An array becomes a slice by no dereference that can be written.
+                _ if derefs > 0 && steps[derefs - 1].head == Head::Array => continue,
+                _ if derefs + 1 < steps.len() && step.head == Head::Ref(true) => DecoyTakes::MutableOfMutable,
+                _ if derefs + 1 < steps.len() => DecoyTakes::Mutable,
+                Passing::AsConstPointer => DecoyTakes::Mutable,
+                Passing::Borrowed(true) => DecoyTakes::Shared,
+                Passing::Borrowed(false) if !step.is_unsized() => DecoyTakes::Value,
+                _ => continue,
+            };
+            let key = (name.to_owned(), step.clone(), takes);
+            if !self.decoyed.contains(&key) {
+                self.decoyed.push(key);
+                decoys.push(Decoy { derefs, takes });
+            }
+        }
+        if !decoys.is_empty() {
+            self.decoys.push((node, decoys));
+        }
     }
 
     pub(super) fn find_associated(

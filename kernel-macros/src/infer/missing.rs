@@ -4,7 +4,7 @@ use super::Checker;
 use crate::failure::{Failure, Kind};
 use crate::program::LIBRARY;
 use crate::syntax::ast::{Node, Scalar};
-use crate::types::{Head, Ty, VarKind};
+use crate::types::{Head, MAX_TYPE_SIZE, Ty, VarKind, too_large};
 use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
 
 /// Lines of `owner name`, with `heap` after one that allocates.
@@ -13,6 +13,9 @@ const MISSING: &str = include_str!("../../library/missing.txt");
 impl Checker<'_, '_> {
     pub(super) fn no_member(&mut self, types: &[Ty], name: &str, node: Node) -> Failure {
         let site = self.site(node);
+        if types.iter().any(|ty| ty.size > MAX_TYPE_SIZE) {
+            return too_large(site);
+        }
         for line in MISSING.lines() {
             let words: Vec<&str> = line.split(' ').collect();
             if words.get(1) == Some(&name)

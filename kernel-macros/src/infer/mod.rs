@@ -42,7 +42,9 @@ struct Checker<'p, 'a> {
     closures: Vec<tree::Closure<'a>>,
     hidden: Vec<(ItemId, Ty)>,
     inferred_literals: Vec<(Node, Ty)>,
-    forwarded_calls: Vec<Node>,
+    decoys: Vec<(Node, Vec<tree::Decoy>)>,
+    /// The method names and types that have had each decoy.
+    decoyed: Vec<(String, Ty, tree::DecoyTakes)>,
     /// Casts to a type with a `_` in it: from what, and to what.
     open_casts: Vec<(Ty, Ty)>,
     /// What `return` takes.
@@ -97,7 +99,8 @@ impl<'a> Program<'a> {
             closures: Vec::new(),
             hidden: Vec::new(),
             inferred_literals: Vec::new(),
-            forwarded_calls: Vec::new(),
+            decoys: Vec::new(),
+            decoyed: Vec::new(),
             open_casts: Vec::new(),
             result: Ty::unit(),
             breakable: Vec::new(),
@@ -105,9 +108,7 @@ impl<'a> Program<'a> {
         };
         let main = self.nested(site, || checker.main(body, wanted)).map_err(|failure| vec![failure])?;
         let vars = checker.finish();
-        let Checker {
-            solver, closures, mutable, borrowed, hidden, inferred_literals, forwarded_calls, ..
-        } = checker;
+        let Checker { solver, closures, mutable, borrowed, hidden, inferred_literals, decoys, .. } = checker;
         if solver.failures.is_empty() {
             return Ok(Rc::new(Typed {
                 main,
@@ -116,7 +117,7 @@ impl<'a> Program<'a> {
                 borrowed,
                 hidden,
                 inferred_literals,
-                forwarded_calls,
+                decoys,
                 vars,
             }));
         }

@@ -17,9 +17,25 @@ pub struct Typed<'a> {
     pub hidden: Vec<(ItemId, Ty)>,
     /// The literals whose types were inferred from their uses.
     pub inferred_literals: Vec<(Node, Ty)>,
-    /// The method calls that pass over a user's type, to what it dereferences to.
-    pub forwarded_calls: Vec<Node>,
+    /// For method calls, where rustc looks before it gets to the method that we found.
+    pub decoys: Vec<(Node, Vec<Decoy>)>,
     pub(super) vars: Vec<Ty>,
+}
+
+/// A method that rustc finds just before it would go on from the receiver's type after `derefs` dereferences.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Decoy {
+    pub derefs: usize,
+    pub takes: DecoyTakes,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum DecoyTakes {
+    Value,
+    Shared,
+    Mutable,
+    /// `&mut self` for a `&mut T`, which a plain `&mut self` would fit too early.
+    MutableOfMutable,
 }
 
 pub struct Function<'a> {

@@ -7,7 +7,7 @@ mod solver;
 mod written;
 
 pub use declared::Signature;
-pub use select::Instance;
+pub use select::{Instance, MAX_TYPE_SIZE, too_large};
 pub use solver::{Solver, VarKind};
 pub use written::Written;
 

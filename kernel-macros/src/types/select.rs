@@ -8,7 +8,12 @@ use crate::syntax::ast::Scalar;
 /// How many impls may lie between a predicate and its proof.
 const MAX_DEPTH: u32 = 256;
 /// How many parts a type may have.
-const MAX_TYPE_SIZE: u32 = 5000;
+pub const MAX_TYPE_SIZE: u32 = 5000;
+
+pub fn too_large(site: Site) -> crate::failure::Failure {
+    let message = format!("a type here nests more than {MAX_DEPTH} deep, or has over {MAX_TYPE_SIZE} parts");
+    site.doubt(message, "use a loop in place of the nesting")
+}
 
 pub enum Outcome {
     Done,
@@ -34,9 +39,7 @@ pub enum Instance {
 impl Solver<'_, '_> {
     pub(super) fn advance(&mut self, predicate: &Ty) -> Result<Outcome> {
         if self.depth > MAX_DEPTH || predicate.size > MAX_TYPE_SIZE {
-            let message =
-                format!("a type here nests more than {MAX_DEPTH} deep, or has over {MAX_TYPE_SIZE} parts");
-            return Err(self.site.doubt(message, "use a loop in place of the nesting"));
+            return Err(too_large(self.site));
         }
         if predicate.head == Head::Equals {
             return self.project(&predicate.args[0], &predicate.args[1]);

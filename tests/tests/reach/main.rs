@@ -16,6 +16,7 @@ macro_rules! check {
 mod conditions;
 mod crates;
 mod macros;
+mod members;
 mod modules;
 mod names;
 

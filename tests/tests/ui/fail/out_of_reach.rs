@@ -84,13 +84,17 @@ mod built_in_name {
     }
 }
 
-fn on_host() -> u32 {
-    1
+mod host {
+    pub fn one() -> u32 {
+        1
+    }
+
+    pub trait Tool {}
 }
 
 #[device]
 fn calls_the_host() -> u32 {
-    on_host() //~ is a host function //~ cannot find macro
+    host::one() //~ is a host function //~ could not find `one`
 }
 
 #[kernel]
@@ -101,4 +105,10 @@ fn caller(out: &mut [u32]) {
 fn main() -> kernel_runtime::Result<()> {
     let dev = Device::cpu();
     caller::launch(&dev, 1, &mut dev.zeros(1)?)
+}
+
+#[device]
+fn imports_a_host_trait() {
+    #[allow(unused_imports)]
+    use host::Tool; //~ is not marked `#[device]` //~ could not find `Tool`
 }

@@ -161,7 +161,7 @@ mod method_behind_deref {
 
     #[kernel_runtime::kernel]
     fn hidden(out: &mut [u32]) {
-        out[0] = inner::Wrapper(3).count_ones(); //~ NoMethodOfThisNameOutsideTheDeviceModule
+        out[0] = inner::Wrapper(3).count_ones(); //~ OnlyTheHostHasThisMethod
     }
 }
 

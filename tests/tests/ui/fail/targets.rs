@@ -2,8 +2,8 @@
 
 use kernel_runtime::prelude::*;
 
-#[kernel(min_sm = 81)]
-fn unknown_floor() {} //~ sm_81
+#[kernel(min_sm = 81)] //~ sm_81
+fn unknown_floor() {}
 
 #[kernel]
 fn unknown_target(out: &mut [bool]) {

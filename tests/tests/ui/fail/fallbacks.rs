@@ -1,0 +1,62 @@
+//! Valid Rust that is rare in a kernel.
+
+use kernel_runtime::prelude::*;
+
+#[kernel]
+fn c_string() {
+    let _ = c"text"; //~ this literal
+}
+
+#[kernel]
+fn wide_pointers(a: &[u8], b: &[u8], out: &mut [bool]) {
+    #[allow(ambiguous_wide_pointer_comparisons)]
+    let before = (a as *const [u8]) < (b as *const [u8]); //~ cannot compare
+    out[0] = before;
+}
+
+#[kernel]
+fn string_bytes(out: &mut [u8]) {
+    out[0] = unsafe { *("text" as *const str as *const u8) }; //~ a string's bytes
+}
+
+#[kernel]
+fn other_crate() {
+    #[allow(unused_extern_crates)]
+    extern crate core; //~ this item
+}
+
+#[device]
+mod traits {
+    pub trait Wide {
+        fn size(&self) -> u32 {
+            2
+        }
+    }
+
+    pub trait Narrow {
+        fn size(&self) -> u32 {
+            1
+        }
+    }
+
+    impl Wide for u8 {}
+    impl Narrow for u8 {}
+
+    pub fn one() -> u8 {
+        1
+    }
+}
+
+use traits::Wide;
+
+#[kernel]
+fn either_trait(out: &mut [u32]) {
+    out[0] = traits::one().size(); //~ could be
+}
+
+#[kernel]
+fn either_target(out: &mut [bool]) {
+    out[0] = target::exactly(out.len() as u32); //~ a question about the target
+}
+
+fn main() {}
