@@ -29,7 +29,18 @@ pub fn doubts(
     kernel: &syn::ItemFn,
     instance: &[TokenStream],
 ) -> TokenStream {
-    let doubts = problems.iter().filter(|problem| matches!(problem.level, Level::Name | Level::Doubt));
+    // A marked function has no carrier only after an error of its own.
+    let is_marked = |problem: &Problem| {
+        source
+            .spans(problem.node)
+            .1
+            .source_text()
+            .is_some_and(|name| surroundings::file_marks_function(&name))
+    };
+    let doubts = problems.iter().filter(|problem| match problem.level {
+        Level::Name => !is_marked(problem),
+        level => level == Level::Doubt,
+    });
     let panics: Vec<_> = doubts.map(|problem| panic(source.spans(problem.node), &problem.text)).collect();
     if panics.is_empty() || kernel.sig.asyncness.is_some() {
         return TokenStream::new();

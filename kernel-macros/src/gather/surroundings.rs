@@ -94,6 +94,16 @@ fn has_host_item(text: &str, name: &str, ns: Namespace) -> bool {
     lines[at].starts_with(char::is_alphabetic) && before.is_none_or(|line| line.ends_with([';', '}']))
 }
 
+/// Whether the file's only function called `name` has `#[device]` on it.
+pub fn file_marks_function(name: &str) -> bool {
+    file_text().is_some_and(|text| {
+        let declarations =
+            |text: &str| words(text).zip(words(text).skip(1)).filter(|&pair| pair == ("fn", name)).count();
+        let mut headers = text.split("device]").skip(1).filter_map(|rest| rest.split(['{', ';']).next());
+        declarations(&text) == 1 && headers.any(|header| declarations(header) == 1)
+    })
+}
+
 fn imports_unknown_names(statement: &str) -> bool {
     let globs = statement.rsplit_once("use ").map_or(0, |(_, tree)| tree.matches('*').count());
     globs > statement.matches("runtime::prelude::*").count()

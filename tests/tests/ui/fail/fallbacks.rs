@@ -21,7 +21,6 @@ fn string_bytes(out: &mut [u8]) {
 
 #[kernel]
 fn other_crate() {
-    #[allow(unused_extern_crates)]
     extern crate core; //~ this item
 }
 
