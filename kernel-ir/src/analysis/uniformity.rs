@@ -11,6 +11,7 @@ pub struct Uniformity {
     varies: Vec<bool>,
     barriers: Vec<DivergentBarrier>,
     deserted: Vec<DivergentBarrier>,
+    full_ballots: Vec<Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,15 +52,18 @@ impl Uniformity {
             returned_before: vec![None; function.labels as usize],
             labels: Vec::new(),
             deserted: Vec::new(),
+            full_ballots: Vec::new(),
             changed: true,
         };
         while std::mem::take(&mut analysis.changed) {
             analysis.barriers.clear();
             analysis.deserted.clear();
+            analysis.full_ballots.clear();
             analysis.returned = None;
             analysis.region(&function.body);
         }
-        Uniformity { varies: analysis.varies, barriers: analysis.barriers, deserted: analysis.deserted }
+        let Analysis { varies, barriers, deserted, full_ballots, .. } = analysis;
+        Uniformity { varies, barriers, deserted, full_ballots }
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
@@ -73,6 +77,11 @@ impl Uniformity {
     /// The other full barriers that some threads miss, because they may have returned.
     pub fn deserted_barriers(&self) -> &[DivergentBarrier] {
         &self.deserted
+    }
+
+    /// The results of the ballots that the whole block takes part in, but for threads that have panicked.
+    pub fn full_ballots(&self) -> &[Value] {
+        &self.full_ballots
     }
 }
 
@@ -113,6 +122,7 @@ struct Analysis<'a> {
     /// The label at each position of `open`.
     labels: Vec<Label>,
     deserted: Vec<DivergentBarrier>,
+    full_ballots: Vec<Value>,
     changed: bool,
 }
 
@@ -252,6 +262,10 @@ impl<'a> Analysis<'a> {
             Op::Intrinsic(Intrinsic::InlinePtx) => {
                 varies = true;
                 inst.args.iter().for_each(|&arg| self.write(arg, true));
+            }
+            Op::Intrinsic(Intrinsic::Ballot) if self.split().or(self.returned).is_none() => {
+                varies = true;
+                self.full_ballots.push(inst.results[0]);
             }
             Op::Intrinsic(intrinsic) => match intrinsic.info().effect {
                 Effect::PerThread | Effect::Warp => varies = true,

@@ -11,6 +11,7 @@ mod strip;
 mod sweep;
 mod table;
 mod thread;
+mod warps;
 
 pub use inline::inline;
 
@@ -33,6 +34,9 @@ pub fn optimize(module: &mut Module) {
 pub fn optimize_for_gpu(module: &mut Module, has_new_constants: bool) {
     if has_new_constants {
         settle(module, false);
+    }
+    if warps::assume_whole(module) {
+        tidy(module, "warps");
     }
     if module.messages.is_empty() {
         return;

@@ -82,6 +82,11 @@ fn highest(lanes: u32) -> u32 {
     31 - intrinsics::leading_zeros(lanes)
 }
 
+/// The compiler answers this where it can, as long as the ballot has no other use.
+fn is_whole() -> bool {
+    ballot(true) == u32::MAX
+}
+
 /// The running lanes of `mask`, and this one.
 fn group(mask: u32) -> u32 {
     (mask | 1u32 << intrinsics::lane()) & ballot(true)
@@ -129,8 +134,7 @@ pub fn sum_in<T: Plain + Add<Output = T>>(mask: u32, value: T) -> T {
 }
 
 pub fn inclusive_scan<T: Plain>(value: T, op: impl Fn(T, T) -> T) -> T {
-    let running = ballot(true);
-    if running == u32::MAX { scan_first(32, value, &op) } else { scan_group(running, value, &op) }
+    if is_whole() { scan_first(32, value, &op) } else { scan_group(ballot(true), value, &op) }
 }
 
 pub fn exclusive_scan<T: Plain>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
@@ -141,8 +145,8 @@ pub fn exclusive_scan<T: Plain>(value: T, first: T, op: impl Fn(T, T) -> T) -> T
 }
 
 pub fn reduce<T: Plain>(mut value: T, op: impl Fn(T, T) -> T) -> T {
-    let running = ballot(true);
-    if running != u32::MAX {
+    if !is_whole() {
+        let running = ballot(true);
         return shuffle(scan_group(running, value, &op), highest(running) as usize);
     }
     let mut step = 1u32;

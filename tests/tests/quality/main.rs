@@ -4,3 +4,4 @@ mod checks;
 mod iterators;
 mod ptx;
 mod unroll;
+mod warps;
