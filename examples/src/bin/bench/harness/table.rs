@@ -29,24 +29,27 @@ impl Outcome<'_> {
 
     fn line(&self, with_peers: bool) -> String {
         let Outcome { row, ours, .. } = self;
-        let number = |value: Option<f64>| value.map(|value| format!("{value:.3}")).unwrap_or_default();
         let rate = (row.work)(row.size as f64) / ours / 1e9;
         let mut cells = vec![
             format!("`{}`", row.name),
             row.data.into(),
             format!("{rate:.*} {}", if rate < 100.0 { 2 } else { 0 }, row.unit),
-            number(Some(ours * 1e3)),
-            number(self.twin.map(|twin| twin * 1e3)),
-            number(self.ratio()),
+            milliseconds(*ours),
+            self.twin.map(milliseconds).unwrap_or_default(),
+            self.ratio().map(|ratio| format!("{ratio:.3}")).unwrap_or_default(),
         ];
         if with_peers {
-            let times = self.peers.iter().map(|(name, time)| format!("{name} {:.3}", time * 1e3));
+            let times = self.peers.iter().map(|(name, time)| format!("{name} {}", milliseconds(*time)));
             let speed = |(_, speed)| format!("{:.1}% ({:.0}%)", speed * 100.0, row.target * 100.0);
             cells.push(times.collect::<Vec<_>>().join(", "));
             cells.push(self.against_peers().map(speed).unwrap_or_default());
         }
         format!("| {} | {} |\n", cells.join(" | "), self.verdict())
     }
+}
+
+fn milliseconds(seconds: f64) -> String {
+    format!("{:.*}", if seconds < 1e-3 { 4 } else { 3 }, seconds * 1e3)
 }
 
 pub fn tables(outcomes: &[Outcome]) -> String {
@@ -119,7 +122,7 @@ mod tests {
     fn the_table_and_the_chart_show_the_figures() {
         let outcomes = [outcome(Some(2.0), &[3.0, 0.95]), outcome(Some(0.125), &[]), outcome(None, &[])];
         let (text, chart) = (tables(&outcomes), chart(&outcomes));
-        let line = "| `a` |  | 1074 GB/s | 1.000 | 2.000 | 0.500 | x 3.000, y 0.950 | 95.0% (90%) | hold |";
+        let line = "| `a` |  | 1074 GB/s | 1.000 | 2.000 | 0.500 | x 3.000, y 0.9500 | 95.0% (90%) | hold |";
         assert!(text.contains(line) && text.contains("mean is 2.000, which **misses**"), "{text}");
         assert!(chart.contains(">200% of CUDA C++<") && chart.contains(">95% of y<"), "{chart}");
     }

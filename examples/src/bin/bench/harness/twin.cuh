@@ -39,6 +39,13 @@ template <typename T> T* allocate(size_t count) {
     return memory;
 }
 
+// Makes a call of CUB. The first time, it asks how much memory the call needs, and allocates that.
+template <typename Call> void with_workspace(Call call) {
+    static size_t bytes;
+    static void* workspace = (check(call(nullptr, bytes)), allocate<char>(bytes));
+    check(call(workspace, bytes));
+}
+
 // Gives null, or what went wrong.
 extern "C" __attribute__((visibility("default"))) const char*
 enqueue(size_t size, const Array* arrays, size_t count, unsigned launches) {

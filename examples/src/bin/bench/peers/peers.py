@@ -30,7 +30,9 @@ def softmax_kernel(x: tl.tensor, y: tl.tensor, width: tl.constexpr) -> None:
 
 @triton.autotune(configs=WARPS, key=[])  # type: ignore[untyped-decorator]
 @triton.jit  # type: ignore[untyped-decorator]
-def rms_norm_kernel(x: tl.tensor, weight: tl.tensor, y: tl.tensor, epsilon: float, width: tl.constexpr) -> None:
+def rms_norm_kernel(
+    x: tl.tensor, weight: tl.tensor, y: tl.tensor, epsilon: float, width: tl.constexpr
+) -> None:
     columns = tl.arange(0, width)
     places = tl.program_id(0) * width + columns
     row = tl.load(x + places)

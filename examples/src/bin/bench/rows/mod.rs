@@ -1,20 +1,33 @@
 //! What is measured. A row is a file here, its twin beside it, and an entry in [`ROWS`].
 
 mod heat;
+mod histogram;
 mod math;
 mod matmul;
+mod normalize;
 mod philox;
 mod saxpy;
+mod scan;
+mod sgemm;
+mod sum;
+mod transpose;
 
 use crate::harness::Row;
 
 pub const ROWS: &[Row] = &[
     // Bound by memory.
     saxpy::ROW,
+    sum::ROW,
+    scan::ROW,
+    histogram::ROW,
+    transpose::ROW,
+    normalize::SOFTMAX,
+    normalize::RMS_NORM,
     heat::ROW,
     // Bound by arithmetic.
     matmul::NAIVE,
     matmul::TILED,
+    sgemm::ROW,
     // The device library.
     math::EXP,
     math::LN,
