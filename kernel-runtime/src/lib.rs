@@ -37,11 +37,16 @@ pub use error::{DriverError, Error, Explanation, Fault, JitError, LimitError, Re
 /// The crate that defines [`f16`](struct@f16) and [`bf16`].
 pub use half;
 pub use host::buffer::{Buffer, View, ViewMut};
-pub use host::device::{Device, Queue};
+pub use host::device::Device;
+pub use host::event::Event;
+pub use host::graph::Graph;
 pub use host::grid::{Extent, Grid};
 pub use host::kernel::{Instance, Kernel, Variant};
+pub use host::pinned::{Pinned, PinnedMut, PinnedRef};
+pub use host::queue::Queue;
 pub use host::report::{Report, report};
 pub use host::slice::{Slice, SliceMut};
+pub use host::stream::Stream;
 pub use kernel_macros::{device, kernel};
 pub use plain::Plain;
 

@@ -1,16 +1,11 @@
-//! A GPU's context, and the calls on memory and time that need it.
-//!
-//! All work goes to the context's default stream, so it runs in the order in which it was asked for.
+//! A GPU's context, and the calls on memory that need it. Its copies go to the default stream.
 
 use super::api::{Api, Outcome};
-use super::{Driver, Properties};
+use super::{Driver, Properties, RawStream};
 use crate::error::{DriverError, Error, Result};
-use cudarc::driver::sys::{CUcontext, CUevent, CUstream};
+use cudarc::driver::sys::CUcontext;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
-use std::time::Duration;
-
-pub(super) const DEFAULT_STREAM: CUstream = null_mut();
 
 /// A GPU's primary context, which other CUDA libraries in the process share. It is never released: making one
 /// takes a quarter of a second, and releasing it would discard every compiled kernel.
@@ -81,11 +76,6 @@ impl Current<'_> {
         })
     }
 
-    pub fn synchronize(&self) -> Result<()> {
-        // SAFETY: the default stream always exists.
-        self.call(|api| unsafe { api.cuStreamSynchronize(DEFAULT_STREAM) })
-    }
-
     pub fn free_memory(&self) -> Result<usize> {
         let (mut free, mut total) = (0, 0);
         // SAFETY: the call writes only to the two numbers.
@@ -105,9 +95,25 @@ impl Current<'_> {
     ///
     /// `address` came from `allocate`, and no later work uses it.
     pub unsafe fn free(&self, address: u64) -> Result<()> {
-        self.synchronize()?;
+        self.synchronize(RawStream::DEFAULT)?;
         // SAFETY: earlier work has ended, and the caller rules out later work.
         self.call(|api| unsafe { api.cuMemFree_v2(address) })
+    }
+
+    /// Host memory that the GPU can copy without the host's help: at least one byte, aligned to 256.
+    pub fn allocate_pinned(&self, bytes: usize) -> Result<u64> {
+        let mut address = null_mut();
+        // SAFETY: the call writes only to `address`.
+        self.call(|api| unsafe { api.cuMemHostAlloc(&mut address, bytes, 0) })?;
+        Ok(address.expose_provenance() as u64)
+    }
+
+    /// # Safety
+    ///
+    /// `address` came from `allocate_pinned`, and nothing uses it any more.
+    pub unsafe fn free_pinned(&self, address: *mut u8) -> Result<()> {
+        // SAFETY: the caller vouches for it.
+        self.call(|api| unsafe { api.cuMemFreeHost(address.cast()) })
     }
 
     /// Has read `from` when it returns.
@@ -134,51 +140,5 @@ impl Current<'_> {
     pub unsafe fn zero(&self, to: u64, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the range.
         self.call(|api| unsafe { api.cuMemsetD8_v2(to, 0, bytes) })
-    }
-}
-
-/// A point in the default stream that the GPU stamps with the time.
-struct Event<'a> {
-    context: &'a Context,
-    raw: CUevent,
-}
-
-impl<'a> Event<'a> {
-    fn new(context: &'a Context) -> Result<Self> {
-        let mut raw = null_mut();
-        // SAFETY: the call writes only to `raw`.
-        context.enter()?.call(|api| unsafe { api.cuEventCreate(&mut raw, 0) })?;
-        Ok(Event { context, raw })
-    }
-
-    fn record(&self) -> Result<()> {
-        // SAFETY: the event lives until `self` is dropped.
-        self.context.enter()?.call(|api| unsafe { api.cuEventRecord(self.raw, DEFAULT_STREAM) })
-    }
-}
-
-impl Drop for Event<'_> {
-    fn drop(&mut self) {
-        if let Ok(current) = self.context.enter() {
-            // SAFETY: nothing uses the event again. The driver lets a pending one be destroyed.
-            let _ = current.call(|api| unsafe { api.cuEventDestroy_v2(self.raw) });
-        }
-    }
-}
-
-impl Context {
-    /// The time on the GPU's clock from before the work that `work` queues until after it.
-    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let (start, end) = (Event::new(self)?, Event::new(self)?);
-        start.record()?;
-        work()?;
-        end.record()?;
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are alive and recorded, and only `milliseconds` is written.
-        self.enter()?.call(|api| unsafe {
-            api.cuEventSynchronize(end.raw)?;
-            api.cuEventElapsedTime(&mut milliseconds, start.raw, end.raw)
-        })?;
-        Ok(Duration::try_from_secs_f64(f64::from(milliseconds) / 1e3).unwrap_or_default())
     }
 }

@@ -1,7 +1,7 @@
 //! Compiles PTX with the driver's JIT, and launches the result.
 
 use super::api::text;
-use super::context::{Current, DEFAULT_STREAM};
+use super::{Current, RawStream};
 use crate::error::{Error, Result};
 use cudarc::driver::sys::{CUfunction, CUfunction_attribute as Attribute, CUjit_option, CUmodule};
 use std::ffi::c_void;
@@ -91,8 +91,10 @@ impl Current<'_> {
     ///
     /// `function` is of this context, `params` points to a value for each of its parameters, and the kernel
     /// is sound with those.
+    #[allow(clippy::too_many_arguments)]
     pub unsafe fn launch(
         &self,
+        stream: RawStream,
         function: &Function,
         [grid_x, grid_y, grid_z]: [u32; 3],
         [x, y, z]: [u32; 3],
@@ -105,31 +107,10 @@ impl Current<'_> {
         self.call(|api| unsafe {
             if cooperative {
                 return api.cuLaunchCooperativeKernel(
-                    raw,
-                    grid_x,
-                    grid_y,
-                    grid_z,
-                    x,
-                    y,
-                    z,
-                    shared,
-                    DEFAULT_STREAM,
-                    params,
+                    raw, grid_x, grid_y, grid_z, x, y, z, shared, stream.0, params,
                 );
             }
-            api.cuLaunchKernel(
-                raw,
-                grid_x,
-                grid_y,
-                grid_z,
-                x,
-                y,
-                z,
-                shared,
-                DEFAULT_STREAM,
-                params,
-                null_mut(),
-            )
+            api.cuLaunchKernel(raw, grid_x, grid_y, grid_z, x, y, z, shared, stream.0, params, null_mut())
         })
     }
 }

@@ -3,9 +3,11 @@
 mod api;
 mod context;
 mod function;
+mod stream;
 
 pub(crate) use context::{Context, Current};
 pub(crate) use function::Function;
+pub(crate) use stream::{Copying, RawEvent, RawGraph, RawStream};
 
 use crate::error::{Error, Result, code};
 use api::{Api, Outcome};

@@ -10,6 +10,7 @@ pub(crate) mod code {
     pub const NO_BINARY_FOR_GPU: u32 = 209;
     pub const INVALID_PTX: u32 = 218;
     pub const UNSUPPORTED_PTX_VERSION: u32 = 222;
+    pub const NOT_READY: u32 = 600;
 }
 
 /// A failure of NVIDIA's driver.

@@ -1,21 +1,24 @@
 //! Buffers, and views of parts of them.
 
-use super::allocation::{Allocation, Span};
+use super::allocation::{Allocation, Kind};
 use super::engine::Engine;
 use super::slice::Slice;
-use super::slice::sealed::Readable;
+use super::slice::sealed::{Readable, Source};
+use super::span::Span;
 use crate::Plain;
 use crate::error::Result;
 use std::alloc::Layout;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
+use std::sync::Arc;
 
 /// An array in a device's memory, made by [`Device::upload`](crate::Device::upload) or
 /// [`Device::zeros`](crate::Device::zeros).
 ///
-/// `&buffer` fits a kernel's `&[T]`, and `&mut buffer` its `&mut [T]`. Launches and copies on one device run
-/// in the order in which they were asked for. Dropping a buffer waits for the device's work.
+/// `&buffer` fits a kernel's `&[T]`, and `&mut buffer` its `&mut [T]`. The launches and copies that use a
+/// buffer take effect in the order in which they were asked for, on any [`Stream`](crate::Stream). Dropping a
+/// buffer waits for the device's work, unless it is [pooled](crate::Stream::zeros).
 ///
 /// ```
 /// # fn main() -> kernel_runtime::Result<()> {
@@ -27,7 +30,8 @@ use std::ops::RangeBounds;
 /// # }
 /// ```
 pub struct Buffer<T> {
-    allocation: Allocation,
+    /// Shared with the graphs that use it.
+    allocation: Arc<Allocation>,
     len: usize,
     element: PhantomData<fn(T) -> T>,
 }
@@ -39,16 +43,16 @@ pub struct View<'a, T>(Span<'a, T>);
 pub struct ViewMut<'a, T>(Span<'a, T>);
 
 impl<T: Plain> Buffer<T> {
-    fn allocate(engine: &'static Engine, len: usize) -> Result<Self> {
+    pub(super) fn allocate(engine: &'static Engine, kind: Kind, len: usize) -> Result<Self> {
         Ok(Buffer {
-            allocation: Allocation::new(engine, len, Layout::new::<T>())?,
+            allocation: Allocation::new(engine, kind, len, Layout::new::<T>())?,
             len,
             element: PhantomData,
         })
     }
 
     pub(super) fn zeros(engine: &'static Engine, len: usize) -> Result<Self> {
-        let mut buffer = Buffer::allocate(engine, len)?;
+        let mut buffer = Buffer::allocate(engine, Kind::Plain, len)?;
         if engine.gpu().is_some() {
             buffer.fill_zero()?;
         }
@@ -56,14 +60,14 @@ impl<T: Plain> Buffer<T> {
     }
 
     pub(super) fn upload(engine: &'static Engine, values: &[T]) -> Result<Self> {
-        let mut buffer = Buffer::allocate(engine, values.len())?;
+        let mut buffer = Buffer::allocate(engine, Kind::Plain, values.len())?;
         buffer.copy_from_slice(values)?;
         Ok(buffer)
     }
 
-    fn whole(&self) -> Span<'_, T> {
+    pub(super) fn whole(&self) -> Span<'_, T> {
         // SAFETY: that is what `allocate` asked for.
-        unsafe { self.allocation.span(self.len) }
+        unsafe { Span::whole(&self.allocation, self.len) }
     }
 }
 
@@ -139,8 +143,8 @@ macro_rules! readable {
         }
 
         impl<$($a,)? T: Plain> Readable<T> for $name<$($a,)? T> {
-            fn span(&self) -> Span<'_, T> {
-                self.whole()
+            fn source(&self) -> Source<'_, T> {
+                Source::Ours(self.whole())
             }
         }
 
@@ -198,7 +202,7 @@ macro_rules! writable {
             /// collects their fault.
             pub fn copy_from(&mut self, from: &(impl Slice<T> + ?Sized)) -> Result<()> {
                 // SAFETY: `self` is borrowed exclusively.
-                unsafe { self.whole().copy_from(from.span()) }
+                unsafe { self.whole().copy_from(from.span()?) }
             }
 
             /// Sets every element to `value`.

@@ -3,7 +3,7 @@
 use super::engine::{Backend, Engine};
 use super::launch::{Launch, Payload};
 use super::lock;
-use super::plan::Limits;
+use super::plan::{Limits, Plan};
 use crate::error::{Error, Fault, Result};
 use kernel_ir::cpu;
 use std::sync::{Mutex, OnceLock};
@@ -33,6 +33,7 @@ pub(super) fn engine(checked: bool) -> &'static Engine {
             memory: memory_info("MemTotal:").unwrap_or(isize::MAX as usize),
             limits: LIMITS,
             ledger: Mutex::default(),
+            replays: Default::default(),
             handles: 0.into(),
         };
         engine.install()
@@ -50,13 +51,7 @@ fn memory_info(key: &str) -> Option<usize> {
     value.trim().strip_suffix(" kB")?.parse::<usize>().ok()?.checked_mul(1024)
 }
 
-/// Runs the kernel to its end. A fault is kept for later, as on a GPU.
-///
-/// # Safety
-///
-/// The arguments have the types that the kernel was compiled for.
-pub(super) unsafe fn launch(launch: &Launch<'_>, checked: bool) -> Result<()> {
-    let kernel = launch.kernel;
+pub(super) fn plan(launch: &Launch<'_>) -> Result<Plan> {
     let planner = launch.planner(LIMITS.threads);
     let mut plan = planner.plan(&launch.grid)?;
     if launch.interface.cooperative {
@@ -64,6 +59,17 @@ pub(super) unsafe fn launch(launch: &Launch<'_>, checked: bool) -> Result<()> {
         let warps = plan.block.iter().product::<u32>().div_ceil(32);
         planner.fit_at_once(&mut plan, &launch.grid, 132 * (64 / warps).min(32))?;
     }
+    Ok(plan)
+}
+
+/// Runs the kernel to its end. A fault is kept for later, as on a GPU.
+///
+/// # Safety
+///
+/// The arguments have the types that the kernel was compiled for.
+pub(super) unsafe fn launch(launch: &Launch<'_>, checked: bool) -> Result<()> {
+    let kernel = launch.kernel;
+    let plan = plan(launch)?;
     let arg = |payload: &Payload<'_>| match *payload {
         Payload::Value { data, .. } => cpu::Arg::Value(data),
         Payload::Slice { allocation: None, .. } => cpu::Arg::Absent,
@@ -82,7 +88,7 @@ pub(super) unsafe fn launch(launch: &Launch<'_>, checked: bool) -> Result<()> {
             return Err(Error::invalid(format!("cannot launch kernel `{}`: {why}", kernel.name())));
         }
     };
-    lock(&launch.device.engine.ledger).add_fault(fault, launch.owners());
+    lock(&launch.device.engine.ledger).add(0, Error::Fault(fault), launch.owners().collect());
     Ok(())
 }
 

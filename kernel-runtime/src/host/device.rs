@@ -2,17 +2,20 @@
 
 use super::buffer::Buffer;
 use super::engine::Engine;
+use super::graph::Graph;
 use super::ledger::Owner;
-use super::{allocation, cpu, gpu, setting, tell_user};
+use super::pinned::Pinned;
+use super::schedule::{DEFAULT_LANE, Role};
+use super::stream::Stream;
+use super::{allocation, cpu, event, gpu, pool, setting, tell_user};
 use crate::Plain;
 use crate::driver::Driver;
 use crate::error::{Error, Result};
 use std::cmp::Reverse;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Once;
 use std::sync::atomic::Ordering;
-use std::sync::{Arc, Once};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A handle on a GPU or on the CPU.
 ///
@@ -27,7 +30,7 @@ pub struct Device {
 }
 
 impl Device {
-    fn new(engine: &'static Engine) -> Device {
+    pub(super) fn new(engine: &'static Engine) -> Device {
         engine.handles.fetch_add(1, Ordering::Relaxed);
         Device { engine, owner: Owner::new() }
     }
@@ -116,11 +119,36 @@ impl Device {
         Buffer::zeros(self.engine, len)
     }
 
-    /// Waits for all work on the device.
+    /// New host memory of `len` elements whose bytes are all zero, which a [`Stream`] copies to and from
+    /// without making the host wait.
+    pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
+        Pinned::zeros(self.engine, len)
+    }
+
+    /// A new queue, whose work can run beside that of the device's other queues.
+    pub fn stream(&self) -> Result<Stream> {
+        Stream::new(self.clone(), Role::Stream)
+    }
+
+    /// Records the launches and copies that `work` asks of the stream that it is given, and runs none of them.
+    ///
+    /// Whatever else `work` does happens now and only once, as do a buffer's own methods, such as `fill`.
+    pub fn capture(&self, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+        Graph::capture(self, work)
+    }
+
+    /// Gives the memory of dropped [pooled buffers](Stream::zeros) back to the driver, and says how many bytes
+    /// that was. This also happens when a new buffer would not fit otherwise.
+    pub fn release_pool(&self) -> Result<usize> {
+        self.engine.gpu().map_or(Ok(0), pool::release)
+    }
+
+    /// Waits for all work on the device, on every stream.
     ///
     /// If launches through this handle have panicked, each call returns one of their faults, the oldest first.
     pub fn synchronize(&self) -> Result<()> {
-        self.engine.wait()?;
+        self.engine.wait(DEFAULT_LANE)?;
+        self.engine.settle()?;
         self.engine.collect(self.owner)
     }
 
@@ -130,14 +158,12 @@ impl Device {
     /// A GPU measures with its own clock. A kernel's first launch includes its compilation, so
     /// [`preload`](crate::Kernel::preload) it, or launch it once before.
     pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let time = match self.engine.gpu() {
-            Some(gpu) => gpu.context.time(work)?,
-            None => {
-                let start = Instant::now();
-                work()?;
-                start.elapsed()
-            }
-        };
+        let since = self.engine.gpu().map(|gpu| (gpu, gpu.schedule().now()));
+        let time = event::time(self.engine, DEFAULT_LANE, || {
+            work()?;
+            // The end is marked on the default stream, and some of the work may be on others.
+            since.map_or(Ok(()), |(gpu, since)| gpu.schedule().gather(&gpu.context.enter()?, since))
+        })?;
         self.synchronize().map(|()| time)
     }
 
@@ -177,8 +203,11 @@ impl Clone for Device {
 
 impl Drop for Device {
     fn drop(&mut self) {
-        if self.engine.handles.fetch_sub(1, Ordering::Relaxed) == 1 {
-            // The buffers may never be dropped, and only a fault that is known can be reported at exit.
+        // After the last handle, the buffers may never be dropped, and only a fault that is known can be
+        // reported at exit.
+        if self.engine.handles.fetch_sub(1, Ordering::Relaxed) == 1
+            || self.engine.gpu().is_some_and(|gpu| gpu.schedule().has_sole_owner(self.owner))
+        {
             self.engine.in_drop(|| self.engine.settle());
         }
         self.engine.disown(self.owner);
@@ -196,42 +225,3 @@ impl fmt::Debug for Device {
         f.debug_tuple("Device").field(&self.engine.label).finish()
     }
 }
-
-mod sealed {
-    pub trait Sealed {}
-}
-
-/// Where a launch is queued: a [`Device`], or a reference or smart pointer to one. The trait is sealed.
-#[diagnostic::on_unimplemented(
-    message = "a kernel cannot be launched on `{Self}`",
-    label = "expected a `Device`",
-    note = "`launch` takes the device first, then the grid, then the kernel's arguments"
-)]
-pub trait Queue: sealed::Sealed {
-    /// The handle that gets the faults of launches on this queue.
-    fn device(&self) -> &Device;
-}
-
-impl sealed::Sealed for Device {}
-
-impl Queue for Device {
-    fn device(&self) -> &Device {
-        self
-    }
-}
-
-// A generic parameter gets no deref coercion, so pointers need impls of their own.
-macro_rules! pointers {
-    ($($pointer:ty),*) => {$(
-        impl<Q: Queue + ?Sized> sealed::Sealed for $pointer {}
-
-        #[diagnostic::do_not_recommend]
-        impl<Q: Queue + ?Sized> Queue for $pointer {
-            fn device(&self) -> &Device {
-                (**self).device()
-            }
-        }
-    )*};
-}
-
-pointers!(&Q, &mut Q, Box<Q>, Rc<Q>, Arc<Q>);

@@ -1,13 +1,14 @@
 //! The state of one device, which all its handles and buffers share and which lasts as long as the process.
 
 use super::gpu::Gpu;
-use super::ledger::{Ledger, Owner};
+use super::ledger::{Ledger, Note, Owner};
 use super::plan::Limits;
+use super::schedule::{Lanes, Use};
 use super::{lock, tell_user};
 use crate::error::Result;
 use std::ffi::c_int;
 use std::sync::atomic::AtomicUsize;
-use std::sync::{Mutex, Once};
+use std::sync::{Mutex, Once, PoisonError, RwLock, RwLockReadGuard};
 
 pub(super) enum Backend {
     Cpu { checked: bool },
@@ -25,6 +26,8 @@ pub(super) struct Engine {
     pub memory: usize,
     pub limits: Limits,
     pub ledger: Mutex<Ledger>,
+    /// A replay uses its buffers without borrowing them, so it holds this instead.
+    pub replays: RwLock<()>,
     /// How many `Device`s there are for it.
     pub handles: AtomicUsize,
 }
@@ -56,37 +59,42 @@ impl Engine {
         self.gpu().map_or(Ok(()), |gpu| gpu.context.usable())
     }
 
-    pub fn wait(&self) -> Result<()> {
-        self.gpu().map_or(Ok(()), |gpu| gpu.context.enter()?.synchronize())
+    /// Keeps graphs from being replayed, if one could touch this memory.
+    pub fn hold_off_replays<'a>(
+        &self,
+        mut uses: impl Iterator<Item = Use<'a>>,
+    ) -> Option<RwLockReadGuard<'_, ()>> {
+        let captured = uses.any(|used| used.allocation.is_captured());
+        captured.then(|| self.replays.read().unwrap_or_else(PoisonError::into_inner))
     }
 
-    /// Waits for the launches of `owner`, and fails with the oldest fault among them.
+    /// Waits for all that is in one lane's stream, even what another library has put there.
+    pub fn wait(&self, lane: usize) -> Result<()> {
+        self.gpu().map_or(Ok(()), |gpu| gpu.drain(lane))
+    }
+
+    /// Waits for all of our work, and learns its faults.
+    pub fn settle(&self) -> Result<()> {
+        self.gpu().map_or(Ok(()), |gpu| {
+            gpu.wait(Lanes::ALL, u64::MAX)?;
+            gpu.settle(&self.ledger, Lanes::ALL, u64::MAX)
+        })
+    }
+
+    /// Fails with the oldest known fault that `owner` may collect.
     pub fn collect(&self, owner: Owner) -> Result<()> {
         self.usable()?;
-        self.settle_for(owner)?;
         lock(&self.ledger).collect(owner)
-    }
-
-    /// Waits for the launches of `owner`, and reads their records.
-    pub fn settle_for(&self, owner: Owner) -> Result<()> {
-        let pending = lock(&self.ledger).has_pending(owner);
-        if pending { self.settle() } else { Ok(()) }
-    }
-
-    /// Waits for all pending launches, and reads their records.
-    pub fn settle(&self) -> Result<()> {
-        let Some(gpu) = self.gpu().filter(|_| lock(&self.ledger).pending() > 0) else { return Ok(()) };
-        let current = gpu.context.enter()?;
-        // Most of the waiting is done without the lock, so that other threads can go on launching.
-        current.synchronize()?;
-        gpu.settle(&current, &mut lock(&self.ledger))
     }
 
     /// For an owner that is being dropped: prints each fault that only it could have collected.
     pub fn disown(&self, owner: Owner) {
-        let abandoned = lock(&self.ledger).disown(owner);
-        if abandoned {
-            self.in_drop(|| self.settle());
+        match self.gpu() {
+            Some(gpu) => {
+                gpu.schedule().note(&self.ledger, Note::Dropped(owner));
+                self.in_drop(|| gpu.bound_journal(&self.ledger));
+            }
+            None => lock(&self.ledger).apply(Note::Dropped(owner)),
         }
         lock(&self.ledger).report_orphans();
     }

@@ -3,18 +3,18 @@
 use super::engine::{Backend, Engine};
 use super::kernel::{Kernel, Variant};
 use super::launch::{Launch, Payload};
-use super::ledger::{Ledger, MAX_PENDING};
 use super::plan::{Limits, Plan};
+use super::pool::Pool;
+use super::schedule::Schedule;
 use super::{jit, lock};
-use crate::driver::{Context, Current, Driver, Function, Properties};
+use crate::driver::{Context, Current, Driver, Function, Properties, RawStream};
 use crate::error::{Error, Result};
 use kernel_ir::interface::DYNAMIC_SHARED_ALIGN;
-use kernel_ir::message::FaultRecord;
 use kernel_ir::target::Target;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
 /// Above this a launch must opt in, and a kernel keeps even its static shared memory in the dynamic part.
 const PLAIN_SHARED_BYTES: u32 = 48 << 10;
@@ -26,16 +26,13 @@ const MAX_LOCAL_BYTES: u64 = 512 << 10;
 const STRIDE_WAVES: u64 = 32;
 /// A kernel with more parameters than this costs its launch an allocation.
 const INLINE_PARAMS: usize = 64;
-const RECORD_BYTES: usize = size_of::<FaultRecord>();
 
 pub(super) struct Gpu {
     pub driver: &'static Driver,
     pub properties: Properties,
     pub context: Context,
-    /// The address of a [`FaultRecord`] for each pending launch. Those that are not in use hold no fault.
-    records: u64,
-    /// Where they are copied to. Locked only under the ledger's lock.
-    copies: Mutex<Vec<FaultRecord>>,
+    pub pool: Mutex<Pool>,
+    schedule: Mutex<Schedule>,
 }
 
 /// A kernel's place for one GPU.
@@ -50,6 +47,14 @@ pub(super) struct Loaded {
     function: Function,
     pub variant: &'static Variant,
     opted_in: AtomicBool,
+}
+
+/// A launch that is within the GPU's limits.
+pub(super) struct Ready {
+    function: &'static Function,
+    plan: Plan,
+    /// The dynamic shared memory that the driver is asked for.
+    shared: u32,
 }
 
 /// Opens GPU `ordinal`, or finds it open.
@@ -87,13 +92,8 @@ impl Gpu {
             );
         }
         let context = Context::retain(driver, &properties)?;
-        let current = context.enter()?;
-        let records = current.allocate(MAX_PENDING * RECORD_BYTES)?;
-        // SAFETY: that much was just allocated.
-        unsafe { current.zero(records, MAX_PENDING * RECORD_BYTES) }?;
-        drop(current);
-        let copies = Mutex::new(vec![FaultRecord::default(); MAX_PENDING]);
-        Ok(Gpu { driver, properties, context, records, copies })
+        let schedule = Mutex::new(Schedule::new(&context.enter()?)?);
+        Ok(Gpu { driver, properties, context, pool: Mutex::default(), schedule })
     }
 
     fn into_engine(self) -> Engine {
@@ -111,10 +111,16 @@ impl Gpu {
                 shared_bytes: gpu.max_shared_bytes,
                 stride_threads: resident * STRIDE_WAVES,
             },
-            ledger: Mutex::new(Ledger::for_gpu()),
+            ledger: Mutex::default(),
+            replays: Default::default(),
             handles: 0.into(),
             backend: Backend::Gpu(Box::new(self)),
         }
+    }
+
+    /// It is locked before the ledger.
+    pub fn schedule(&self) -> MutexGuard<'_, Schedule> {
+        lock(&self.schedule)
     }
 
     /// The GPU and its driver, for a message.
@@ -145,6 +151,19 @@ impl Gpu {
     ///
     /// The arguments have the types that the kernel was compiled for.
     pub unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
+        let (current, ledger) = (self.context.enter()?, &launch.device.engine.ledger);
+        let ready = self.prepare(&current, launch)?;
+        // The lock is held until the launch is queued, so that a record is never read before its launch.
+        let mut schedule = self.schedule_with_room(ledger, launch.route.lane, 1, launch.args.len() + 1)?;
+        let stream = schedule.admit(&current, launch.route, launch.uses())?;
+        // SAFETY: the caller vouches for the types. The slices are in this GPU's memory, which is freed only
+        // after the work that is stamped on it, and the record holds no fault and is this launch's alone.
+        unsafe { ready.issue(&current, launch, stream, schedule.next_record(launch.route.lane)) }?;
+        schedule.launched(&current, launch)
+    }
+
+    /// Compiles the kernel and plans its grid.
+    pub fn prepare(&self, current: &Current<'_>, launch: &Launch<'_>) -> Result<Ready> {
         let loaded = self.load(launch.kernel)?;
         let function = &loaded.function;
         let planner = launch.planner(function.max_threads);
@@ -152,7 +171,6 @@ impl Gpu {
         let (local, help) = (function.local_bytes.into(), "keep large arrays in a buffer");
         planner.within(local, MAX_LOCAL_BYTES, format_args!("bytes of local memory for a thread"), help)?;
 
-        let current = self.context.enter()?;
         let shared = dynamic_shared_bytes(launch.interface.static_shared_bytes as u32, &plan);
         let total = function.static_shared_bytes.next_multiple_of(DYNAMIC_SHARED_ALIGN) + shared;
         if total > PLAIN_SHARED_BYTES && !loaded.opted_in.load(Ordering::Acquire) {
@@ -162,12 +180,28 @@ impl Gpu {
             log::debug!("kernel `{}`: opted into shared memory above 48 KiB", launch.kernel.name());
             loaded.opted_in.store(true, Ordering::Release);
         }
-        let cooperative = launch.interface.cooperative;
-        if cooperative {
+        if launch.interface.cooperative {
             let each = current.occupancy(function, plan.block.iter().product(), shared)?;
             planner.fit_at_once(&mut plan, &launch.grid, each * self.properties.multiprocessors)?;
         }
+        Ok(Ready { function, plan, shared })
+    }
+}
 
+impl Ready {
+    /// Hands the launch to the driver.
+    ///
+    /// # Safety
+    ///
+    /// `launch` is the one that was prepared, and its arguments have the types that the kernel was compiled
+    /// for. Its slices and the fault record at `record` last until it has run, and no rival work uses them.
+    pub unsafe fn issue(
+        &self,
+        current: &Current<'_>,
+        launch: &Launch<'_>,
+        stream: RawStream,
+        record: u64,
+    ) -> Result<()> {
         let (mut inline, mut spilled) = ([std::ptr::null(); INLINE_PARAMS], Vec::new());
         let most = 2 * launch.args.len() + 1;
         let params = inline.get_mut(..most).unwrap_or_else(|| {
@@ -175,39 +209,20 @@ impl Gpu {
             &mut spilled
         });
         let count = point_at_arguments(launch, params);
-
-        // The lock is held until the launch is queued, so that a record is never read before its launch.
-        let mut ledger = lock(&launch.device.engine.ledger);
-        if !ledger.has_room(launch.args.len() + 1) {
-            self.settle(&current, &mut ledger)?;
-        }
-        let record = self.records + (ledger.pending() * RECORD_BYTES) as u64;
         params[count] = (&raw const record).cast();
-        // SAFETY: the caller vouches for the types. The slices are in this GPU's memory, which is freed only
-        // after the work queued before that, and the record holds no fault and is this launch's alone.
+        let (Ready { function, plan, shared }, cooperative) = (self, launch.interface.cooperative);
+        // SAFETY: the contract is the same.
         unsafe {
-            current.launch(function, plan.grid, plan.block, shared, cooperative, &mut params[..=count])
-        }?;
-        ledger.add_pending(launch.kernel, launch.owners());
-        Ok(())
-    }
-
-    /// Waits for the pending launches, and moves their faults into the ledger.
-    pub fn settle(&self, current: &Current<'_>, ledger: &mut Ledger) -> Result<()> {
-        if ledger.pending() == 0 {
-            return Ok(());
+            current.launch(
+                stream,
+                function,
+                plan.grid,
+                plan.block,
+                *shared,
+                cooperative,
+                &mut params[..=count],
+            )
         }
-        let mut copies = lock(&self.copies);
-        let copies = &mut copies[..ledger.pending()];
-        let bytes = size_of_val(copies);
-        // SAFETY: both sides have room for `MAX_PENDING` records, and any bits are a record.
-        unsafe { current.download(copies.as_mut_ptr().cast(), self.records, bytes) }?;
-        if copies.iter().any(|record| record.message != 0) {
-            // SAFETY: the range was just read, and no launch is using it.
-            unsafe { current.zero(self.records, bytes) }?;
-        }
-        ledger.settle(copies);
-        Ok(())
     }
 }
 

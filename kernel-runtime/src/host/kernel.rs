@@ -1,8 +1,8 @@
 //! A compiled kernel as the program embeds it.
 
-use super::device::Queue;
 use super::engine::Backend;
 use super::gpu::Slot;
+use super::queue::Queue;
 use crate::error::{Error, Result};
 use kernel_ir::cpu::Program;
 use kernel_ir::interface::Interface;
@@ -109,7 +109,7 @@ impl Kernel {
     /// Does what [`preload`](Self::preload) does, and gives the variant that the GPU runs. The CPU devices run
     /// the IR, so for them it gives `None`.
     pub fn variant_for(&self, queue: &(impl Queue + ?Sized)) -> Result<Option<&'static Variant>> {
-        match &queue.device().engine.backend {
+        match &queue.place()?.device.engine.backend {
             Backend::Cpu { .. } => self.program().map(|_| None),
             Backend::Gpu(gpu) => gpu.load(self).map(|loaded| Some(loaded.variant)),
         }

@@ -1,21 +1,26 @@
 //! What generated code calls to launch a kernel, and the checks that are the same on every device.
 
-use super::allocation::{Allocation, Span};
+use super::allocation::Allocation;
 use super::cpu;
-use super::device::{Device, Queue};
+use super::device::Device;
 use super::engine::Backend;
 use super::grid::Grid;
 use super::kernel::Kernel;
 use super::ledger::Owner;
 use super::plan::Planner;
+use super::queue::{Place, Queue};
+use super::schedule::{Route, Use};
+use super::slice::sealed::Source;
 use super::slice::{Slice, SliceMut};
 use crate::error::{Error, Result};
 use kernel_ir::interface::{ABSENT, Interface, Param};
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 /// One argument of a launch, borrowed until the launch is queued.
-pub struct Arg<'a>(Payload<'a>, PhantomData<&'a ()>);
+pub struct Arg<'a>(pub(super) Payload<'a>, pub(super) PhantomData<&'a ()>);
 
+#[derive(Clone, Copy)]
 pub(super) enum Payload<'a> {
     Value {
         data: *const u8,
@@ -26,7 +31,7 @@ pub(super) enum Payload<'a> {
         address: u64,
         len: u64,
         element_size: usize,
-        allocation: Option<&'a Allocation>,
+        allocation: Option<&'a Arc<Allocation>>,
         mutable: bool,
     },
 }
@@ -39,25 +44,26 @@ impl<'a> Arg<'a> {
 
     /// For `&[T]`.
     pub fn slice<T>(slice: &'a (impl Slice<T> + ?Sized)) -> Self {
-        Arg::of(Some(slice.span()), false)
+        Arg::of(Some(slice.source()), false)
     }
 
     /// For `&mut [T]`.
     pub fn slice_mut<T>(slice: &'a mut (impl SliceMut<T> + ?Sized)) -> Self {
-        Arg::of(Some((*slice).span()), true)
+        Arg::of(Some((*slice).source()), true)
     }
 
     /// For `Option<&[T]>`.
     pub fn optional<T>(slice: Option<&'a (dyn Slice<T> + '_)>) -> Self {
-        Arg::of(slice.map(|slice| slice.span()), false)
+        Arg::of(slice.map(|slice| slice.source()), false)
     }
 
     /// For `Option<&mut [T]>`.
     pub fn optional_mut<T>(slice: Option<&'a mut (dyn SliceMut<T> + '_)>) -> Self {
-        Arg::of(slice.map(|slice| (*slice).span()), true)
+        Arg::of(slice.map(|slice| (*slice).source()), true)
     }
 
-    fn of<T>(span: Option<Span<'a, T>>, mutable: bool) -> Self {
+    fn of<T>(source: Option<Source<'a, T>>, mutable: bool) -> Self {
+        let span = source.map(|Source::Ours(span)| span);
         let (address, len) = span.map_or((0, ABSENT), |span| (span.address, span.len as u64));
         let allocation = span.map(|span| span.allocation);
         Arg(Payload::Slice { address, len, element_size: size_of::<T>(), allocation, mutable }, PhantomData)
@@ -67,6 +73,7 @@ impl<'a> Arg<'a> {
 /// A launch whose arguments fit its kernel and its device.
 pub(super) struct Launch<'a> {
     pub device: &'a Device,
+    pub route: Route,
     pub kernel: &'static Kernel,
     pub interface: &'a Interface,
     pub grid: Grid,
@@ -85,24 +92,25 @@ pub unsafe fn launch(
     args: &mut [Arg<'_>],
 ) -> Result<()> {
     // SAFETY: the contract is the same.
-    unsafe { launch_on(queue.device(), kernel, grid, args) }
+    unsafe { launch_on(queue.place()?, kernel, grid, args) }
 }
 
 /// The part that is not generic, so that it is compiled once.
-unsafe fn launch_on(device: &Device, kernel: &'static Kernel, grid: Grid, args: &[Arg<'_>]) -> Result<()> {
+unsafe fn launch_on(place: Place<'_>, kernel: &'static Kernel, grid: Grid, args: &[Arg<'_>]) -> Result<()> {
+    let Place { device, route, recorder } = place;
     device.engine.usable()?;
-    let launch = Launch { device, kernel, interface: kernel.interface()?, grid, args };
+    let launch = Launch { device, route, kernel, interface: kernel.interface()?, grid, args };
     launch.check_arguments()?;
     if grid.is_empty() {
         return Ok(());
     }
-    // SAFETY: the caller vouches for the types.
-    unsafe {
-        match &device.engine.backend {
-            Backend::Cpu { checked } => cpu::launch(&launch, *checked),
-            Backend::Gpu(gpu) => gpu.launch(&launch),
-        }
+    if let Some(recorder) = recorder {
+        return recorder.launch(&launch);
     }
+    // A GPU's schedule puts launches and replays in order.
+    let _no_replay = device.engine.gpu().is_none().then(|| device.engine.hold_off_replays(launch.uses()));
+    // SAFETY: the caller vouches for the types.
+    unsafe { launch.run() }
 }
 
 impl Payload<'_> {
@@ -133,12 +141,32 @@ impl<'a> Launch<'a> {
         self.args.iter().map(|arg| &arg.0).filter(|payload| payload.has_param())
     }
 
+    /// # Safety
+    ///
+    /// The arguments have the types that the kernel was compiled for.
+    pub unsafe fn run(&self) -> Result<()> {
+        // SAFETY: the contract is the same.
+        unsafe {
+            match &self.device.engine.backend {
+                Backend::Cpu { checked } => cpu::launch(self, *checked),
+                Backend::Gpu(gpu) => gpu.launch(self),
+            }
+        }
+    }
+
+    /// The memory that the kernel can reach.
+    pub fn uses(&self) -> impl Iterator<Item = Use<'a>> + Clone + use<'a> {
+        self.args.iter().filter_map(|arg| match arg.0 {
+            Payload::Slice { allocation: Some(allocation), mutable, .. } => {
+                Some(Use { allocation, writes: mutable })
+            }
+            _ => None,
+        })
+    }
+
     /// Who may collect this launch's fault.
     pub fn owners(&self) -> impl Iterator<Item = Owner> {
-        let written = self.args.iter().filter_map(|arg| match arg.0 {
-            Payload::Slice { allocation: Some(allocation), mutable: true, .. } => Some(allocation.owner),
-            _ => None,
-        });
+        let written = self.uses().filter(|used| used.writes).map(|used| used.allocation.owner);
         std::iter::once(self.device.owner).chain(written)
     }
 

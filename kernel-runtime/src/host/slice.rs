@@ -1,6 +1,5 @@
 //! The traits through which a launch takes device memory.
 
-use super::allocation::Span;
 use super::buffer::{Buffer, View, ViewMut};
 use crate::Plain;
 use std::rc::Rc;
@@ -8,15 +7,29 @@ use std::sync::Arc;
 
 /// These are generic because another crate may implement a public trait for our types if `T` is its own.
 pub(super) mod sealed {
+    use crate::error::Result;
+    use crate::host::span::Span;
+
+    pub enum Source<'a, T> {
+        Ours(Span<'a, T>),
+    }
+
     pub trait Readable<T> {
-        fn span(&self) -> super::Span<'_, T>;
+        fn source(&self) -> Source<'_, T>;
+
+        /// Fails for another library's memory.
+        fn span(&self) -> Result<Span<'_, T>> {
+            match self.source() {
+                Source::Ours(span) => Ok(span),
+            }
+        }
     }
 
     /// While it is borrowed mutably, nothing else can reach its span's memory.
     pub trait Writable<T> {}
 }
 
-use sealed::{Readable, Writable};
+use sealed::{Readable, Source, Writable};
 
 /// Device memory that a kernel can take as `&[T]`: a [`Buffer`], a [`View`] or a [`ViewMut`], or a reference or
 /// smart pointer to one. The trait is sealed.
@@ -28,7 +41,9 @@ use sealed::{Readable, Writable};
 pub trait Slice<T>: Readable<T> {
     /// The number of elements.
     fn len(&self) -> usize {
-        self.span().len
+        match self.source() {
+            Source::Ours(span) => span.len,
+        }
     }
 
     /// Whether there are no elements.
@@ -39,7 +54,7 @@ pub trait Slice<T>: Readable<T> {
     /// Where the first element lies on its device. The benchmark hands it to CUDA C++.
     #[doc(hidden)]
     fn __address(&self) -> u64 {
-        self.span().address
+        self.span().map_or(0, |span| span.address)
     }
 }
 
@@ -67,8 +82,8 @@ macro_rules! pointers {
     (shared: $($shared:ty),*; exclusive: $($exclusive:ty),*) => {
         $(
             impl<T, S: Slice<T> + ?Sized> Readable<T> for $shared {
-                fn span(&self) -> Span<'_, T> {
-                    (**self).span()
+                fn source(&self) -> Source<'_, T> {
+                    (**self).source()
                 }
             }
 

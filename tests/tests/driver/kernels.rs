@@ -7,18 +7,18 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 
 #[kernel]
-fn scale(a: f32, x: &[f32], y: &mut [f32]) {
+pub fn scale(a: f32, x: &[f32], y: &mut [f32]) {
     for i in grid_stride(y.len()) {
         y[i] = a * x[i];
     }
 }
 
 #[kernel]
-fn poke(index: usize, out: &mut [u32]) {
+pub fn poke(index: usize, out: &mut [u32]) {
     out[index] = 1;
 }
 
-fn gpu() -> Device {
+pub fn gpu() -> Device {
     Device::gpu(0).unwrap()
 }
 

@@ -71,7 +71,7 @@ fn time_is_the_gpus_own() {
             Duration::from_millis(500)
         );
         assert!(dev.time(|| launch(&dev, kernel, Grid::new(1, 2000))).is_err());
-        assert_eq!((calls("cuEventCreate"), calls("cuEventDestroy_v2")), (4, 4));
+        assert_eq!((calls("cuEventCreate"), calls("cuEventDestroy_v2")), (3, 3));
     });
 }
 

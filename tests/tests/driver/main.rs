@@ -9,3 +9,6 @@ mod kernels;
 mod launches;
 mod machines;
 mod mock;
+#[path = "../runtime/shuffled.rs"]
+mod shuffled;
+mod streams;

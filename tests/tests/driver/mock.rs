@@ -7,8 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Mutex;
 
-const SOURCES: [(&str, &str); 2] =
-    [("lib.rs", include_str!("libcuda/lib.rs")), ("state.rs", include_str!("libcuda/state.rs"))];
+const SOURCES: &[(&str, &str)] = &[
+    ("lib.rs", include_str!("libcuda/lib.rs")),
+    ("state.rs", include_str!("libcuda/state.rs")),
+    ("streams.rs", include_str!("libcuda/streams.rs")),
+    ("work.rs", include_str!("libcuda/work.rs")),
+];
 
 /// A driver and its GPUs, and the environment of a process that uses them.
 #[derive(Clone, Default)]

@@ -15,7 +15,7 @@ fn fault<T>(result: Result<T>) -> Fault {
 
 /// The index at which `poke` faulted.
 #[track_caller]
-fn poked<T>(result: Result<T>) -> usize {
+pub fn poked<T>(result: Result<T>) -> usize {
     fault(result).message().rsplit(' ').next().unwrap().parse().unwrap()
 }
 

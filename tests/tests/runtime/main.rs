@@ -3,10 +3,13 @@
 mod buffers;
 mod child;
 mod faults;
+mod graphs;
 mod grids;
 mod large;
 mod launches;
 mod limits;
+mod shuffled;
+mod streams;
 
 use kernel_runtime::prelude::*;
 

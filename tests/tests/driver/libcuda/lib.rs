@@ -1,12 +1,13 @@
 //! A stand-in for `libcuda.so.1`, which the tests compile with rustc.
 //!
-//! It has memory, contexts, a queue of launches and a JIT that reads PTX headers, but runs no kernel. It aborts
+//! It has memory, contexts, streams and a JIT that reads PTX headers, but runs no kernel. It aborts
 //! where a real driver's behaviour would be undefined. `--cfg 'lacks="NAME"'` leaves a function out.
 #![allow(non_snake_case)]
 
 mod state;
+mod work;
 
-use state::{Gpu, Launch, Module, State, call, current_context};
+use state::{Launch, Module, State, call, current_context};
 use std::ffi::{CStr, CString, c_char, c_void};
 
 const INVALID_VALUE: u32 = 1;
@@ -26,6 +27,7 @@ unsafe fn launch(
     [grid_x, grid_y, grid_z]: [u32; 3],
     [x, y, z]: [u32; 3],
     shared: u32,
+    stream: usize,
     params: *const *const u8,
 ) -> Result<(), u32> {
     let module = state.module(function)?;
@@ -39,11 +41,11 @@ unsafe fn launch(
         unsafe { word.as_mut_ptr().copy_from(*params.add(index), size.min(16)) };
         u128::from_le_bytes(word)
     };
-    let params = module.param_sizes.iter().enumerate().map(read).collect();
+    let params: Vec<_> = module.param_sizes.iter().enumerate().map(read).collect();
     let (target, fault) = (module.target.clone(), state.next_fault.take());
+    let fault = fault.or(Some(params[0] as u64).filter(|&word| word != 0 && state.fault_by_argument));
     let launch = Launch { target, grid: [grid_x, grid_y, grid_z], block: [x, y, z], shared, params, fault };
-    let gpu: &mut Gpu = state.current()?;
-    gpu.queue.push(launch.clone());
+    state.current()?.push(stream, work::Work::Launch(launch.clone()));
     state.last_launch = Some(launch);
     Ok(())
 }
@@ -58,6 +60,8 @@ macro_rules! exports {
         }
     )*};
 }
+
+mod streams;
 
 exports! {
     fn cuInit(state, flags: u32) {
@@ -143,8 +147,7 @@ exports! {
     fn cuMemFree_v2(state, address: u64) {
         let gpu = state.current()?;
         let len = gpu.allocations.remove(&address).expect("freed what this GPU did not allocate").len();
-        let mut words = gpu.queue.iter().flat_map(|launch| &launch.params);
-        assert!(!words.any(|word| (address..address + len as u64).contains(&(*word as u64))), "freed in use");
+        assert!(!gpu.in_use(address, len), "freed in use");
     }
 
     fn cuMemcpyHtoD_v2(state, to: u64, from: *const u8, bytes: usize) {
@@ -157,13 +160,12 @@ exports! {
 
     fn cuMemcpyDtoD_v2(state, to: u64, from: u64, bytes: usize) {
         assert!(to.abs_diff(from) >= bytes as u64, "the ranges overlap");
-        let gpu = state.idle()?;
-        let copy = gpu.bytes(from, bytes).to_vec();
-        gpu.bytes(to, bytes).copy_from_slice(&copy);
+        state.current()?.push(0, work::Work::Copy { to, from: Some(from), bytes });
     }
 
     fn cuMemsetD8_v2(state, to: u64, value: u8, bytes: usize) {
-        state.idle()?.bytes(to, bytes).fill(value);
+        assert_eq!(value, 0);
+        state.current()?.push(0, work::Work::Copy { to, from: None, bytes });
     }
 
     fn cuModuleLoadDataEx(
@@ -216,51 +218,21 @@ exports! {
         state, function: usize, grid_x: u32, grid_y: u32, grid_z: u32, x: u32, y: u32, z: u32, shared: u32,
         stream: usize, params: *const *const u8, extra: *const c_void
     ) {
-        assert!(stream == 0 && extra.is_null());
-        launch(state, function, [grid_x, grid_y, grid_z], [x, y, z], shared, params)?;
+        assert!(extra.is_null());
+        launch(state, function, [grid_x, grid_y, grid_z], [x, y, z], shared, stream, params)?;
     }
 
     fn cuLaunchCooperativeKernel(
         state, function: usize, grid_x: u32, grid_y: u32, grid_z: u32, x: u32, y: u32, z: u32, shared: u32,
         stream: usize, params: *const *const u8
     ) {
-        assert_eq!(stream, 0);
         require(grid_x * grid_y * grid_z <= state.current()?.multiprocessors * occupancy(x * y * z, shared), 720)?;
-        launch(state, function, [grid_x, grid_y, grid_z], [x, y, z], shared, params)?;
+        launch(state, function, [grid_x, grid_y, grid_z], [x, y, z], shared, stream, params)?;
     }
 
     fn cuOccupancyMaxActiveBlocksPerMultiprocessor(state, blocks: *mut u32, function: usize, threads: u32, shared: usize) {
         state.module(function)?;
         *blocks = occupancy(threads, shared as u32);
-    }
-
-    fn cuStreamSynchronize(state, stream: usize) {
-        assert_eq!(stream, 0);
-        state.idle()?;
-    }
-
-    fn cuEventCreate(state, event: *mut *mut Option<u32>, flags: u32) {
-        state.current()?;
-        require(flags == 0, INVALID_VALUE)?;
-        *event = Box::into_raw(Box::new(None));
-    }
-
-    fn cuEventRecord(state, event: *mut Option<u32>, _stream: usize) {
-        *event = Some(state.count("cuLaunchKernel"));
-    }
-
-    fn cuEventSynchronize(state, _event: usize) {
-        state.idle()?;
-    }
-
-    /// Each launch takes a millisecond.
-    fn cuEventElapsedTime(state, milliseconds: *mut f32, start: *const Option<u32>, end: *const Option<u32>) {
-        require(state.current()?.queue.is_empty(), 600)?;
-        *milliseconds = ((*end).ok_or(400u32)? - (*start).ok_or(400u32)?) as f32;
-    }
-
-    fn cuEventDestroy_v2(_, event: *mut Option<u32>) {
-        drop(Box::from_raw(event));
     }
 }
 

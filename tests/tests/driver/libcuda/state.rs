@@ -1,5 +1,6 @@
 //! The machine that the mock driver plays, set up by the commands in `MOCK_DRIVER`.
 
+use crate::work::{Stream, Work};
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
@@ -16,6 +17,8 @@ pub struct State {
     pub modules: Vec<Module>,
     pub next_address: u64,
     pub next_fault: Option<u64>,
+    /// Whether each launch whose first argument is not 0 panics with that.
+    pub fault_by_argument: bool,
     pub last_launch: Option<Launch>,
     calls: BTreeMap<&'static str, u32>,
     failures: BTreeMap<String, u32>,
@@ -28,8 +31,11 @@ pub struct Gpu {
     pub multiprocessors: u32,
     pub memory: usize,
     pub allocations: BTreeMap<u64, Vec<u8>>,
-    /// Launches run only when something waits for them.
-    pub queue: Vec<Launch>,
+    /// The size at each address.
+    pub pinned: BTreeMap<u64, usize>,
+    pub streams: BTreeMap<usize, Stream>,
+    /// The width in blocks of each launch that has run since a test last asked.
+    pub ran: Vec<u32>,
 }
 
 #[derive(Clone)]
@@ -88,15 +94,21 @@ impl State {
                 sm: number(sm),
                 multiprocessors: number(multiprocessors),
                 memory: 3900 << 20,
+                streams: [(0, Stream::default())].into(),
                 ..Gpu::default()
             }),
             ["fail", function, code] => drop(self.failures.insert(function.to_owned(), number(code))),
             ["fault", word] => self.next_fault = Some(number(word).into()),
+            ["fault-by-argument"] => self.fault_by_argument = true,
             ["set-context", context] => current_context().set(number(context) as usize),
             ["context"] => return current_context().get().to_string(),
             ["calls", function] => return self.count(function).to_string(),
             ["calls"] => return self.calls.values().sum::<u32>().to_string(),
-            ["queued"] => return self.gpus.iter().map(|gpu| gpu.queue.len()).sum::<usize>().to_string(),
+            ["queued"] => {
+                let waiting = self.gpus.iter().flat_map(Gpu::waiting);
+                return waiting.filter(|work| matches!(work, Work::Launch(_))).count().to_string();
+            }
+            ["ran"] => return format!("{:?}", std::mem::take(&mut self.gpus[0].ran)),
             ["target"] => return self.last_launch.as_ref().unwrap().target.clone(),
             ["params"] => return format!("{:x?}", self.last_launch.as_ref().unwrap().params),
             ["shape"] => {
@@ -120,17 +132,11 @@ impl State {
         self.device(current_context().get() as u32).map_err(|_| 201)
     }
 
-    /// The current GPU, once its launches have run.
+    /// The current GPU, once the work in its default stream has run.
     pub fn idle(&mut self) -> Result<&mut Gpu, u32> {
         let gpu = self.current()?;
-        for launch in std::mem::take(&mut gpu.queue) {
-            let record = gpu.bytes(*launch.params.last().unwrap() as u64, 256);
-            assert!(record[..32] == [0; 32], "a launch was given a used fault record");
-            if let Some(word) = launch.fault {
-                record[0] = 1;
-                record[32..248].chunks_mut(8).for_each(|bytes| bytes.copy_from_slice(&word.to_le_bytes()));
-            }
-        }
+        let end = gpu.end(0);
+        gpu.run_until(end);
         Ok(gpu)
     }
 

@@ -1,0 +1,68 @@
+//! The trait through which a launch takes its device or stream.
+
+use super::device::Device;
+use super::graph::Recorder;
+use super::schedule::Route;
+use crate::error::Result;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// Where a queue's work goes.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    /// The handle that gets the faults.
+    pub(super) device: &'a Device,
+    pub(super) route: Route,
+    /// During a capture, the work goes here instead.
+    pub(super) recorder: Option<&'a Recorder>,
+}
+
+pub(super) mod sealed {
+    pub trait Sealed {
+        fn place(&self) -> crate::Result<super::Place<'_>>;
+    }
+}
+
+/// Where a launch is queued: a [`Device`] or a [`Stream`](crate::Stream), or a reference or smart pointer to
+/// one. The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot be launched on `{Self}`",
+    label = "expected a `Device`",
+    note = "`launch` takes the device first, then the grid, then the kernel's arguments"
+)]
+pub trait Queue: sealed::Sealed {
+    /// The handle that gets the faults of launches on this queue.
+    fn device(&self) -> &Device;
+}
+
+impl sealed::Sealed for Device {
+    fn place(&self) -> Result<Place<'_>> {
+        Ok(Place { device: self, route: Route::DEFAULT, recorder: None })
+    }
+}
+
+impl Queue for Device {
+    fn device(&self) -> &Device {
+        self
+    }
+}
+
+// A generic parameter gets no deref coercion, so pointers need impls of their own.
+macro_rules! pointers {
+    ($($pointer:ty),*) => {$(
+        impl<Q: Queue + ?Sized> sealed::Sealed for $pointer {
+            fn place(&self) -> Result<Place<'_>> {
+                (**self).place()
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<Q: Queue + ?Sized> Queue for $pointer {
+            fn device(&self) -> &Device {
+                (**self).device()
+            }
+        }
+    )*};
+}
+
+pointers!(&Q, &mut Q, Box<Q>, Rc<Q>, Arc<Q>);

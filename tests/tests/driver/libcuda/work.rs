@@ -1,0 +1,95 @@
+//! A mock GPU's streams. Work runs only when the host waits for it or for something that follows it, so any
+//! order that the runtime has not asked for shows.
+
+use crate::state::{Gpu, Launch};
+
+#[derive(Clone)]
+pub enum Work {
+    Launch(Launch),
+    /// `None` is zeros. An address is the host's if it lies in no allocation.
+    Copy {
+        to: u64,
+        from: Option<u64>,
+        bytes: usize,
+    },
+    /// Waits for this much of a stream.
+    Follow(Point),
+}
+
+/// A stream, and a number of pieces of its work.
+pub type Point = (usize, usize);
+
+#[derive(Default)]
+pub struct Stream {
+    waiting: std::collections::VecDeque<Work>,
+    ran: usize,
+    pub captured: Option<Vec<Work>>,
+}
+
+impl Gpu {
+    pub fn stream(&mut self, stream: usize) -> &mut Stream {
+        self.streams.get_mut(&stream).expect("not a stream of this GPU")
+    }
+
+    pub fn push(&mut self, stream: usize, work: Work) {
+        match self.stream(stream) {
+            Stream { captured: Some(graph), .. } => graph.push(work),
+            Stream { waiting, .. } => waiting.push_back(work),
+        }
+    }
+
+    pub fn end(&mut self, stream: usize) -> Point {
+        let Stream { waiting, ran, .. } = self.stream(stream);
+        (stream, *ran + waiting.len())
+    }
+
+    pub fn has_reached(&mut self, (stream, count): Point) -> bool {
+        self.stream(stream).ran >= count
+    }
+
+    pub fn waiting(&self) -> impl Iterator<Item = &Work> {
+        self.streams.values().flat_map(|stream| &stream.waiting)
+    }
+
+    /// Whether work that has not run refers to these bytes.
+    pub fn in_use(&self, start: u64, len: usize) -> bool {
+        let within = |address: u64| (start..start + len as u64).contains(&address);
+        self.waiting().any(|work| match work {
+            Work::Launch(launch) => launch.params.iter().any(|&word| within(word as u64)),
+            Work::Copy { to, from, .. } => within(*to) || from.is_some_and(within),
+            Work::Follow(_) => false,
+        })
+    }
+
+    pub fn run_until(&mut self, point: Point) {
+        while !self.has_reached(point) {
+            match self.stream(point.0).waiting.pop_front().unwrap() {
+                Work::Launch(launch) => self.run(&launch),
+                Work::Copy { to, from, bytes } => {
+                    let copy = from.map_or(vec![0; bytes], |from| self.any_bytes(from, bytes).to_vec());
+                    self.any_bytes(to, bytes).copy_from_slice(&copy);
+                }
+                Work::Follow(other) => self.run_until(other),
+            }
+            self.stream(point.0).ran += 1;
+        }
+    }
+
+    fn run(&mut self, launch: &Launch) {
+        self.ran.push(launch.grid[0]);
+        let record = self.bytes(*launch.params.last().unwrap() as u64, 256);
+        assert!(record[..32] == [0; 32], "a launch was given a used fault record");
+        if let Some(word) = launch.fault {
+            record[0] = 1;
+            record[32..248].chunks_mut(8).for_each(|bytes| bytes.copy_from_slice(&word.to_le_bytes()));
+        }
+    }
+
+    fn any_bytes(&mut self, address: u64, len: usize) -> &mut [u8] {
+        let nearest = self.allocations.range(..=address).next_back();
+        if nearest.is_some_and(|(start, bytes)| address - start < bytes.len() as u64) {
+            return self.bytes(address, len);
+        }
+        unsafe { std::slice::from_raw_parts_mut(address as *mut u8, len) }
+    }
+}
