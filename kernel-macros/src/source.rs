@@ -1,8 +1,8 @@
 //! The unit under an attribute, with the ways back from its nodes to its tokens.
 
 use crate::compile::{Level, Problem};
-use crate::gather::{Job, surroundings};
-use crate::syntax::ast::Node;
+use crate::gather::{Job, imports, surroundings};
+use crate::syntax::ast::{Node, Path};
 use crate::syntax::convert::{self, Converted, occurrences};
 use crate::syntax::expand;
 use proc_macro2::{Ident, Literal, Span, TokenStream};
@@ -32,6 +32,15 @@ impl<'s> Source<'s> {
             own.mentions.iter().any(|mention| mention.1.segments.iter().any(|segment| segment.name == name))
         };
         own.unit.doubles = names("f64") && !names("f32");
+        let scopes = &own.unit.scopes;
+        let imports = || (0..scopes.len()).flat_map(|scope| &scopes.get(scope).imports);
+        let is_imported = |name: &str| {
+            imports().any(|import| import.path.segments.iter().any(|segment| segment.name == name))
+        };
+        // A macro from another file may have put the item together.
+        let span = |(_, path): &(_, Path)| own.nodes[path.node as usize].to_token_stream().into_iter().next();
+        let spans = own.mentions.iter().filter_map(span).map(|token| token.span()).chain([Span::call_site()]);
+        own.unit.hints = imports::hints(spans, |name| names(name) || is_imported(name));
         (own.unit.id, own.unit.file, own.unit.runtime) =
             (job.id, Span::call_site().file(), surroundings::runtime_name());
         let gathered = job.link(&mut own.unit)?;

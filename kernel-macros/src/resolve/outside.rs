@@ -75,6 +75,12 @@ impl Program<'_> {
 
     fn guess(&self, unit: u32, names: &[&str], ns: Namespace) -> Option<(Res, Guess)> {
         let (&first, rest) = names.split_first()?;
+        // A device module's `use super::Wide`, where its parent imports that.
+        if let ("super", [name, rest @ ..]) = (first, rest)
+            && let Some((res, guess)) = self.hinted(unit, name, if rest.is_empty() { ns } else { Namespace::Type }, true)
+        {
+            return Some((res, Guess { len: 2, ..guess }));
+        }
         let first_ns = if rest.is_empty() { ns } else { Namespace::Type };
         let float = if self.unit(unit).doubles { "core::f64" } else { "core::f32" };
         let in_module = |module: &str| {
@@ -82,8 +88,13 @@ impl Program<'_> {
             let res = self.in_library(meaning.iter().map(String::as_str), first_ns)?;
             Some((res, Guess { len: 1, meaning }))
         };
+        // A user's own `array` or `iter` module is told from `core`'s by what it holds.
+        let holds_rest =
+            |(res, _): &(Res, Guess)| !matches!(self.walk(res.clone(), rest, ns).0, Res::Outside(_));
         let capital = first.starts_with(char::is_uppercase);
         let found = in_module("runtime::prelude").or_else(|| in_module("core::prelude"));
+        let found = self.hinted(unit, first, first_ns, true).filter(holds_rest).or(found);
+        let found = found.or_else(|| self.hinted(unit, first, first_ns, false).filter(holds_rest));
         let found = found.or_else(|| match (first_ns, capital) {
             (Namespace::Type, false) if first == "consts" => in_module(float),
             (Namespace::Type, false) if first == "half" => in_module("runtime"),
@@ -98,10 +109,19 @@ impl Program<'_> {
                 .find_map(in_module)
                 .or_else(|| in_module(&format!("{float}::consts"))),
         });
-        // A user's own `array` or `iter` module is told from `core`'s by what it holds.
-        let holds_rest =
-            |(res, _): &(Res, Guess)| !matches!(self.walk(res.clone(), rest, ns).0, Res::Outside(_));
         found.filter(holds_rest).or_else(|| self.own_module(unit, names, ns))
+    }
+
+    /// What the file's imports `by_name`, or else its globs, make of `name`, if they agree.
+    fn hinted(&self, unit: u32, name: &str, ns: Namespace, by_name: bool) -> Option<(Res, Guess)> {
+        let hints =
+            self.unit(unit).hints.iter().filter(|hint| hint.name.as_deref() == by_name.then_some(name));
+        let mut meanings = hints.filter_map(|hint| {
+            let meaning: Vec<String> =
+                hint.path.iter().cloned().chain((!by_name).then(|| name.into())).collect();
+            Some((self.in_library(meaning.iter().map(String::as_str), ns)?, Guess { len: 1, meaning }))
+        });
+        meanings.next().filter(|first| meanings.all(|other| other.0 == first.0))
     }
 
     /// `crate::shapes::Disc` inside `mod shapes`, whose carriers cannot wait for themselves.

@@ -41,6 +41,7 @@ data! {
         pub links: Vec<Link>,
         /// Whether an imported `PI` and its kin are taken to be `f64`.
         pub doubles: bool,
+        pub hints: Vec<Hint>,
         /// It has errors, which were reported where it is declared.
         pub poisoned: bool,
     }
@@ -339,4 +340,13 @@ impl BinOp {
     pub fn compares(self) -> bool {
         matches!(self, BinOp::Eq | BinOp::Ne | BinOp::Lt | BinOp::Le | BinOp::Gt | BinOp::Ge)
     }
+}
+
+/// An import of a built-in item that may be in scope around a unit.
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct Hint {
+    /// `None` for a glob.
+    pub name: Option<String>,
+    /// It starts with `core` or `runtime`.
+    pub path: Vec<String>,
 }

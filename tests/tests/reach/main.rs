@@ -13,6 +13,7 @@ macro_rules! check {
     }};
 }
 
+mod built_in;
 mod conditions;
 mod crates;
 mod macros;

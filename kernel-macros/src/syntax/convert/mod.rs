@@ -53,6 +53,7 @@ pub fn unit(items: &[syn::Item], library: bool) -> Converted<'_> {
         trait_members: converter.trait_members,
         links: Vec::new(),
         doubles: false,
+        hints: Vec::new(),
         poisoned: false,
     };
     let Converter { nodes, mentions, runtime, dollar_crate, errors, .. } = converter;
