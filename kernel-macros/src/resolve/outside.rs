@@ -77,7 +77,8 @@ impl Program<'_> {
         let (&first, rest) = names.split_first()?;
         // A device module's `use super::Wide`, where its parent imports that.
         if let ("super", [name, rest @ ..]) = (first, rest)
-            && let Some((res, guess)) = self.hinted(unit, name, if rest.is_empty() { ns } else { Namespace::Type }, true)
+            && let Some((res, guess)) =
+                self.hinted(unit, name, if rest.is_empty() { ns } else { Namespace::Type }, true)
         {
             return Some((res, Guess { len: 2, ..guess }));
         }

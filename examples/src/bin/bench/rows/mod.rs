@@ -4,13 +4,17 @@ mod heat;
 mod histogram;
 mod math;
 mod matmul;
+mod montgomery;
+mod nbody;
 mod normalize;
 mod philox;
 mod saxpy;
 mod scan;
 mod sgemm;
 mod sum;
+mod tracer;
 mod transpose;
+mod walks;
 
 use crate::harness::Row;
 
@@ -25,6 +29,10 @@ pub const ROWS: &[Row] = &[
     normalize::RMS_NORM,
     heat::ROW,
     // Bound by arithmetic.
+    nbody::ROW,
+    walks::ROW,
+    montgomery::ROW,
+    tracer::ROW,
     matmul::NAIVE,
     matmul::TILED,
     sgemm::ROW,
