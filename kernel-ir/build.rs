@@ -1,9 +1,14 @@
 //! Links the LLVM of the rustc in use, when the `llvm` feature is on.
 //!
 //! The back end runs inside rustc, which has loaded that library already, so no other is looked for.
+//! It also sets `cfg(optimised)`, without which the interpreter has no use for vector instructions.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(optimised)");
+    if std::env::var("OPT_LEVEL").is_ok_and(|level| level == "2" || level == "3") {
+        println!("cargo::rustc-cfg=optimised");
+    }
     #[cfg(feature = "llvm")]
     if let Err(problem) = llvm::link() {
         problem.lines().for_each(|line| println!("cargo::error={line}"));

@@ -1,6 +1,6 @@
 //! Atomic operations, one lane after another.
 
-use super::code::{LANES, Step};
+use super::code::{Mask, Step};
 use super::memory::{Memory, Refusal, Request};
 use super::registers::Registers;
 use crate::intrinsic::Intrinsic;
@@ -17,9 +17,13 @@ pub(super) struct Atomic {
     pub polls: bool,
     /// Whether the old value matters, to the kernel or to the new one.
     pub reads: bool,
+    /// Whether it is a store, as opposed to an update.
+    pub overwrites: bool,
+    compares: bool,
 }
 
 /// What tells a thread that waits from one that works.
+#[derive(Default)]
 pub(super) struct Outcome {
     pub changed: bool,
     /// A digest of the addresses and what they held.
@@ -43,37 +47,40 @@ impl Atomic {
             Intrinsic::AtomicLoad => (None, true),
             _ => return None,
         };
-        Some(Atomic { update, size: ty.size() as u8, polls, reads })
+        let (overwrites, compares) =
+            (intrinsic == Intrinsic::AtomicStore, intrinsic == Intrinsic::AtomicCompareExchange);
+        Some(Atomic { update, size: ty.size() as u8, polls, reads, overwrites, compares })
     }
 
     pub fn writes(self) -> bool {
         self.update.is_some()
     }
 
+    /// Gives the lanes whose comparison failed, which have only read.
     pub fn run(
         self,
         memory: &Memory,
         request: &Request,
         registers: &mut Registers,
         step: &Step,
-    ) -> Result<Outcome, Refusal> {
+        outcome: &mut Outcome,
+    ) -> Result<Mask, Refusal> {
         assert!(
             request.size == self.size.into()
                 && request.align == self.size.into()
                 && request.writes == self.writes()
         );
-        let mut outcome = Outcome { changed: false, seen: 0 };
+        let mut failed = 0;
         macro_rules! run {
             ($word:ident, $atomic:ident) => {{
-                let (first, second) =
-                    (*registers.lanes::<$word>(step.args[1]), *registers.lanes::<$word>(step.args[2]));
-                let mut results = [0; LANES];
                 memory.each(request, |lane, host, _| {
+                    let first = registers.lanes::<$word>(step.args[1])[lane];
+                    let second = registers.lanes::<$word>(step.args[2])[lane];
                     // SAFETY: `each` has checked the access, and a core that may write there uses atomics.
                     let word = unsafe { &*(host as *const $atomic) };
                     let mut old = word.load(SeqCst);
                     while let Some(update) = self.update {
-                        let new = update(old as u128, first[lane] as u128, second[lane] as u128) as $word;
+                        let new = update(old as u128, first as u128, second as u128) as $word;
                         if new == old {
                             break;
                         }
@@ -85,15 +92,15 @@ impl Atomic {
                             Err(current) => old = current,
                         }
                     }
-                    results[lane] = old;
+                    failed |= Mask::from(self.compares && old != first) << lane;
+                    if self.polls {
+                        registers.lanes_mut(step.to)[lane] = old;
+                    }
                     outcome.seen = outcome
                         .seen
                         .wrapping_mul(31)
                         .wrapping_add(host as u64 ^ (old as u64).rotate_left(32));
                 })?;
-                if self.polls {
-                    *registers.lanes_mut(step.to) = results;
-                }
             }};
         }
         if self.size == 4 {
@@ -101,6 +108,6 @@ impl Atomic {
         } else {
             run!(u64, AtomicU64)
         }
-        Ok(outcome)
+        Ok(failed)
     }
 }

@@ -49,6 +49,15 @@ pub(super) struct Code {
     pub slot_locs: Vec<Loc>,
     /// Whether the kernel uses the result of an atomic, as it must to wait for another thread.
     pub polls: bool,
+    /// The scopes that its fences have.
+    pub fence_scopes: Vec<Scope>,
+}
+
+/// The threads towards which a fence orders accesses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Scope {
+    Block,
+    Device,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,6 +103,8 @@ pub(super) enum Kind {
         align: u32,
     },
     Atomic(Atomic),
+    /// Only for the checker: this device's atomics are all sequentially consistent.
+    Fence(Scope),
     Check {
         wide: bool,
         panic: u32,
@@ -116,4 +127,11 @@ pub(super) enum Kind {
     Return,
     Unreachable,
     Unsupported(Intrinsic),
+}
+
+impl Kind {
+    /// Whether the whole block meets here.
+    pub fn is_barrier(self) -> bool {
+        matches!(self, Kind::Meet(Intrinsic::Barrier | Intrinsic::GridBarrier))
+    }
 }

@@ -3,7 +3,7 @@
 //! A warp starts as one fiber, whose lanes part and meet again in the order of the code. Where that order would
 //! hang, because the lanes behind wait for those ahead, the fiber splits into two that take turns.
 
-use super::atomic::Atomic;
+use super::atomic::{Atomic, Outcome};
 use super::check::Access;
 use super::code::{Kind, LANES, Mask, Step};
 use super::context::Context;
@@ -79,13 +79,17 @@ impl Fiber {
         let mut next = self.next;
         self.ran = self.active;
         loop {
-            let step = &steps[next as usize];
+            let mut step = &steps[next as usize];
+            // Most steps compute, and a loop of their own saves each the `match`'s jump, which is hard to predict.
+            while let Kind::Compute(function, constant) = step.kind {
+                // SAFETY: the step was lowered for this function, and the registers were made for its code.
+                unsafe { function(self.registers.as_mut_ptr(), step, constant) };
+                next += 1;
+                step = &steps[next as usize];
+            }
             next += 1;
             match step.kind {
-                // SAFETY: the step was lowered for this function, and the registers were made for its code.
-                Kind::Compute(function, constant) => unsafe {
-                    function(self.registers.as_mut_ptr(), step, constant)
-                },
+                Kind::Compute(..) => unreachable!("the loop above has run it"),
                 Kind::Pass { size, target } => {
                     let mask = if self.is_first_at(target) { Mask::MAX } else { self.active };
                     self.registers.blend(step.to, step.args[0], size, mask);
@@ -94,6 +98,9 @@ impl Fiber {
                 Kind::Store { size, align } => self.store(context, step, size, align)?,
                 Kind::Copy { size, align } => self.copy(context, step, size, align)?,
                 Kind::Atomic(atomic) => self.atomic(context, step, atomic)?,
+                Kind::Fence(scope) => {
+                    context.checker.iter_mut().for_each(|checker| checker.fence(self, scope))
+                }
                 Kind::Check { wide, panic } => {
                     let failed = self.active & !self.registers.holds(step.args[0], wide);
                     if failed != 0 {
@@ -110,13 +117,15 @@ impl Fiber {
                         self.active = staying;
                     }
                 }
-                Kind::Jump { target } => next = self.jump(target),
-                Kind::Repeat { target } => {
-                    next = target;
-                    self.fuel -= 1;
-                    if self.fuel <= 0 {
-                        (self.next, self.fuel) = (next, TURN);
-                        return Ok(Status::Paused { idle: std::mem::take(&mut self.idle) });
+                Kind::Jump { target } | Kind::Repeat { target } => {
+                    next = if target < next { step.index } else { self.jump(target) };
+                    if let Kind::Repeat { target } = steps[next as usize].kind {
+                        next = target;
+                        self.fuel -= 1;
+                        if self.fuel <= 0 {
+                            (self.next, self.fuel) = (next, TURN);
+                            return Ok(Status::Paused { idle: std::mem::take(&mut self.idle) });
+                        }
                     }
                 }
                 Kind::Meet(_) => {
@@ -207,12 +216,16 @@ impl Fiber {
         Request { addresses, mask: self.active, first_thread: self.first_thread, size, align, writes }
     }
 
+    #[inline(always)]
     fn load(&mut self, context: &mut Context, step: &Step, size: u32, align: u32) -> Result<(), Error> {
-        let addresses = *self.registers.lanes(step.args[0]);
-        let request = self.request(&addresses, size as u64, align, false);
-        context.watch(&request, Access::Read, step)?;
-        with_size!(T = size, context.memory.load::<T>(&request, self.registers.lanes_mut(step.to)))
-            .map_err(|refusal| context.refused(refusal, self.first_thread, step.loc))
+        let (mask, first_thread) = (self.active, self.first_thread);
+        with_size!(T = size, {
+            let (to, addresses) = self.registers.pair::<T, u64>(step.to, step.args[0]);
+            let request = Request { addresses, mask, first_thread, size: size as u64, align, writes: false };
+            context.watch(&request, Access::Read, step)?;
+            context.memory.load(&request, to)
+        })
+        .map_err(|refusal| context.refused(refusal, first_thread, step.loc))
     }
 
     fn store(&self, context: &mut Context, step: &Step, size: u32, align: u32) -> Result<(), Error> {
@@ -236,16 +249,26 @@ impl Fiber {
     fn atomic(&mut self, context: &mut Context, step: &Step, atomic: Atomic) -> Result<(), Error> {
         let addresses = *self.registers.lanes(step.args[0]);
         let request = self.request(&addresses, atomic.size.into(), atomic.size.into(), atomic.writes());
-        if let Some(checker) = &mut context.checker {
-            checker.before_atomic(&context.memory, &request, atomic, step)?;
+        let (mut outcome, mut refusal) = (Outcome::default(), None);
+        let mut run = |mask| {
+            let result = atomic.run(
+                &context.memory,
+                &request.for_lanes(mask),
+                &mut self.registers,
+                step,
+                &mut outcome,
+            );
+            result.map_err(|found| refusal = Some(found)).ok()
+        };
+        match &mut context.checker {
+            Some(checker) => checker.atomic(&context.memory, &request, atomic, step, &mut run)?,
+            None => _ = run(request.mask),
         }
-        let outcome = atomic.run(&context.memory, &request, &mut self.registers, step);
-        let outcome = outcome.map_err(|refusal| context.refused(refusal, self.first_thread, step.loc))?;
+        if let Some(refusal) = refusal {
+            return Err(context.refused(refusal, self.first_thread, step.loc));
+        }
         context.progress |= outcome.changed;
         if atomic.polls {
-            if let Some(checker) = &mut context.checker {
-                checker.after_poll(&request);
-            }
             let before = std::mem::replace(&mut self.seen[step.index as usize % 4], outcome.seen);
             self.idle = before == outcome.seen && !outcome.changed;
             self.fuel = self.fuel.saturating_sub(if self.idle { IDLE_POLL } else { POLL }).max(0);

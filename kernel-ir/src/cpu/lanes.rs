@@ -3,6 +3,7 @@
 //! They index arrays in `while` loops, which vectorises when optimised and makes no calls when not.
 
 use super::code::{LANES, Step};
+use super::vectors::widest;
 use crate::intrinsic::meaning::{Backend, Number, Operation};
 
 /// Takes a fiber's registers, the step, and the step's constant.
@@ -12,18 +13,20 @@ use crate::intrinsic::meaning::{Backend, Number, Operation};
 /// The step's registers must lie in the fiber's, with the types and widths that the function was chosen for.
 pub(super) type LaneFn = unsafe fn(*mut u8, &Step, u64);
 
-/// Gives `$code` with `$name` as the unsigned integer of `$size` bytes.
+/// Gives `$code` with `$name` as the unsigned integer of `$size` bytes. It tests bits, the commonest sizes first,
+/// because a `match` would become an indirect jump.
 macro_rules! with_size {
     ($name:ident = $size:expr, $code:expr) => {
-        with_size!(@ $name, $size, $code, 1 u8, 2 u16, 4 u32, 8 u64, _ u128)
+        with_size!(@ $name, $size, $code, u32 u64 u8 u16)
     };
-    (@ $name:ident, $size:expr, $code:expr, $($bytes:tt $ty:ty),*) => {
-        match $size {$(
-            $bytes => {
-                type $name = $ty;
-                $code
-            }
-        )*}
+    (@ $name:ident, $size:expr, $code:expr, $($ty:ident)*) => {
+        $(if $size & ($ty::BITS / 8) != 0 {
+            type $name = $ty;
+            $code
+        } else)* {
+            type $name = u128;
+            $code
+        }
     };
 }
 pub(super) use with_size;
@@ -45,26 +48,17 @@ impl Backend for Wide {
         |registers, step, _| {
             let [a, b, c] = step.args;
             // SAFETY: the contract of `LaneFn`. A step's result overlaps none of its arguments.
-            let (to, a, b, c) = unsafe {
+            let (to, a, b, c): (&mut [O::Result; LANES], &[O::First; LANES], &[_; LANES], &[_; LANES]) = unsafe {
                 (&mut *at!(registers, step.to), &*at!(registers, a), &*at!(registers, b), &*at!(registers, c))
             };
-            apply::<O>(to, a, b, c);
+            widest!(to, {
+                let mut lane = 0;
+                while lane < LANES {
+                    to[lane] = O::apply(a[lane], b[lane], c[lane]);
+                    lane += 1;
+                }
+            })
         }
-    }
-}
-
-/// A function of its own, so that the optimiser knows that `to` overlaps nothing.
-#[inline]
-fn apply<O: Operation>(
-    to: &mut [O::Result; LANES],
-    a: &[O::First; LANES],
-    b: &[O::Rest; LANES],
-    c: &[O::Rest; LANES],
-) {
-    let mut lane = 0;
-    while lane < LANES {
-        to[lane] = O::apply(a[lane], b[lane], c[lane]);
-        lane += 1;
     }
 }
 
@@ -86,39 +80,41 @@ impl Backend for Uniform {
     }
 }
 
-/// Gives the first argument plus the second times the step's constant. Either may be uniform.
-pub(super) fn element(wide_base: bool, wide_index: bool) -> LaneFn {
-    match (wide_base, wide_index) {
-        (false, false) => offset::<1, 1, 1>,
-        (false, true) => offset::<LANES, 1, LANES>,
-        (true, false) => offset::<LANES, LANES, 1>,
-        (true, true) => offset::<LANES, LANES, LANES>,
+/// Gives the first argument plus the second times the step's constant, `stride`. Either may be uniform.
+pub(super) fn element(wide_base: bool, wide_index: bool, stride: u64) -> LaneFn {
+    // Vectors have no multiplication of 64 bits.
+    match (wide_base, wide_index, stride.is_power_of_two()) {
+        (false, false, _) => |registers, step, stride| {
+            let [base, index]: [*mut u64; 2] = [at!(registers, step.args[0]), at!(registers, step.args[1])];
+            // SAFETY: the contract of `LaneFn`.
+            unsafe { *at!(registers, step.to) = (*base).wrapping_add((*index).wrapping_mul(stride)) }
+        },
+        (true, false, _) => offset::<LANES, 1, false>,
+        (false, true, false) => offset::<1, LANES, false>,
+        (false, true, true) => offset::<1, LANES, true>,
+        (true, true, false) => offset::<LANES, LANES, false>,
+        (true, true, true) => offset::<LANES, LANES, true>,
     }
 }
 
-unsafe fn offset<const TO: usize, const BASE: usize, const INDEX: usize>(
+unsafe fn offset<const BASE: usize, const INDEX: usize, const SHIFTS: bool>(
     registers: *mut u8,
     step: &Step,
     stride: u64,
 ) {
-    #[inline]
-    fn add<const TO: usize, const BASE: usize, const INDEX: usize>(
-        to: &mut [u64; TO],
-        base: &[u64; BASE],
-        index: &[u64; INDEX],
-        stride: u64,
-    ) {
-        let mut lane = 0;
-        while lane < TO {
-            to[lane] = base[lane % BASE].wrapping_add(index[lane % INDEX].wrapping_mul(stride));
-            lane += 1;
-        }
-    }
     let [base, index, _] = step.args;
     // SAFETY: the contract of `LaneFn`. A step's result overlaps none of its arguments.
-    let (to, base, index) =
+    let (to, base, index): (&mut [u64; LANES], &[u64; BASE], &[u64; INDEX]) =
         unsafe { (&mut *at!(registers, step.to), &*at!(registers, base), &*at!(registers, index)) };
-    add::<TO, BASE, INDEX>(to, base, index, stride);
+    widest!(to, {
+        let (shift, mut lane) = (stride.trailing_zeros() % 64, 0);
+        while lane < LANES {
+            let index = index[lane % INDEX];
+            let offset = if SHIFTS { index << shift } else { index.wrapping_mul(stride) };
+            to[lane] = base[lane % BASE].wrapping_add(offset);
+            lane += 1;
+        }
+    })
 }
 
 /// Copies the first argument.

@@ -5,6 +5,7 @@
 
 use super::code::{LANES, Mask, for_lanes};
 use super::lanes::with_size;
+use super::vectors::{prefetch, widest};
 use crate::intrinsic::meaning::Number;
 use crate::ir::Module;
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -181,6 +182,21 @@ impl Memory {
         Err(Refusal { lane, address, size, writes, reason })
     }
 
+    /// For a whole warp whose accesses are all allowed and in one region, that region, and whether each lane's
+    /// bytes follow those of the lane before.
+    #[inline(always)]
+    fn survey(&self, request: &Request) -> Option<(&Region, bool)> {
+        if request.mask != Mask::MAX {
+            return None;
+        }
+        let Ok(region) = self.locate(request, 0) else { return None };
+        let last = region.start + (region.len - request.size);
+        if request.size == request.align as u64 && is_dense(request.addresses, request.size) {
+            return if request.addresses[LANES - 1] <= last { Some((region, true)) } else { None };
+        }
+        if request.is_within(region.start, last) { Some((region, false)) } else { None }
+    }
+
     /// Calls `visit` with each lane, its checked address on the host, and whether other cores may write there.
     #[inline(always)]
     pub fn each(
@@ -208,30 +224,78 @@ impl Memory {
         Ok(())
     }
 
-    pub fn load<T: Word>(&self, request: &Request, to: &mut [T; LANES]) -> Result<(), Refusal> {
+    /// As `each` for an access to one `T`, and faster for a whole warp.
+    #[inline(always)]
+    fn each_word<T>(
+        &self,
+        request: &Request,
+        mut visit: impl FnMut(usize, *mut u8, bool),
+    ) -> Result<(), Refusal> {
         assert!(request.size == size_of::<T>() as u64 && request.align as u64 >= request.size);
-        self.each(
-            request,
-            #[inline(always)]
-            |lane, host, global| {
-                // SAFETY: `each` has checked the access, and a core that may write there uses atomics.
-                to[lane] = unsafe { if global { T::load(host) } else { *(host as *const T) } }
-            },
-        )
+        let request = &Request { size: size_of::<T>() as u64, ..*request };
+        let Some((region, dense)) = self.survey(request) else { return self.each(request, visit) };
+        let Region { start, host, thread_stride, space, .. } = *region;
+        let host =
+            host.wrapping_add(request.first_thread as usize * thread_stride).wrapping_sub(start as usize);
+        let addresses = request.addresses;
+        // A loop for each case, so that each is simple enough to unroll or vectorise.
+        macro_rules! lanes {
+            ($lane:ident => $offset:expr, $global:expr) => {{
+                let mut $lane = 0;
+                while $lane < LANES {
+                    visit($lane, host.wrapping_add($offset), $global);
+                    $lane += 1;
+                }
+            }};
+        }
+        let (first, row) = (addresses[0] as usize, size_of::<[T; LANES]>());
+        if dense && matches!(space, Space::Global | Space::ReadOnly) {
+            // A warp that strides over the grid leaps too far for the processor to foresee. But what lies just
+            // beyond its bytes is for the warps that run next.
+            prefetch(host.wrapping_add(first + row), row);
+        }
+        if thread_stride != 0 {
+            lanes!(lane => addresses[lane] as usize + lane * thread_stride, false)
+        } else if matches!(space, Space::Global) {
+            if dense {
+                lanes!(lane => first + lane * size_of::<T>(), true)
+            } else {
+                lanes!(lane => addresses[lane] as usize, true)
+            }
+        } else if dense {
+            lanes!(lane => first + lane * size_of::<T>(), false)
+        } else {
+            lanes!(lane => addresses[lane] as usize, false)
+        }
+        Ok(())
+    }
+
+    pub fn load<T: Word>(&self, request: &Request, to: &mut [T; LANES]) -> Result<(), Refusal> {
+        widest!(to, {
+            self.each_word::<T>(
+                request,
+                #[inline(always)]
+                |lane, host, global| {
+                    // SAFETY: the access is checked, and a core that may write there uses atomics.
+                    to[lane] = unsafe { if global { T::load(host) } else { *(host as *const T) } }
+                },
+            )
+        })
     }
 
     pub fn store<T: Word>(&self, request: &Request, from: &[T; LANES]) -> Result<(), Refusal> {
-        assert!(
-            request.size == size_of::<T>() as u64 && request.align as u64 >= request.size && request.writes
-        );
-        self.each(
-            request,
-            // SAFETY: `each` has checked the access, and a core that may read there uses atomics.
-            #[inline(always)]
-            |lane, host, global| unsafe {
-                if global { from[lane].store(host) } else { *(host as *mut T) = from[lane] }
-            },
-        )
+        assert!(request.writes);
+        let from = &mut { *from };
+        widest!(from, {
+            self.each_word::<T>(
+                request,
+                // SAFETY: the access is checked, and a core that may read there uses atomics.
+                #[inline(always)]
+                |lane, host, global| unsafe {
+                    if global { from[lane].store(host) } else { *(host as *mut T) = from[lane] }
+                },
+            )
+        })
     }
 
     pub fn copy(&self, request: &Request, from: &[u64; LANES]) -> Result<(), Refusal> {
@@ -259,7 +323,40 @@ impl Memory {
     }
 }
 
+/// Whether each lane's `size` bytes follow those of the lane before.
+#[inline(always)]
+pub(super) fn is_dense(addresses: &[u64; LANES], size: u64) -> bool {
+    if addresses[LANES - 1].wrapping_sub(addresses[0]) != (LANES as u64 - 1) * size {
+        return false;
+    }
+    let (mut gaps, mut next, mut lane) = (0, addresses[0], 0);
+    while lane < LANES {
+        gaps |= addresses[lane] ^ next;
+        next = next.wrapping_add(size);
+        lane += 1;
+    }
+    gaps == 0
+}
+
 impl Request<'_> {
+    #[inline(always)]
+    pub fn for_lanes(self, mask: Mask) -> Self {
+        Request { mask, ..self }
+    }
+
+    /// Whether the address of every lane, running or not, is aligned and in `first..=last`, which lies below 2^62.
+    #[inline(always)]
+    pub fn is_within(&self, first: u64, last: u64) -> bool {
+        let low_bits = self.align as u64 - 1;
+        let (first, last, mut bits, mut lane) = ((first + low_bits) & !low_bits, last & !low_bits, 0, 0);
+        while lane < LANES {
+            // An address outside sets the top bit of one of the differences.
+            bits |= self.addresses[lane].wrapping_sub(first) | last.wrapping_sub(self.addresses[lane]);
+            lane += 1;
+        }
+        bits & (1 << 63 | low_bits) == 0
+    }
+
     /// The size of the largest aligned words that make up the access.
     #[inline(always)]
     pub fn unit(&self) -> u32 {

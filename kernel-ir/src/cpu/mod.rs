@@ -19,6 +19,7 @@ mod registers;
 mod storage;
 #[cfg(test)]
 mod tests;
+mod vectors;
 mod warp;
 
 pub use error::{Defect, DefectKind, Error};

@@ -53,6 +53,16 @@ impl Registers {
         self.array_mut(reg)
     }
 
+    /// Two registers that do not overlap, the first to write.
+    #[inline(always)]
+    pub fn pair<T: Number, U: Number>(&mut self, to: Reg, from: Reg) -> (&mut [T; LANES], &[U; LANES]) {
+        let (to, from) = (self.offset::<[T; LANES]>(to), self.offset::<[U; LANES]>(from));
+        assert!(to + size_of::<[T; LANES]>() <= from || from + size_of::<[U; LANES]>() <= to);
+        let base = self.as_mut_ptr();
+        // SAFETY: as in `array`, and they are apart.
+        unsafe { (&mut *(base.wrapping_add(to) as *mut _), &*(base.wrapping_add(from) as *const _)) }
+    }
+
     /// The lanes in which a `bool` holds, and perhaps some that are not running.
     #[inline(always)]
     pub fn holds(&self, reg: Reg, wide: bool) -> Mask {
@@ -92,10 +102,9 @@ impl Registers {
     #[inline]
     pub fn blend(&mut self, to: Reg, from: Reg, size: u32, mask: Mask) {
         with_size!(T = size, {
-            let from = *self.lanes::<T>(from);
-            let to = self.lanes_mut::<T>(to);
+            let (to, from) = self.pair::<T, T>(to, from);
             if mask == Mask::MAX {
-                *to = from;
+                *to = *from;
             } else {
                 for_lanes!(lane in mask, { to[lane] = from[lane] });
             }

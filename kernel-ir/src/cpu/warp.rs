@@ -74,7 +74,7 @@ impl Warp {
     fn meet(&mut self, context: &mut Context) -> Result<bool, Error> {
         let steps = &context.inputs.program.code.steps;
         let at_warp_operation = self.0.iter().filter_map(|fiber| match steps[fiber.next as usize].kind {
-            Kind::Meet(intrinsic) if intrinsic != Intrinsic::Barrier => Some((fiber, intrinsic)),
+            kind @ Kind::Meet(intrinsic) if !kind.is_barrier() => Some((fiber, intrinsic)),
             _ => None,
         });
         let Some((first, intrinsic)) = at_warp_operation.min_by_key(|(fiber, _)| fiber.next) else {

@@ -15,8 +15,8 @@ pub(super) const LIMITS: Limits = Limits {
     grid: [i32::MAX as u32, 65_535, 65_535],
     shared_bytes: 227 << 10,
     // Enough blocks to share out among many cores. It does not depend on their number, so that every machine
-    // gives each thread the same indices.
-    stride_threads: 1 << 16,
+    // gives each thread the same indices. A stride of a power of two would keep a warp to a few sets of each cache.
+    stride_threads: 251 * 256,
 };
 
 pub(super) fn engine(checked: bool) -> &'static Engine {

@@ -1,21 +1,31 @@
 //! Checked mode: finds data races, reads of unwritten shared memory, and threads that wait at different places.
+//!
+//! `shadow` keeps earlier accesses, and `access` holds each new one against them. Two are ordered by barriers, which
+//! `order` tracks, or by fences and atomics, which `handover` does.
 
+mod access;
 mod bypass;
+mod handover;
+mod known;
+mod ledger;
 mod order;
 mod report;
 mod shadow;
 
 pub(super) use shadow::Access;
 
-use super::atomic::Atomic;
-use super::code::{LANES, Step};
+use super::code::{Kind, LANES, Scope};
 use super::fiber::Fiber;
 use super::inputs::Inputs;
-use super::memory::{Memory, Region, Request, Space, region_of};
+use super::memory::{Region, Space, region_of};
 use super::{DefectKind, Error};
+use crate::intrinsic::Intrinsic;
 use bypass::Bypass;
-use order::{Channels, Order};
-use shadow::{PAGE_BYTES, Page, Shadow};
+use handover::Handover;
+use ledger::Ledger;
+use order::{Clock, GridClock};
+use shadow::Shadow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// For how many turns a block may go on after it has read unwritten memory.
 const TURNS_AFTER_UNWRITTEN: u32 = 16;
@@ -24,13 +34,23 @@ const TURNS_AFTER_UNWRITTEN: u32 = 16;
 pub(super) struct LaunchChecker {
     /// By region, for those in global memory.
     shadows: Vec<Shadow>,
-    channels: Channels,
+    clock: GridClock,
+    ledger: Ledger,
 }
 
 impl LaunchChecker {
     pub fn new(regions: &[Region]) -> Self {
-        LaunchChecker { shadows: shadows(regions, Space::Global), channels: Channels::new() }
+        LaunchChecker {
+            shadows: shadows(regions, Space::Global),
+            clock: GridClock::default(),
+            ledger: Ledger::default(),
+        }
     }
+}
+
+#[inline(always)]
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn shadows(regions: &[Region], space: Space) -> Vec<Shadow> {
@@ -45,10 +65,10 @@ fn shadows(regions: &[Region], space: Space) -> Vec<Shadow> {
 pub(super) struct BlockChecker<'a> {
     inputs: &'a Inputs<'a>,
     launch: &'a LaunchChecker,
-    rank: u64,
     /// By region, for those in shared memory.
     shadows: Vec<Shadow>,
-    order: Order<'a>,
+    clock: Clock,
+    handover: Handover<'a>,
     bypass: Bypass,
     /// The first read of unwritten memory, and the turns since. It is held back until the next barrier, because
     /// the write may yet come, and then the mistake is a race.
@@ -57,54 +77,25 @@ pub(super) struct BlockChecker<'a> {
 
 impl<'a> BlockChecker<'a> {
     pub fn new(inputs: &'a Inputs<'a>, launch: &'a LaunchChecker, regions: &[Region]) -> Self {
-        let order = Order::new(&launch.channels, inputs.threads, inputs.program.code.polls);
         BlockChecker {
             inputs,
             launch,
-            rank: 0,
             shadows: shadows(regions, Space::Shared),
-            order,
+            clock: Clock::default(),
+            handover: Handover::new(&launch.ledger, &inputs.program.code, inputs.threads),
             bypass: Bypass::default(),
             unwritten: None,
         }
     }
 
     pub fn start(&mut self, rank: u64) {
-        self.rank = rank;
-        self.order.start(rank as u32);
+        self.clock = Clock::new(rank as u32, self.inputs.threads);
+        self.handover.start();
+        self.shadows.iter().for_each(Shadow::restart);
     }
 
-    pub fn access(
-        &mut self,
-        memory: &Memory,
-        request: &Request,
-        access: Access,
-        step: &Step,
-    ) -> Result<(), Error> {
-        self.visit(memory, request, access, matches!(access, Access::Read), step)
-    }
-
-    pub fn before_atomic(
-        &mut self,
-        memory: &Memory,
-        request: &Request,
-        atomic: Atomic,
-        step: &Step,
-    ) -> Result<(), Error> {
-        // Only a result that is used can hold a thread back, and so order anything.
-        if atomic.polls {
-            self.order.acquire(request);
-        }
-        let access = if request.writes { Access::AtomicWrite } else { Access::AtomicRead };
-        self.visit(memory, request, access, atomic.reads, step)?;
-        if request.writes {
-            self.order.release(request);
-        }
-        Ok(())
-    }
-
-    pub fn after_poll(&mut self, request: &Request) {
-        self.order.acquire(request);
+    pub fn fence(&mut self, fiber: &Fiber, scope: Scope) {
+        self.handover.fence(&mut self.clock, fiber.first_thread, fiber.active, scope);
     }
 
     /// All fibers that have not ended wait at a barrier.
@@ -121,14 +112,22 @@ impl<'a> BlockChecker<'a> {
             if let Some((step, thread)) = bypass {
                 return Err(self.divergence(first, step, thread));
             }
+            let kind = self.inputs.program.code.steps[first.next as usize].kind;
+            if matches!(kind, Kind::Meet(Intrinsic::GridBarrier))
+                && self.clock.grid_barrier(&self.launch.clock)
+            {
+                self.handover.forget();
+            }
+            self.handover.barrier(&self.clock);
         }
-        self.order.barrier();
+        self.clock.barrier();
         Ok(())
     }
 
     /// The lanes of `thread`'s warp have met at `warp::sync`.
     pub fn warp_barrier(&mut self, thread: u32) {
-        self.order.warp_barrier(thread as usize / LANES);
+        self.handover.warp_barrier(&self.clock, thread as usize / LANES);
+        self.clock.warp_barrier(thread as usize / LANES);
     }
 
     /// The block's turn is over. What it read from unwritten memory may be what keeps it going.
@@ -145,67 +144,5 @@ impl<'a> BlockChecker<'a> {
     pub fn cause(&mut self, error: Error) -> Error {
         let is_race = matches!(&error, Error::Defect(defect) if defect.kind == DefectKind::DataRace);
         self.unwritten.take().filter(|_| !is_race).map_or(error, |(unwritten, _)| unwritten)
-    }
-
-    fn visit(
-        &mut self,
-        memory: &Memory,
-        request: &Request,
-        access: Access,
-        reads: bool,
-        step: &Step,
-    ) -> Result<(), Error> {
-        let (unit, mut rest) = (request.unit(), request.mask);
-        while rest != 0 {
-            let lane = rest.trailing_zeros() as usize;
-            // The access itself reports a bad address.
-            let Ok(region) = memory.locate(request, lane) else { return Ok(()) };
-            let (shared, last) = (matches!(region.space, Space::Shared), region.len - request.size);
-            let shadow = match region.space {
-                Space::Shared => Some(&self.shadows[region_of(region.start)]),
-                Space::Global => Some(&self.launch.shadows[region_of(region.start)]),
-                Space::ReadOnly | Space::Local => None,
-            };
-            if request.writes && shadow.is_some() {
-                self.bypass.wrote(step.index, request.first_thread + lane as u32);
-            }
-            // Lanes nearly always share a page, which is then locked once.
-            let (mut guard, mut locked) = (None, 0);
-            while rest != 0 {
-                let lane = rest.trailing_zeros() as usize % LANES;
-                let start = request.addresses[lane];
-                if start.wrapping_sub(region.start) > last || start & (request.align as u64 - 1) != 0 {
-                    break;
-                }
-                rest &= rest - 1;
-                let Some(shadow) = shadow else { continue };
-                let now = self.order.stamp(request.first_thread + lane as u32, step.loc);
-                // One written cell is enough, since a copy also moves padding.
-                let (mut address, mut written) = (start, !(shared && reads));
-                while address < start + request.size {
-                    if address / PAGE_BYTES != locked {
-                        drop(guard.take());
-                        (guard, locked) = (Some(shadow.lock(region, address)), address / PAGE_BYTES);
-                    }
-                    let Some(page) = &mut guard else { break };
-                    let page = page.get_or_insert_with(|| Page::new(unit));
-                    page.refine(unit);
-                    let (mut cell, end) = page.cells(address, unit);
-                    while cell < end {
-                        if let Some(earlier) = page.rival(cell, access, now, shared, &mut self.order) {
-                            return Err(self.race(region, address, request.size, earlier, (access, now)));
-                        }
-                        written = written || page.is_written(cell, &self.order);
-                        page.record(cell, access, now, shared, &self.order);
-                        cell += 1;
-                    }
-                    address += unit as u64;
-                }
-                if !written && self.unwritten.is_none() {
-                    self.unwritten = Some((self.unwritten_read(region, start, request.size, now), 0));
-                }
-            }
-        }
-        Ok(())
     }
 }

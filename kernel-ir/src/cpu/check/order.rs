@@ -1,125 +1,76 @@
-//! Tells whether an earlier access is ordered before what a thread does now.
+//! The order that needs no atomics: a thread's own, and that of the barriers of a warp, a block and the grid.
 //!
-//! Program order and barriers are tracked exactly. Order through atomics is not, since vector clocks for a
-//! million threads fit nowhere. It is granted wherever it is possible: the earlier thread wrote an atomic after
-//! its access, and the later one has used the result of an atomic that this write could have reached, going by
-//! Lamport clocks and a hash of the addresses. So a race can be missed, but an ordered pair is never reported.
+//! Each block has a clock, which every barrier and fence moves on. A barrier *closes* the time before it.
 
-use crate::cpu::code::{LANES, for_lanes};
-use crate::cpu::memory::Request;
+use crate::cpu::code::LANES;
 use crate::ir::Loc;
-use std::collections::HashMap;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 /// One access by one thread.
 #[derive(Clone, Copy)]
 pub(super) struct Stamp {
     /// The thread's rank in the launch plus one, or 0 for no access.
     pub thread: u32,
-    /// Its block's clock.
+    /// Its block's clock, which starts at 1.
     pub time: u32,
     pub loc: Loc,
 }
 
-/// A time, and a set of channels. A channel stands for all addresses with the same hash.
-#[derive(Clone, Copy, Default)]
-struct News {
-    time: u32,
-    channels: u64,
+impl Stamp {
+    pub const NONE: Stamp = Stamp { thread: 0, time: 0, loc: Loc::CALLER };
 }
 
-impl News {
-    fn join(self, other: News) -> News {
-        News { time: self.time.max(other.time), channels: self.channels | other.channels }
-    }
-}
+/// The latest time at which a block reached a `grid::sync`. Calls use the two in turn, because one block may reach
+/// the next call before another has left this one.
+pub(super) type GridClock = [AtomicU32; 2];
 
+/// One block's clock.
 #[derive(Default)]
-struct SharedNews {
-    time: AtomicU32,
-    channels: AtomicU64,
-}
-
-impl SharedNews {
-    fn get(&self) -> News {
-        News { time: self.time.load(SeqCst), channels: self.channels.load(SeqCst) }
-    }
-
-    fn add(&self, news: News) {
-        let known = self.get();
-        if news.time > known.time {
-            self.time.fetch_max(news.time, SeqCst);
-        }
-        if news.channels & !known.channels != 0 {
-            self.channels.fetch_or(news.channels, SeqCst);
-        }
-    }
-}
-
-/// For each thread of a block, up to when its accesses were published, and on which channels. One more entry is
-/// for the accesses of all its threads before a barrier.
-type Published = Arc<[SharedNews]>;
-
-/// What the blocks of a launch have told each other.
-pub(super) struct Channels {
-    news: [SharedNews; 64],
-    published: Mutex<HashMap<u32, Published>>,
-}
-
-impl Channels {
-    pub fn new() -> Self {
-        Channels { news: std::array::from_fn(|_| SharedNews::default()), published: Mutex::default() }
-    }
-}
-
-fn channel(address: u64) -> usize {
-    ((address >> 2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize
-}
-
-/// What one block knows of the order of accesses.
-pub(super) struct Order<'a> {
-    channels: &'a Channels,
-    threads: u32,
-    /// What a stamp has for the block's first thread.
-    first: u32,
-    time: u32,
+pub(super) struct Clock {
+    pub threads: u32,
+    pub block: u32,
+    pub time: u32,
     /// The block's accesses up to this time are behind a barrier.
-    closed: u32,
-    /// For each warp, its accesses up to this time are behind a barrier of its own.
-    warp_closed: [u32; 32],
-    /// What each thread has heard through atomics. It is empty if the kernel uses no result of one.
-    heard: Vec<News>,
-    own: Option<Published>,
-    /// The block that was last looked up.
-    other: Option<(u32, Published)>,
+    pub closed: u32,
+    /// The same for each warp's.
+    pub warp_closed: [u32; 32],
+    /// The same for all of the grid's.
+    grid_closed: u32,
+    /// `grid::sync` has a barrier before its wait and one after.
+    grid_barriers: usize,
 }
 
-impl<'a> Order<'a> {
-    pub fn new(channels: &'a Channels, threads: u32, polls: bool) -> Self {
-        let heard = vec![News::default(); if polls { threads as usize } else { 0 }];
-        Order {
-            channels,
-            threads,
-            first: 1,
-            time: 1,
-            closed: 0,
-            warp_closed: [0; 32],
-            heard,
-            own: None,
-            other: None,
+impl Clock {
+    pub fn new(block: u32, threads: u32) -> Self {
+        Clock { threads, block, time: 1, ..Clock::default() }
+    }
+
+    /// Gives the time that has just ended.
+    pub fn advance(&mut self) -> u32 {
+        let ended = self.time;
+        self.time = ended.saturating_add(1);
+        ended
+    }
+
+    pub fn barrier(&mut self) {
+        self.closed = self.advance();
+    }
+
+    pub fn warp_barrier(&mut self, warp: usize) {
+        self.warp_closed[warp] = self.advance();
+    }
+
+    /// Comes before `barrier` for those of `grid::sync`. Gives whether the whole grid has now met.
+    pub fn grid_barrier(&mut self, grid: &GridClock) -> bool {
+        let (latest, met) = (&grid[self.grid_barriers / 2 % 2], self.grid_barriers % 2 == 1);
+        self.grid_barriers += 1;
+        if met {
+            self.grid_closed = latest.load(SeqCst);
+            self.time = self.time.max(self.grid_closed);
+        } else {
+            latest.fetch_max(self.time, SeqCst);
         }
-    }
-
-    pub fn start(&mut self, block: u32) {
-        (self.first, self.time, self.closed, self.own) = (block * self.threads + 1, 1, 0, None);
-        self.warp_closed = [0; 32];
-        self.heard.fill(News::default());
-    }
-
-    #[inline(always)]
-    pub fn stamp(&self, thread: u32, loc: Loc) -> Stamp {
-        Stamp { thread: self.first + thread, time: self.time, loc }
+        met
     }
 
     /// The block's rank, and the thread's in it.
@@ -127,87 +78,56 @@ impl<'a> Order<'a> {
         ((stamp.thread - 1) / self.threads, (stamp.thread - 1) % self.threads)
     }
 
+    /// For an access by the warp that starts at `first_thread`.
+    #[inline(always)]
+    pub fn horizon(&self, first_thread: u32, loc: Loc, shared: bool) -> Horizon {
+        let first = self.block * self.threads + 1;
+        Horizon {
+            now: Stamp { thread: first + first_thread, time: self.time, loc },
+            first,
+            threads: self.threads,
+            closed: self.closed,
+            warp_closed: self.warp_closed[first_thread as usize / LANES],
+            // In shared memory, another block's stamp is a leftover.
+            others_closed: if shared { u32::MAX } else { self.grid_closed },
+        }
+    }
+}
+
+/// What barriers put before one access by a warp.
+#[derive(Clone, Copy)]
+pub(super) struct Horizon {
+    /// The access by lane 0.
+    now: Stamp,
+    /// What a stamp has for the block's first thread.
+    first: u32,
+    threads: u32,
+    pub closed: u32,
+    warp_closed: u32,
+    others_closed: u32,
+}
+
+impl Horizon {
+    #[inline(always)]
+    pub fn stamp(&self, lane: usize) -> Stamp {
+        Stamp { thread: self.now.thread.wrapping_add(lane as u32), ..self.now }
+    }
+
     #[inline(always)]
     pub fn is_own(&self, stamp: Stamp) -> bool {
         stamp.thread.wrapping_sub(self.first) < self.threads
     }
 
-    /// Whether `earlier` is plainly no danger to `now`. In `shared` memory, another block's stamp is a leftover.
+    /// Whether `earlier` is plainly no danger to `now`.
     #[inline(always)]
-    pub fn is_settled(&self, earlier: Stamp, now: Stamp, shared: bool) -> bool {
+    pub fn is_settled(&self, earlier: Stamp, now: Stamp) -> bool {
         if self.is_own(earlier) {
-            let warp = |stamp: Stamp| (stamp.thread - self.first) as usize / LANES;
-            earlier.thread == now.thread
-                || earlier.time <= self.closed
-                || (earlier.time <= self.warp_closed[warp(now)] && warp(earlier) == warp(now))
+            earlier.time <= self.closed
+                || earlier.thread == now.thread
+                || (earlier.time <= self.warp_closed
+                    && earlier.thread.wrapping_sub(self.now.thread) < LANES as u32)
         } else {
-            shared || earlier.thread == 0
+            earlier.time <= self.others_closed
         }
-    }
-
-    /// Whether atomics may order `earlier` before `now`.
-    pub fn may_have_heard(&mut self, earlier: Stamp, now: Stamp) -> bool {
-        let Some(&heard) = self.heard.get((now.thread - self.first) as usize) else { return false };
-        let (block, thread) = self.ranks(earlier);
-        if self.other.as_ref().is_none_or(|&(known, _)| known != block) {
-            let published = self.channels.published.lock().unwrap_or_else(PoisonError::into_inner);
-            self.other = published.get(&block).map(|published| (block, published.clone()));
-        }
-        let Some((_, published)) = &self.other else { return false };
-        let reaches = |entry: u32| {
-            let told = published[entry as usize].get();
-            earlier.time <= told.time && told.channels & heard.channels != 0
-        };
-        earlier.time <= heard.time && (reaches(thread) || reaches(self.threads))
-    }
-
-    pub fn barrier(&mut self) {
-        (self.closed, self.time) = (self.time, self.time.saturating_add(1));
-        let all = self.heard.iter().fold(News::default(), |all, &news| all.join(news));
-        self.heard.fill(all);
-    }
-
-    pub fn warp_barrier(&mut self, warp: usize) {
-        (self.warp_closed[warp], self.time) = (self.time, self.time.saturating_add(1));
-        if let Some(heard) = self.heard.chunks_mut(LANES).nth(warp) {
-            let all = heard.iter().fold(News::default(), |all, &news| all.join(news));
-            heard.fill(all);
-        }
-    }
-
-    /// Comes before an atomic writes, so that whoever sees the write finds the news.
-    pub fn release(&mut self, request: &Request) {
-        if self.heard.is_empty() {
-            return;
-        }
-        let own = self.own.get_or_insert_with(|| {
-            let own: Published = (0..=self.threads).map(|_| SharedNews::default()).collect();
-            let mut published = self.channels.published.lock().unwrap_or_else(PoisonError::into_inner);
-            published.insert((self.first - 1) / self.threads, own.clone());
-            own
-        });
-        let first = request.first_thread as usize;
-        let (warp, warp_closed) =
-            (first..(first + LANES).min(self.threads as usize), self.warp_closed[first / LANES]);
-        for_lanes!(lane in request.mask, {
-            let (thread, channel) = (first + lane, channel(request.addresses[lane]));
-            let news = News { time: self.time, channels: 1 << channel };
-            own[thread].add(news);
-            if warp_closed > self.closed {
-                own[warp.clone()].iter().for_each(|mate| mate.add(News { time: warp_closed, ..news }));
-            }
-            own[self.threads as usize].add(News { time: self.closed, ..news });
-            self.channels.news[channel].add(news.join(self.heard[thread]));
-        });
-        self.time = self.time.saturating_add(1);
-    }
-
-    pub fn acquire(&mut self, request: &Request) {
-        for_lanes!(lane in request.mask, {
-            let news = self.channels.news[channel(request.addresses[lane])].get();
-            let heard = &mut self.heard[request.first_thread as usize + lane];
-            *heard = heard.join(news);
-            self.time = self.time.max(news.time);
-        });
     }
 }

@@ -1,6 +1,7 @@
 //! Words what the checker finds.
 
 use super::order::Stamp;
+use super::shadow::{Rival, Visit};
 use super::{Access, BlockChecker};
 use crate::cpu::code::{Kind, LANES};
 use crate::cpu::error::Site;
@@ -8,19 +9,12 @@ use crate::cpu::fiber::Fiber;
 use crate::cpu::memory::{Owner, Region};
 use crate::cpu::{DefectKind, Error};
 use crate::interface::Param;
-use crate::intrinsic::Intrinsic;
 
 impl BlockChecker<'_> {
     #[cold]
-    pub(super) fn race(
-        &self,
-        region: &Region,
-        address: u64,
-        size: u64,
-        first: (Access, Stamp),
-        second: (Access, Stamp),
-    ) -> Error {
+    pub(super) fn race(&self, region: &Region, visit: &Visit, rival: Rival) -> Error {
         let module = &self.inputs.program.module;
+        let (first, second) = ((rival.access, rival.stamp), (visit.access, visit.horizon.stamp(rival.lane)));
         let line = |(access, stamp)| {
             let what = match access {
                 Access::Write => "write",
@@ -31,29 +25,33 @@ impl BlockChecker<'_> {
             format!("{what} by {}", self.site(stamp).describe(module))
         };
         let ((block, thread), (other_block, other_thread)) =
-            (self.order.ranks(first.1), self.order.ranks(second.1));
+            (self.clock.ranks(first.1), self.clock.ranks(second.1));
         let help = if block != other_block {
-            "no barrier orders different blocks: give each thread its own element, use `atomic::*` for both accesses, \
-             or split the kernel into two launches"
+            "`sync_threads()` does not order different blocks: give each thread its own element, use `atomic::*` for \
+             both accesses, or put `grid::sync()` or a new launch between them"
         } else if thread / LANES as u32 == other_thread / LANES as u32 {
-            "the lanes of a warp do not run in step: put `sync_threads()` between the accesses, give each thread its \
-             own element, or use `atomic::*` for both"
+            "the lanes of a warp do not run in step: put `warp::sync()` or `sync_threads()` between the accesses, give \
+             each thread its own element, or use `atomic::*` for both"
         } else {
             "put `sync_threads()` between the accesses, give each thread its own element, or use `atomic::*` for both"
         };
-        let message = format!("data race on {}", self.element(region, address, size));
-        self.site(second.1).defect(
-            module,
-            DefectKind::DataRace,
-            message,
-            &[line(first), line(second), format!("help: {help}")],
-        )
+        let mut lines = vec![line(first), line(second), format!("help: {help}")];
+        if self.handover.has_polled {
+            let scope = if block == other_block { "Block" } else { "Device" };
+            lines.push(format!(
+                "note: a flag or a lock orders other accesses only with a fence on each side: write it with \
+                 `atomic::ordered(Order::Release, Scope::{scope}, ..)`, and read it with `Order::Acquire`"
+            ));
+        }
+        let message = format!("data race on {}", self.element(region, rival.address, visit.size));
+        self.site(second.1).defect(module, DefectKind::DataRace, message, &lines)
     }
 
     #[cold]
-    pub(super) fn unwritten_read(&self, region: &Region, address: u64, size: u64, read: Stamp) -> Error {
-        let (site, module) = (self.site(read), &self.inputs.program.module);
-        let message = format!("read of unwritten shared memory: {}", self.element(region, address, size));
+    pub(super) fn unwritten_read(&self, region: &Region, visit: &Visit, lane: usize) -> Error {
+        let (site, module) = (self.site(visit.horizon.stamp(lane)), &self.inputs.program.module);
+        let element = self.element(region, visit.addresses[lane], visit.size);
+        let message = format!("read of unwritten shared memory: {element}");
         let help =
             "help: shared memory starts unspecified, so write it and call `sync_threads()` before reading it";
         site.defect(
@@ -71,8 +69,8 @@ impl BlockChecker<'_> {
         let both = [(waiting.next, waiting.thread(waiting.active)), (step, thread)];
         let [(site, barrier, first), (_, _, second)] = both.map(|(step, thread)| {
             let step = &program.code.steps[step as usize];
-            let site = self.inputs.site(self.rank, thread, step.loc);
-            let barrier = matches!(step.kind, Kind::Meet(Intrinsic::Barrier));
+            let site = self.inputs.site(self.clock.block.into(), thread, step.loc);
+            let barrier = step.kind.is_barrier();
             let what = match step.kind {
                 _ if barrier => "barrier reached",
                 Kind::Meet(_) => "warp operation reached",
@@ -95,7 +93,7 @@ impl BlockChecker<'_> {
     }
 
     fn site(&self, stamp: Stamp) -> Site {
-        let (block, thread) = self.order.ranks(stamp);
+        let (block, thread) = self.clock.ranks(stamp);
         self.inputs.site(block.into(), thread, stamp.loc)
     }
 

@@ -5,7 +5,7 @@ mod control;
 mod uniformity;
 
 use super::atomic::Atomic;
-use super::code::{Code, Kind, Operand, Reg, Source, Step};
+use super::code::{Code, Kind, Operand, Reg, Scope, Source, Step};
 use super::lanes::{self, Uniform, Wide};
 use super::memory::Owner;
 use crate::intrinsic::{Effect, Intrinsic, meaning};
@@ -131,11 +131,11 @@ impl Lowering<'_> {
             _ if super::inputs::is_geometry(intrinsic) => {
                 return self.bind(inst.results[0], Source::Geometry(intrinsic));
             }
-            _ if matches!(intrinsic, Intrinsic::FullBarrier | Intrinsic::GridBarrier) => {
-                return self.intrinsic(Intrinsic::Barrier, inst);
+            _ if intrinsic == Intrinsic::FullBarrier => return self.intrinsic(Intrinsic::Barrier, inst),
+            _ if intrinsic.is_fence() => {
+                let block = matches!(intrinsic, Intrinsic::FenceBlock | Intrinsic::TotalFenceBlock);
+                return self.emit(Kind::Fence(if block { Scope::Block } else { Scope::Device }), UNUSED, &[]);
             }
-            // This device's atomics are all sequentially consistent.
-            _ if intrinsic.is_fence() => return,
             _ if intrinsic.is_hinted_access() => {
                 let (stored, loaded) = (inst.args.get(1), inst.results.first());
                 let align = stored.or(loaded).map_or(1, |&value| self.function.ty(value).size());
@@ -176,7 +176,7 @@ impl Lowering<'_> {
     }
 
     fn element(&mut self, inst: &Inst, index: Reg, wide_index: bool, stride: u64) {
-        let code = lanes::element(self.varying[inst.args[0].index()], wide_index);
+        let code = lanes::element(self.varying[inst.args[0].index()], wide_index, stride);
         let (base, to) = (self.reg(inst.args[0]), self.define(inst.results[0]));
         self.emit(Kind::Compute(code, stride), to, &[base, index]);
         self.spread(inst.results[0]);
@@ -293,7 +293,10 @@ impl Lowering<'_> {
         let pinned = self.pinned.iter();
         let pinned = pinned
             .map(|(&(source, _), &reg)| (source, Operand { reg: place(reg), ..self.allocator.operand(reg) }));
+        let has_fence =
+            |&scope: &Scope| steps.iter().any(|step| matches!(step.kind, Kind::Fence(own) if own == scope));
         Code {
+            fence_scopes: [Scope::Block, Scope::Device].into_iter().filter(has_fence).collect(),
             polls: steps.iter().any(|step| matches!(step.kind, Kind::Atomic(atomic) if atomic.polls)),
             steps: steps.into(),
             register_bytes,

@@ -3,15 +3,13 @@
 use super::{run, table};
 use crate::cpu::{Defect, DefectKind};
 
-const WAIT: &str = "block go { loop spin() { if ne(atomic_load.u32(out), 0) { break go } continue spin } }";
-
 fn defect(body: &str, blocks: u32, threads: u32, kind: DefectKind) -> Defect {
-    let defect = run(body, blocks, threads).checked().defect(256);
+    let defect = run(body, blocks, threads).checked().defect(1024);
     assert_eq!(defect.kind, kind, "{defect}");
     defect
 }
 
-fn race(body: &str, blocks: u32, threads: u32) -> Defect {
+pub(super) fn race(body: &str, blocks: u32, threads: u32) -> Defect {
     defect(body, blocks, threads, DefectKind::DataRace)
 }
 
@@ -69,45 +67,28 @@ fn an_atomic_races_with_a_plain_access() {
 }
 
 #[test]
-fn a_flag_orders_only_what_comes_before_it() {
-    let (data, flag) = ("store(field(out, 4), 7u32)", "atomic_store(out, 1u32)");
-    let body = |first: &str, second: &str, wait: &str| {
-        format!(
-            "if eq(stride_start(), 0) {{ {first} {second} return }} {wait} store(field(mine, 4), load.u32(field(out, 4)))"
-        )
-    };
-    for (blocks, threads) in [(1, 64), (3, 1)] {
-        assert_eq!(run(&body(data, flag, WAIT), blocks, threads).clean(65)[3], 7);
-        race(&body(flag, data, WAIT), blocks, threads);
-        race(&body(data, flag, ""), blocks, threads);
+fn a_whole_warp_s_access_is_remembered_lane_by_lane() {
+    let report = race("store(mine, t) if eq(t, 39) { store(field(out, 20), t) return }", 1, 64).to_string();
+    assert!(report.contains("element 5 ") && report.contains("thread (5, 0, 0)"), "{report}");
+    race("store(mine, t) store(element(out, t64, 1), 1u8)", 1, 32);
+    race(
+        "x = load.u32(element(out, and(t64, 31), 4)) if le(32, t) { store(element(out, sub(t64, 32), 4), x) return }",
+        1,
+        64,
+    );
+    let body = "store(mine, t) SYNC store(element(out, xor(t64, 32), 4), t)";
+    race(&body.replace("SYNC", "warp_barrier()"), 1, 64);
+    assert_eq!(run(&body.replace("SYNC", "barrier()"), 1, 64).clean(64), table(64, |t| t ^ 32));
+}
+
+#[test]
+fn a_copy_races_in_any_of_its_pages() {
+    let body = "if eq(t, 0) { copy(field(out, 8), field(out, 20000), 9000) align 4 return } store(field(out, AT), t)";
+    for at in [8, 4096, 9004, 28996] {
+        let defect = run(&body.replace("AT", &at.to_string()), 1, 2).checked().defect(8000);
+        assert_eq!(defect.message, format!("data race on element {} of `out`", at / 4));
     }
-}
-
-#[test]
-fn two_locks_do_not_guard_one_element() {
-    let body = "lock = element(out, cast.u64(b), 4)
-        block held { loop spin() { if eq(atomic_exchange(lock, 1u32), 0) { break held } continue spin } }
-        store(field(out, 8), add(load.u32(field(out, 8)), 1))
-        atomic_store(lock, 0u32)";
-    race(body, 2, 8);
-    assert_eq!(run(body, 1, 8).clean(3), [0, 0, 8]);
-}
-
-#[test]
-fn the_last_block_may_read_what_the_others_wrote() {
-    let body = "shared last: [u32; 1]
-        store(field(mine, 8), 1u32)
-        barrier()
-        block elect { if ne(t, 0) { break elect } store(&last, atomic_add(out, 1u32)) break elect }
-        barrier()
-        if ne(load.u32(&last), 6) { return }
-        loop sum(i = t64) {
-            if le(stride_step(), i) { return }
-            atomic_add(field(out, 4), load.u32(element(field(out, 8), i, 4)))
-            continue sum(add(i, 33))
-        }";
-    assert_eq!(run(body, 7, 33).clean(233)[1], 231);
-    race(&body.replacen("barrier()", "", 1), 7, 33);
+    run(&body.replace("AT", "9008"), 1, 2).clean(8000);
 }
 
 #[test]

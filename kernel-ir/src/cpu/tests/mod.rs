@@ -2,6 +2,7 @@
 
 mod checked;
 mod errors;
+mod fences;
 mod generated;
 mod intrinsics;
 mod threads;

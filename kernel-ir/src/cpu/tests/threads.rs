@@ -89,7 +89,9 @@ fn atomics_lose_no_update() {
 fn a_spin_lock_is_handed_on_within_a_warp_and_beyond() {
     let body =
         "block held { loop spin() { if eq(atomic_exchange(out, 1u32), 0) { break held } continue spin } }
+        fence_device()
         store(field(out, 4), add(load.u32(field(out, 4)), 1))
+        fence_device()
         atomic_store(out, 0u32)
         atomic_add(field(out, 8), cast.u32(eq(ballot(true), 0xffffffff)))";
     assert_eq!(run(body, 6, 96).clean(3), [0, 576, 576]);
@@ -111,8 +113,9 @@ fn more_blocks_than_cores_can_meet() {
     let body = "store(field(mine, 4), b)
         barrier()
         block all { if ne(t, 0) { break all }
+            fence_device()
             atomic_add(out, 1u32)
-            loop spin() { if eq(atomic_load.u32(out), grid_dim_x()) { break all } continue spin } }
+            loop spin() { if eq(atomic_load.u32(out), grid_dim_x()) { fence_device() break all } continue spin } }
         barrier()
         opposite = load.u32(element(out, sub(stride_step(), stride_start()), 4))
         check(eq(add(add(opposite, b), 1), grid_dim_x()), \"a stale value\")";
