@@ -2,7 +2,11 @@
 //!
 //! A kernel takes `fixed: bool`, so that the two differ in nothing else. A comment marks each line that its report
 //! must name.
+//!
+//! With `KERNEL_TEST_TWIN=bug` or `fixed`, each test only runs that twin on the device that `KERNEL_DEVICE` names,
+//! for another tool to watch.
 
+mod fences;
 mod global;
 mod shared;
 mod together;
@@ -29,6 +33,10 @@ fn compare(
     launch: Launch,
     expected: impl IntoIterator<Item = u32>,
 ) {
+    if let Ok(twin) = std::env::var("KERNEL_TEST_TWIN") {
+        run(&kernel_tests::device(), launch, twin == "fixed").unwrap_or_else(|error| panic!("{error}"));
+        return println!("ran {mark}");
+    }
     let dev = Device::checked();
     let report = match run(&dev, launch, false) {
         Err(Error::Fault(fault)) => fault.to_string(),

@@ -64,6 +64,27 @@ fn a_reduction_that_trusts_a_warp_to_run_in_step() {
     );
 }
 
+#[kernel]
+fn swap_lanes(fixed: bool, out: &mut [u32]) {
+    let (row, t) = (shared::<[u32; 64]>(), thread_idx().x);
+    row[t] = t as u32; // swap_lanes
+    if fixed {
+        warp::sync();
+    }
+    out[t] = row[t ^ 1]; // swap_lanes
+}
+
+#[test]
+fn lanes_that_exchange_without_a_warp_sync() {
+    compare(
+        SOURCE,
+        "swap_lanes",
+        &["data race", "warp::sync()"],
+        |dev, fixed, out| swap_lanes::launch(dev, Grid::new(1, 64), fixed, out),
+        (0..64).map(|t| t ^ 1),
+    );
+}
+
 #[kernel(block = [8, 8])]
 fn tiles(fixed: bool, out: &mut [u32]) {
     let tile = shared::<[[u32; 8]; 8]>();

@@ -1,6 +1,7 @@
 //! The benchmark command: kernels beside their CUDA C++ twins and their peers, and what kernels add to a build.
 
 mod build_time;
+mod cpu;
 mod harness;
 mod rows;
 
@@ -20,12 +21,15 @@ struct Options {
 enum Command {
     /// Measures what kernels add to a user's build. Needs cargo and this checkout, but no GPU
     BuildTime,
+    /// Times the CPU device beside plain Rust loops, and the checked device beside it. Needs no GPU
+    Cpu,
 }
 
 fn main() -> std::process::ExitCode {
     let options = Options::parse();
     kernel_examples::exit_code(match options.command {
         Some(Command::BuildTime) => build_time::run(),
+        Some(Command::Cpu) => cpu::run(),
         None => options.suite.run(rows::ROWS),
     })
 }
