@@ -47,6 +47,31 @@ fn a_heat_step_follows_the_formula() -> Result<()> {
     Ok(())
 }
 
+/// The corner of Rodinia's 512 by 512 chip. After two steps, its first three rows and columns depend on no more.
+#[test]
+fn two_heat_steps_give_rodinias_temperatures() -> Result<()> {
+    let above_323 = [
+        [0.861076, 0.861824, 0.863247, 0.865271, 0.867832],
+        [0.860924, 0.861673, 0.863097, 0.865123, 0.867685],
+        [0.860644, 0.861394, 0.862819, 0.864847, 0.867412],
+        [0.860256, 0.861007, 0.862434, 0.864466, 0.867035],
+        [0.859779, 0.860531, 0.861961, 0.863996, 0.86657],
+    ];
+    let want = [323.829, 323.829, 323.831, 323.828, 323.829, 323.831, 323.828, 323.829, 323.83];
+    let temperature = above_323.as_flattened().iter().map(|excess| 323.0 + excess).collect();
+    let (chip, dev) = (Chip { size: 5, temperature, power: vec![3.2e-5; 25] }, Device::best()?);
+    for steps in 1..=3 {
+        let all = chip.simulate(&dev, steps)?;
+        let corner: Vec<f32> = all.chunks(5).take(3).flat_map(|row| &row[..3]).copied().collect();
+        assert_eq!(
+            largest_difference(&corner, &want, 1.1e-3).is_ok(),
+            steps == 2,
+            "{steps} steps: {corner:?}"
+        );
+    }
+    Ok(())
+}
+
 #[test]
 fn heat_agrees_with_the_host() -> Result<()> {
     let dev = Device::best()?;

@@ -37,6 +37,11 @@ pub struct Interface {
     pub stride_only: bool,
     /// The kernel waits for its whole grid, so all blocks must run at once.
     pub cooperative: bool,
+    /// The kernel prints, so `params` ends with two `u64`s that the user did not declare: the address of a
+    /// [buffer](crate::message::output), and the launch's number in it.
+    pub prints: bool,
+    /// The symbols of the foreign functions that the kernel calls.
+    pub foreign: Vec<String>,
 }
 
 impl Param {
@@ -48,6 +53,11 @@ impl Param {
 }
 
 impl Interface {
+    /// The parameters that the user declared.
+    pub fn declared_params(&self) -> &[Param] {
+        &self.params[..self.params.len().saturating_sub(if self.prints { 2 } else { 0 })]
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         postcard::to_allocvec(self).expect("an interface is plain data")
     }

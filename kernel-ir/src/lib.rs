@@ -7,6 +7,7 @@ pub mod analysis;
 #[cfg(feature = "cpu")]
 pub mod cpu;
 pub mod evaluate;
+pub mod foreign;
 pub mod interface;
 pub mod intrinsic;
 pub mod invalid;

@@ -1,11 +1,11 @@
 //! The way from the front end's module to a kernel that a back end will take.
 
-use crate::interface::Interface;
+use crate::interface::{Interface, Param};
 use crate::intrinsic::{Effect, Intrinsic};
 use crate::invalid::{InvalidIr, Violation};
-use crate::ir::{Function, Loc, Module, Op, Region, SlotSpace, ValueKind, walk};
+use crate::ir::{Function, Loc, Module, Op, Region, SlotSpace, Type, ValueKind, walk};
 use crate::verify::{Malformed, has_kernel_signature, verify};
-use crate::{passes, validate};
+use crate::{foreign, passes, validate};
 
 /// A kernel that can run: one well-formed function, with no call of any kind.
 #[derive(Clone, Debug, PartialEq)]
@@ -31,9 +31,27 @@ pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
         return Err(internal(&module, &malformed(&module, "the entry does not fit the kernel's parameters")));
     }
     passes::optimize(&mut module);
+    if prints(&module.functions[0]) {
+        add_output_params(&mut module);
+    }
     verify_kernel(&module).map_err(|fault| internal(&module, &fault))?;
     validate::simplified_kernel(&module)?;
     Ok(Valid { interface: interface(&module), module })
+}
+
+fn prints(entry: &Function) -> bool {
+    let mut prints = false;
+    walk(&entry.body, &mut |inst| prints |= matches!(inst.op, Op::Print { .. }));
+    prints
+}
+
+/// See [`Interface::prints`].
+fn add_output_params(module: &mut Module) {
+    for _ in 0..2 {
+        let value = module.functions[0].new_value(Type::U64, ValueKind::Computed);
+        module.functions[0].params.push(value);
+        module.params.push(Param::Scalar(Type::U64));
+    }
 }
 
 fn internal(module: &Module, fault: &Malformed) -> InvalidIr {
@@ -67,6 +85,8 @@ fn interface(module: &Module) -> Interface {
         max_threads: module.options.max_threads,
         static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
         stride_only: is_stride_only(entry),
+        prints: prints(entry),
+        foreign: foreign::called(entry).into_keys().map(str::to_owned).collect(),
     }
 }
 
@@ -76,6 +96,7 @@ fn is_stride_only(entry: &Function) -> bool {
     walk(&entry.body, &mut |inst| match inst.op {
         Op::Intrinsic(Intrinsic::StrideStart | Intrinsic::StrideStep) => strides = true,
         Op::Intrinsic(Intrinsic::GridBarrier | Intrinsic::GridCounter | Intrinsic::GridShare) => {}
+        Op::Foreign(_) => sees_more = true,
         Op::Intrinsic(intrinsic) => {
             let effect = intrinsic.info().effect;
             sees_more |= !matches!(effect, Effect::Pure | Effect::Partial | Effect::Target | Effect::Memory);

@@ -5,7 +5,7 @@
 
 use crate::intrinsic::{Intrinsic, Operand};
 use crate::ir::{Function, Inst, Label, Loc, MessageId, Module, Op, Type, Value, ValueKind};
-use crate::message::{ArgKind, MAX_WORDS, Piece};
+use crate::message::{MAX_WORDS, Piece};
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("malformed IR in `{function}`: {problem}")]
@@ -159,7 +159,13 @@ impl<'a> Verifier<'a> {
                     && args.first() == Some(&Type::Bool)
                     && self.message_fits(*message, &args[1..])
             }
-            Op::Fault(message) => results.is_empty() && self.message_fits(*message, &args),
+            Op::Fault(message) | Op::Print { message, .. } => {
+                results.is_empty() && self.message_fits(*message, &args)
+            }
+            Op::Foreign(foreign) => {
+                let (params, result) = foreign.types();
+                args == params && results == result.as_slice()
+            }
             Op::Return => results.is_empty() && args == self.function.results,
             Op::If(body) => {
                 self.region(body, &[])?;
@@ -207,10 +213,9 @@ impl<'a> Verifier<'a> {
         let Some(message) = self.module.messages.get(message.index()) else { return false };
         let expected = message.0.iter().filter_map(|piece| match piece {
             Piece::Text(_) => None,
-            Piece::Arg(ArgKind::Scalar(ty), _) => Some(ty),
-            Piece::Arg(ArgKind::Char | ArgKind::Str, _) => Some(&Type::U32),
+            Piece::Arg(kind, _) => Some(kind.ty()),
         });
-        expected.eq(args) && args.iter().map(|ty| ty.size().div_ceil(8) as usize).sum::<usize>() <= MAX_WORDS
+        expected.eq(args.iter().copied()) && message.words() <= MAX_WORDS
     }
 }
 

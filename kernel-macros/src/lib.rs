@@ -42,7 +42,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(options, item, emit::kernel::attribute, false)
 }
 
-/// Lets kernels use a function, const, static, struct, enum, type alias, trait or inline module.
+/// Lets kernels use a function, const, static, struct, enum, type alias, trait, inline module or `extern "C"` block.
 ///
 /// The item stays ordinary Rust that the host can use too. Write the attribute above any `#[derive]`, and put a
 /// type that has methods in a `#[device] mod` with its impls. A `#[repr(C)]` struct whose fields are `Plain`, and

@@ -102,6 +102,15 @@ pub fn uninit<T>() -> T {
     unreachable!("`ptx!` has panicked before")
 }
 
+/// Stands for a `kprintln!` with these arguments.
+pub fn print<T>(_args: &T) {}
+
+/// The body that a foreign function has on the host.
+#[track_caller]
+pub fn foreign(name: &str) -> ! {
+    panic!("`{name}` is foreign device code, which only a kernel on a GPU can call")
+}
+
 pub fn not_hidden_by_an_inherent_method<F>(_derived: F, _found: F) {}
 
 pub const fn kernel_parameter<T: crate::Plain>() {}

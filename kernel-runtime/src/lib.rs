@@ -42,6 +42,7 @@ pub use host::event::Event;
 pub use host::graph::Graph;
 pub use host::grid::{Extent, Grid};
 pub use host::kernel::{Instance, Kernel, Variant};
+pub use host::link::DeviceCode;
 pub use host::pinned::{Pinned, PinnedMut, PinnedRef};
 pub use host::queue::Queue;
 pub use host::report::{Report, report};
@@ -53,7 +54,7 @@ pub use plain::Plain;
 /// All that a program with kernels usually needs: `use kernel_runtime::prelude::*;`.
 pub mod prelude {
     pub use crate::device::*;
-    pub use crate::{Buffer, Device, Grid};
+    pub use crate::{Buffer, Device, Grid, kprintln};
     pub use kernel_macros::{device, kernel};
 }
 

@@ -53,6 +53,11 @@ impl Roots {
                     escaping.extend(&inst.args);
                     found.extend(inst.results.iter().filter(|&&r| is_pointer(r)).map(|&r| (r, Root::Unknown)))
                 }
+                Op::Foreign(_) => {
+                    escaping.extend(&inst.args);
+                    found
+                        .extend(inst.results.iter().filter(|&&r| is_pointer(r)).map(|&r| (r, Root::Unknown)));
+                }
                 Op::Block(label, _) => merges[label.index()] = &inst.results,
                 Op::Loop { label, params, .. } => {
                     merges[label.index()] = params;
@@ -87,7 +92,7 @@ impl Roots {
         &self.of[pointer.index()]
     }
 
-    /// The allocations whose address is stored or turned into a number.
+    /// The allocations whose address is stored, turned into a number or given to foreign code.
     pub fn escaped(&self) -> &[Root] {
         &self.escaped
     }

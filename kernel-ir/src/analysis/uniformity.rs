@@ -287,6 +287,14 @@ impl<'a> Analysis<'a> {
                 }
                 Effect::Pure | Effect::Partial | Effect::PerLaunch | Effect::PerBlock | Effect::Target => {}
             },
+            Op::Foreign(_) => {
+                varies = true;
+                for root in self.roots.escaped() {
+                    if let Root::Slot(slot) = root {
+                        self.changed |= !std::mem::replace(&mut self.slot_varies[slot.index()], true);
+                    }
+                }
+            }
             Op::Load { .. } => varies |= self.contents_vary(inst.args[0]),
             Op::Store { .. } => self.write(inst.args[0], varies),
             Op::Copy { .. } => self.write(inst.args[0], varies || self.contents_vary(inst.args[1])),

@@ -112,6 +112,11 @@ pub(super) enum Kind {
     Fault {
         panic: u32,
     },
+    /// `message` is an entry of [`Code::panics`].
+    Print {
+        message: u32,
+        last: bool,
+    },
     JumpUnless {
         wide: bool,
         target: u32,

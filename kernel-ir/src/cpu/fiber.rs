@@ -108,6 +108,13 @@ impl Fiber {
                     }
                 }
                 Kind::Fault { panic } => return Err(self.fault(context, step, panic, self.active)),
+                Kind::Print { message, last } => super::print::print(
+                    context,
+                    &self.registers,
+                    (self.first_thread, self.active),
+                    message,
+                    last,
+                ),
                 Kind::JumpUnless { wide, target } => {
                     let staying = self.active & self.registers.holds(step.args[0], wide);
                     if staying == 0 {

@@ -15,6 +15,7 @@ mod inputs;
 mod lanes;
 mod lower;
 mod memory;
+mod print;
 mod registers;
 mod storage;
 #[cfg(test)]
@@ -63,6 +64,7 @@ pub enum Arg {
 
 impl Program {
     /// `lowest` is the target of the kernel's lowest variant, and answers its questions about the target.
+    /// The kernel must call no foreign function.
     pub fn new(valid: &Valid, lowest: Target) -> Program {
         let mut module = valid.module().clone();
         let code = lower::lower(&module, lowest);
@@ -76,7 +78,8 @@ impl Program {
     /// # Safety
     ///
     /// Until this returns, each argument must be valid for reads of what its parameter describes, and a mutable
-    /// slice for writes too. Nothing else may write those bytes, or read those of a mutable slice.
+    /// slice for writes too. Nothing else may write those bytes, or read those of a mutable slice. A kernel
+    /// that prints must get a whole [buffer](crate::message::output), and a number that is good for it.
     pub unsafe fn run(&self, launch: &Launch<'_>) -> Result<(), Error> {
         if launch.grid.contains(&0) || launch.block.contains(&0) {
             return Ok(());

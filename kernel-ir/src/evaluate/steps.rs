@@ -139,6 +139,8 @@ impl<'a> Flattener<'a> {
             &Op::Copy { size, .. } => Step::Copy { to: arg(0), from: arg(1), size },
             &Op::Call(callee) => Step::Transfer(Some(callee)),
             Op::RuntimeCall(call) => Step::Fail(ErrorKind::HostOnly(call.name.clone())),
+            Op::Print { .. } => Step::Fail(ErrorKind::KernelOnly("kprintln!")),
+            Op::Foreign(_) => Step::Fail(ErrorKind::KernelOnly("extern \"C\"")),
             &Op::Check(message) => Step::Check(arg(0), message),
             Op::Block(label, body) => {
                 self.targets[label.index()] = Target { step: self.steps.len() + 1, params: &inst.results };

@@ -14,6 +14,7 @@ pub use location::{Loc, Location, Locations};
 pub use snippet::{Input, Part, Snippet};
 pub use types::Type;
 
+use crate::foreign::Foreign;
 use crate::interface::Param;
 use crate::intrinsic::Intrinsic;
 use crate::invalid::RuntimeCall;
@@ -180,6 +181,10 @@ pub enum Op {
     RuntimeCall(Box<RuntimeCall>),
     /// `(ok: bool, message arguments) -> ()`: a `Fault` unless `ok`.
     Check(MessageId),
+    /// `(message arguments) -> ()`: adds to this thread's line of output, and ends the line if it is the `last`.
+    Print { message: MessageId, last: bool },
+    /// As [`Foreign::types`] says. It may access whatever the kernel has let it reach.
+    Foreign(Box<Foreign>),
     /// `() -> results`: runs the region, and goes on from here when that breaks to the label.
     Block(Label, Region),
     /// `(condition: bool) -> ()`: runs the region if the condition holds. Its terminator leaves, so what

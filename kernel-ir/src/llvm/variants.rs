@@ -82,7 +82,8 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
             consider(INDEPENDENT_LANES, String::new());
         }
 
-        let body = template.fill(target, &lowered.uses);
+        let mut body = template.fill(target, &lowered.uses);
+        body.insert_str(0, &lowered.declarations);
         let otherwise = variants.iter().rfind(|(known, _)| known.target.runs_on(target.sm));
         let same = otherwise.is_some_and(|(known, known_body)| {
             let unblocks = lowered.waits && known.target < INDEPENDENT_LANES && INDEPENDENT_LANES <= target;

@@ -1,5 +1,6 @@
-//! Panic messages, and the record in which a thread reports one.
+//! The messages of panics and of `kprintln!`, and the record in which a thread reports a panic.
 
+pub mod output;
 mod render;
 
 pub(crate) use render::push_words;
@@ -7,7 +8,7 @@ pub(crate) use render::push_words;
 use crate::ir::Type;
 use serde::{Deserialize, Serialize};
 
-/// A format string. Each [`Piece::Arg`] takes the next argument of the `Check` or `Fault`.
+/// A format string. Each [`Piece::Arg`] takes the next argument of the `Check`, `Fault` or `Print`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Message(pub Vec<Piece>);
 
@@ -26,6 +27,31 @@ pub enum ArgKind {
     Char,
     /// A `u32` index into the module's strings.
     Str,
+    /// A `u64` that shows nothing itself, but is the width of the next value.
+    Width,
+    /// The same for the precision.
+    Precision,
+}
+
+impl ArgKind {
+    pub fn ty(self) -> Type {
+        match self {
+            ArgKind::Scalar(ty) => ty,
+            ArgKind::Char | ArgKind::Str => Type::U32,
+            ArgKind::Width | ArgKind::Precision => Type::U64,
+        }
+    }
+
+    /// How many words it takes in a record.
+    pub fn words(self) -> usize {
+        self.ty().size().div_ceil(8) as usize
+    }
+}
+
+impl Message {
+    pub fn words(&self) -> usize {
+        self.0.iter().map(|piece| if let Piece::Arg(kind, _) = piece { kind.words() } else { 0 }).sum()
+    }
 }
 
 /// How many words the arguments of one message may take.

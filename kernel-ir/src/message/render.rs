@@ -11,14 +11,18 @@ impl Message {
     pub fn render(&self, words: &[u64], strings: &[String]) -> String {
         let mut words = words.iter();
         let mut word = || u128::from(words.next().copied().unwrap_or(0));
-        let mut text = String::new();
+        let (mut text, mut width, mut precision) = (String::new(), None, None);
         for piece in &self.0 {
             match piece {
                 Piece::Text(literal) => text += literal,
+                Piece::Arg(ArgKind::Width, _) => width = Some(usize::from(word() as u16)),
+                Piece::Arg(ArgKind::Precision, _) => precision = Some(usize::from(word() as u16)),
                 Piece::Arg(kind, spec) => {
-                    let wide = matches!(kind, ArgKind::Scalar(Type::I128 | Type::U128));
-                    let bits = if wide { word() | word() << 64 } else { word() };
-                    text += &Spec::parse(spec).format(*kind, bits, strings);
+                    let bits = if kind.words() == 2 { word() | word() << 64 } else { word() };
+                    let mut spec = Spec::parse(spec);
+                    spec.width = width.take().or(spec.width);
+                    spec.precision = precision.take().or(spec.precision);
+                    text += &spec.format(*kind, bits, strings);
                 }
             }
         }
@@ -84,6 +88,7 @@ impl<'a> Spec<'a> {
                 spec.number("0x", &format!("{bits:x}"))
             }
             ArgKind::Scalar(ty) => self.integer(ty, ty.truncate(bits)),
+            ArgKind::Width | ArgKind::Precision => String::new(),
         }
     }
 

@@ -69,6 +69,7 @@ fn join(outer: Label, params: &[Value], body: &mut [Inst], renaming: &mut Renami
         uses.iter_mut()
             .zip(&state)
             .for_each(|(uses, value)| *uses += inst.args.iter().filter(|arg| *arg == value).count());
+        is_shared |= matches!(inst.op, Op::Foreign(_));
         is_shared |= matches!(inst.op, Op::Intrinsic(op) if matches!(op.info().effect, Effect::Memory | Effect::Warp | Effect::Block));
     });
     let (mut inside, mut ends_outer) = (vec![found], false);

@@ -74,7 +74,9 @@ pub fn strip_module(module: &mut Module) {
         inst.loc = places.keep(inst.loc);
         match &mut inst.op {
             Op::Table(table) => tables.renumber(&mut table.0),
-            Op::Check(message) | Op::Fault(message) => messages.renumber(&mut message.0),
+            Op::Check(message) | Op::Fault(message) | Op::Print { message, .. } => {
+                messages.renumber(&mut message.0)
+            }
             _ => {}
         }
     });

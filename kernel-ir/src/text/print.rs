@@ -152,6 +152,11 @@ impl Printer<'_> {
                 args.insert(0, self.message(*message));
                 format!("fault({})", args.join(", "))
             }
+            Op::Print { message, last } => {
+                args.insert(0, self.message(*message));
+                format!("print{}({})", if *last { "ln" } else { "" }, args.join(", "))
+            }
+            Op::Foreign(foreign) => format!("foreign {:?}({all}){}", foreign.symbol, arrow(&types)),
             Op::Block(label, _) => format!("block l{}{} {{", self.label(*label), arrow(&types)),
             Op::If(_) => format!("if {all} {{"),
             Op::Loop { label, params, unroll, .. } => {
@@ -180,6 +185,8 @@ impl Printer<'_> {
                     ArgKind::Scalar(_) => "",
                     ArgKind::Char => "char",
                     ArgKind::Str => "str",
+                    ArgKind::Width => "width",
+                    ArgKind::Precision => "precision",
                 };
                 format!("{{{kind}{}{spec}}}", if spec.is_empty() { "" } else { ":" })
             }

@@ -152,8 +152,8 @@ pub fn explain(RuntimeCall { kind, name }: &RuntimeCall) -> (String, &'static st
             "use an array of a fixed size or `shared()`, or allocate a buffer on the host and pass it in",
         ),
         RuntimeKind::Print => (
-            format!("`{name}` prints, which a kernel cannot do"),
-            "write the values to a buffer and print them on the host, or report them with `assert!` or `panic!`",
+            format!("`{name}` needs the host's output, which a kernel cannot reach"),
+            "print a whole line with `kernel_runtime::kprintln!`, which takes the same arguments as `println!`",
         ),
         RuntimeKind::Io => (
             format!("`{name}` needs the operating system, which a kernel cannot reach"),

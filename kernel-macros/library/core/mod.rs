@@ -4,6 +4,7 @@ pub mod array;
 pub mod char;
 pub mod cmp;
 pub mod convert;
+pub mod ffi;
 pub mod hint;
 pub mod iter;
 pub mod mem;
@@ -14,6 +15,10 @@ pub mod ptr;
 pub mod result;
 pub mod slice;
 mod tuple;
+
+pub mod os {
+    pub use core::ffi as raw;
+}
 
 pub mod prelude {
     pub use core::clone::Clone;

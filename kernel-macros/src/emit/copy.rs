@@ -103,6 +103,7 @@ impl VisitMut for Copier<'_> {
             syn::Item::Const(_) | syn::Item::Static(_) | syn::Item::Use(_) | syn::Item::Type(_) => {
                 visit_mut::visit_item_mut(self, item)
             }
+            syn::Item::ForeignMod(_) => {}
             _ => {
                 self.marked.has_copy = false;
                 visit_mut::visit_item_mut(self, item)
@@ -190,6 +191,10 @@ impl VisitMut for Copier<'_> {
             }
             (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "uninit") => {
                 *expr = syn::Expr::Verbatim(quote!(#guard::uninit()));
+            }
+            (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "print") => {
+                let args = call.args.iter().skip(1);
+                *expr = syn::Expr::Verbatim(quote!(#guard::print(&(#(#args,)*))));
             }
             (_, syn::Expr::Call(call)) if builtin_macro(call).is_some() => {
                 let args = call.args.iter().skip(1);

@@ -1,6 +1,6 @@
 //! The expansion of `#[device]`.
 
-use super::{copy, guards, members, plain};
+use super::{copy, foreign, guards, members, plain};
 use crate::compile::{self, Facts, Level, Problem};
 use crate::gather::needs::{self, Need, Role};
 use crate::gather::{Job, Stage, carrier, probe, surroundings};
@@ -66,6 +66,7 @@ pub fn step(mut job: Job) -> syn::Result<TokenStream> {
     prepare(&mut item);
     (job.stage, job.item) = (Stage::Device, item.to_token_stream());
     let (id, (rest, expanded)) = (job.id, advance(job, item.clone())?);
+    foreign::replace_blocks(&mut item);
     match (&mut item, expanded.items.first()) {
         (syn::Item::Mod(module @ syn::ItemMod { content: Some(_), .. }), Some(syn::Item::Mod(twin))) => {
             extend(module, twin, id, &expanded.carried, &mut Vec::new());
@@ -84,7 +85,7 @@ fn has_attribute(attrs: &[syn::Attribute], name: &str) -> bool {
 }
 
 /// Whether an item of a device module is not device code.
-fn is_for_host(item: &syn::Item) -> bool {
+pub fn is_for_host(item: &syn::Item) -> bool {
     let only_in_tests =
         |attr: &syn::Attribute| attr.meta.to_token_stream().to_string().replace(' ', "") == "cfg(test)";
     match item {
@@ -130,17 +131,26 @@ fn prepare(item: &mut syn::Item) {
         | syn::Item::Trait(syn::ItemTrait { attrs, .. })
         | syn::Item::Impl(syn::ItemImpl { attrs, .. })
         | syn::Item::Static(syn::ItemStatic { attrs, .. })
+        | syn::Item::ForeignMod(syn::ItemForeignMod { attrs, .. })
         | syn::Item::Mod(syn::ItemMod { attrs, .. }) => {
             attrs.retain(|attr| !has_attribute(std::slice::from_ref(attr), "device"))
         }
         _ => {}
     }
     // An editor checks no guards, and would show the lifetime.
-    if let syn::Item::Fn(function) = item
-        && !surroundings::in_editor()
-    {
-        let generics = &mut function.sig.generics;
-        generics.params.insert(generics.lifetimes().count(), syn::parse_quote!('__device: '__device));
+    let mark = |syn::Signature { generics, .. }: &mut syn::Signature| {
+        if !surroundings::in_editor() {
+            generics.params.insert(generics.lifetimes().count(), syn::parse_quote!('__device: '__device));
+        }
+    };
+    match item {
+        syn::Item::Fn(function) => mark(&mut function.sig),
+        syn::Item::ForeignMod(block) => block.items.iter_mut().for_each(|item| {
+            if let syn::ForeignItem::Fn(function) = item {
+                mark(&mut function.sig);
+            }
+        }),
+        _ => {}
     }
     contents(item).into_iter().flatten().for_each(prepare);
 }
@@ -300,18 +310,7 @@ fn find_carried(
     module: &mut Vec<String>,
     found: &mut Vec<Carried>,
 ) {
-    for item in items {
-        let (name, vis) = match item {
-            syn::Item::Fn(item) => (&item.sig.ident, &item.vis),
-            syn::Item::Const(syn::ItemConst { ident, vis, .. })
-            | syn::Item::Static(syn::ItemStatic { ident, vis, .. })
-            | syn::Item::Struct(syn::ItemStruct { ident, vis, .. })
-            | syn::Item::Enum(syn::ItemEnum { ident, vis, .. })
-            | syn::Item::Type(syn::ItemType { ident, vis, .. })
-            | syn::Item::Trait(syn::ItemTrait { ident, vis, .. })
-            | syn::Item::Mod(syn::ItemMod { ident, vis, .. }) => (ident, vis),
-            _ => continue,
-        };
+    for (item, (name, vis)) in items.iter().flat_map(|item| std::iter::repeat(item).zip(declared(item))) {
         let text = convert::name(name);
         let is_module = |item: ItemId| matches!(unit.items.get(item).kind, ItemKind::Module(_));
         let mut names = unit.scopes.get(scope).names.iter();
@@ -344,6 +343,28 @@ fn find_carried(
         } else {
             carry(module, carrier::name(&text), vis.clone());
         }
+    }
+}
+
+/// The names that an item declares.
+fn declared(item: &syn::Item) -> Vec<(&Ident, &syn::Visibility)> {
+    match item {
+        syn::Item::Fn(item) => vec![(&item.sig.ident, &item.vis)],
+        syn::Item::Const(syn::ItemConst { ident, vis, .. })
+        | syn::Item::Static(syn::ItemStatic { ident, vis, .. })
+        | syn::Item::Struct(syn::ItemStruct { ident, vis, .. })
+        | syn::Item::Enum(syn::ItemEnum { ident, vis, .. })
+        | syn::Item::Type(syn::ItemType { ident, vis, .. })
+        | syn::Item::Trait(syn::ItemTrait { ident, vis, .. })
+        | syn::Item::Mod(syn::ItemMod { ident, vis, .. }) => vec![(ident, vis)],
+        syn::Item::ForeignMod(block) => {
+            let functions = block.items.iter().filter_map(|item| match item {
+                syn::ForeignItem::Fn(function) => Some((&function.sig.ident, &function.vis)),
+                _ => None,
+            });
+            functions.collect()
+        }
+        _ => Vec::new(),
     }
 }
 

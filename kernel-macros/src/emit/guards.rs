@@ -25,7 +25,7 @@ pub fn names(source: &Source, facts: &Facts, item: &TokenStream) -> TokenStream 
         };
         let check = match claim {
             // Importing it would be ambiguous with rustc's unstable `f16`.
-            Claim::BuiltIn(meaning) if meaning == &["runtime", "prelude", "f16"] => {
+            Claim::BuiltIn(meaning) if meaning[0] == "runtime" && meaning[meaning.len() - 1] == "f16" => {
                 quote_spanned!(spans.0=> let _: ::core::option::Option<#runtime::f16> = ::core::option::Option::None::<#path>;)
             }
             Claim::BuiltIn(meaning) => same_item(path, meaning, spans.0),
@@ -122,6 +122,7 @@ fn same_item(path: TokenStream, meaning: &[String], span: Span) -> TokenStream {
             let name = ident(&meaning[2], Span::call_site());
             quote!(::core::prelude::rust_2021::#name)
         }
+        _ if meaning[1] == "os" => quote!(::std #(::#rest)*),
         _ => quote!(::core #(::#rest)*),
     };
     let alias =

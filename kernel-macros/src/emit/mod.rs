@@ -3,6 +3,7 @@
 mod copy;
 pub mod device;
 mod embed;
+mod foreign;
 mod guards;
 pub mod kernel;
 mod members;

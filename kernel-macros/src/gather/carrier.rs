@@ -9,8 +9,8 @@ use quote::{format_ident, quote};
 /// The names that std, rustc or our prelude already have in the namespace of macros.
 const TAKEN: &str = "allow assert assert_eq assert_ne bench cfg cfg_attr cold collapse_debuginfo column concat \
     coverage dbg debug_assert deny deprecated derive device doc env eprint eprintln expect export_name feature file \
-    forbid format fundamental ignore include inline kernel lang line link linkage marker matches module_path naked \
-    optimize panic path pointee print println ptx repr sanitize stable start stringify test todo track_caller \
+    forbid format fundamental ignore include inline kernel kprintln lang line link linkage marker matches module_path \
+    naked optimize panic path pointee print println ptx repr sanitize stable start stringify test todo track_caller \
     unimplemented unreachable unstable used vec warn write writeln Clone Copy Debug Default Eq Hash Ord PartialEq \
     PartialOrd";
 

@@ -118,7 +118,7 @@ fn can_have_carrier(need: &Need) -> bool {
     let is_built_in = |meaning: &str| {
         meaning == "self"
             // rustc has an unstable `f16` of its own, which makes importing ours from a glob ambiguous.
-            || meaning == "runtime::prelude::f16"
+            || (meaning.starts_with("runtime::") && meaning.ends_with("::f16"))
             || meaning.starts_with("core::prelude")
             || meaning.starts_with("core::fmt")
             || meaning.starts_with("core::hash")

@@ -89,6 +89,10 @@ impl<'a> Checker<'_, 'a> {
                 let args = args.iter().map(|arg| self.expr(arg, Expect::Nothing)).collect();
                 Ok((Ty::leaf(Head::Never), Kind::Fault(template, args)))
             }
+            ExprKind::Print(template, args) => {
+                let args = args.iter().map(|arg| self.expr(arg, Expect::Nothing)).collect();
+                Ok((Ty::leaf(Head::Tuple), Kind::Print(template, args)))
+            }
             ExprKind::Runtime => Err(self.site(node).fail(failure::Kind::Echo)),
         }
     }

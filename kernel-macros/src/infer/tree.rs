@@ -95,6 +95,7 @@ pub enum Kind<'a> {
     Continue(LabelId),
     Return(Option<Sub<'a>>),
     Fault(&'a str, Vec<Expr<'a>>),
+    Print(&'a str, Vec<Expr<'a>>),
 }
 
 #[derive(Clone)]

@@ -79,9 +79,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
             {
                 self.intrinsic(self.program.name(def), &generics, &args, result)
             }
-            Instance::Item(def, generics) => {
-                self.call_instance(Ty::new(Head::Fn(def), generics), &args, result)
-            }
+            Instance::Item(def, generics) => match self.program.function(def).and_then(|f| f.symbol.as_ref())
+            {
+                Some(symbol) => self.call_foreign(def, symbol, &args, result),
+                None => self.call_instance(Ty::new(Head::Fn(def), generics), &args, result),
+            },
         }
     }
 

@@ -71,6 +71,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Break(label, value) => return self.leave(Some(*label), value.as_deref()).map(|()| None),
             Kind::Return(value) => return self.leave(None, value.as_deref()).map(|()| None),
             Kind::Continue(label) => return self.next_turn(*label).map(|()| None),
+            Kind::Print(template, args) => self.print(template, args).map(|()| Val::unit())?,
             Kind::Fault(template, args) => return self.fault(template, args).map(|()| None),
         }))
     }
@@ -198,18 +199,28 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             return Ok(Val::Owned(first));
         }
-        let (zero, one, len) = (self.usize(0), self.usize(1), self.usize(len));
+        let len = self.usize(len);
+        self.for_each_index(len, &mut store)?;
+        Ok(Val::Owned(first))
+    }
+
+    /// A loop that runs `body` for each index below `len`.
+    pub(super) fn for_each_index(
+        &mut self,
+        len: Value,
+        body: &mut dyn FnMut(&mut Self, Value) -> Result<()>,
+    ) -> Result<()> {
+        let (zero, one) = (self.usize(0), self.usize(1));
         self.attempt(|this, done| {
             let (again, index) = this.b().begin_loop(&[zero]);
             let more = this.op(Intrinsic::Lt, &[index[0], len], Type::Bool);
             this.break_unless(more, done);
-            store(this, index[0])?;
+            body(this, index[0])?;
             let next = this.op(Intrinsic::Add, &[index[0], one], Type::U64);
             this.b().effect(Op::Continue(again), vec![next]);
             this.builder.end();
             Ok(())
-        })?;
-        Ok(Val::Owned(first))
+        })
     }
 }
 

@@ -99,6 +99,7 @@ impl Program<'_> {
         let found = found.or_else(|| match (first_ns, capital) {
             (Namespace::Type, false) if first == "consts" => in_module(float),
             (Namespace::Type, false) if first == "half" => in_module("runtime"),
+            (Namespace::Type, false) if first.starts_with("c_") => in_module("core::ffi"),
             (Namespace::Type, false) => in_module("core"),
             (Namespace::Value, false) => {
                 FUNCTIONS.iter().find(|f| f.1.contains(&first)).and_then(|f| in_module(f.0))

@@ -134,13 +134,17 @@ data! {
         pub has_self: bool,
         /// How many of its lifetime parameters a path can name.
         pub early_lifetimes: u32,
-        /// `None` for an intrinsic and for a required method.
+        /// `None` for an intrinsic, a foreign function and a required method.
         pub body: Option<u32>,
+        /// What the linker calls a foreign function.
+        pub symbol: Option<String>,
     }
 
     pub struct Adt {
         pub is_enum: bool,
+        /// It holds for a `transparent` type too.
         pub repr_c: bool,
+        pub transparent: bool,
         pub derives_debug: bool,
         pub align: u32,
         pub discriminant: Option<Scalar>,
@@ -254,6 +258,8 @@ data! {
         Return(Option<Box<Expr>>),
         /// A panic: its template, and a reference to each argument.
         Fault(String, Vec<Expr>),
+        /// The same for `kprintln!`.
+        Print(String, Vec<Expr>),
         /// A macro that only the host can run.
         Runtime,
     }

@@ -11,6 +11,7 @@ pub mod grid;
 mod hardware;
 mod memory;
 mod packed;
+mod print;
 pub mod target;
 mod thread;
 pub mod warp;

@@ -7,7 +7,7 @@
 use crate::error::DriverError;
 use cudarc::driver::sys::{
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
-    CUgraphExec, CUjit_option, CUmodule, CUstream, CUstreamCaptureMode,
+    CUgraphExec, CUjit_option, CUjitInputType, CUlinkState, CUmodule, CUstream, CUstreamCaptureMode,
 };
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uchar, c_uint, c_void};
@@ -82,6 +82,13 @@ api! {
         module: *mut CUmodule, image: *const c_void, count: c_uint, options: *mut CUjit_option,
         values: *mut *mut c_void
     );
+    fn cuLinkCreate_v2(count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void, state: *mut CUlinkState);
+    fn cuLinkAddData_v2(
+        state: CUlinkState, kind: CUjitInputType, data: *mut c_void, size: usize, name: *const c_char,
+        count: c_uint, options: *mut CUjit_option, values: *mut *mut c_void
+    );
+    fn cuLinkComplete(state: CUlinkState, image: *mut *mut c_void, size: *mut usize);
+    fn cuLinkDestroy(state: CUlinkState);
     fn cuModuleUnload(module: CUmodule);
     fn cuModuleGetFunction(function: *mut CUfunction, module: CUmodule, name: *const c_char);
     fn cuFuncGetAttribute(value: *mut c_int, attribute: CUfunction_attribute, function: CUfunction);

@@ -7,7 +7,7 @@ use cudarc::driver::sys::{CUfunction, CUfunction_attribute as Attribute, CUjit_o
 use std::ffi::c_void;
 use std::ptr::{null_mut, without_provenance_mut};
 
-const LOG_BYTES: usize = 16 << 10;
+pub(super) const LOG_BYTES: usize = 16 << 10;
 
 /// A compiled kernel. Its module stays loaded as long as the context.
 pub(crate) struct Function {
@@ -29,15 +29,22 @@ impl Current<'_> {
     /// An error comes with the JIT's log.
     pub fn compile(&self, ptx: &str, entry: &str) -> Result<Function, (Error, String)> {
         let image = format!("{ptx}\0");
+        // SAFETY: it is PTX, and ends in a NUL.
+        unsafe { self.load(image.as_ptr().cast(), entry) }
+    }
+
+    /// # Safety
+    ///
+    /// `image` is a cubin, or PTX that ends in a NUL.
+    pub(super) unsafe fn load(&self, image: *const c_void, entry: &str) -> Result<Function, (Error, String)> {
         let mut log = vec![0u8; LOG_BYTES];
         let mut options =
             [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         // An option that is a number goes in the place of the pointer.
         let mut values = [log.as_mut_ptr().cast::<c_void>(), without_provenance_mut(LOG_BYTES)];
         let mut module = null_mut();
-        // SAFETY: `image` ends in a NUL, both arrays have two entries, and `log` has the size given.
+        // SAFETY: the caller vouches for `image`, both arrays have two entries, and `log` has the size given.
         self.call(|api| unsafe {
-            let image = image.as_ptr().cast();
             api.cuModuleLoadDataEx(&mut module, image, 2, options.as_mut_ptr(), values.as_mut_ptr())
         })
         .map_err(|error| (error, text(&log)))?;

@@ -3,10 +3,12 @@
 mod api;
 mod context;
 mod function;
+mod link;
 mod stream;
 
 pub(crate) use context::{Context, Current};
 pub(crate) use function::Function;
+pub(crate) use link::{Format, Input, LinkFailure};
 pub(crate) use stream::{Copying, RawEvent, RawGraph, RawStream};
 
 use crate::error::{Error, Result, code};

@@ -37,6 +37,9 @@ pub enum Error {
     /// The driver's JIT refused a kernel that it should have taken.
     #[error("{0}")]
     Jit(JitError),
+    /// A kernel's foreign functions could not be linked.
+    #[error("{0}")]
+    Link(JitError),
     /// A block, a grid, or a kernel's shared or local memory is larger than the device allows.
     #[error("{0}")]
     Limit(LimitError),
@@ -82,7 +85,7 @@ impl Error {
 #[error("{0}")]
 pub struct Explanation(String);
 
-/// A kernel that the driver's JIT refused.
+/// A kernel that the driver's JIT or linker refused.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{text}")]
 pub struct JitError {

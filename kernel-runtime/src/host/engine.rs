@@ -4,7 +4,7 @@ use super::gpu::Gpu;
 use super::ledger::{Ledger, Note, Owner};
 use super::plan::Limits;
 use super::schedule::{Lanes, Use};
-use super::{lock, tell_user};
+use super::{lock, print, tell_user};
 use crate::error::Result;
 use std::ffi::c_int;
 use std::sync::atomic::AtomicUsize;
@@ -81,9 +81,10 @@ impl Engine {
         })
     }
 
-    /// Fails with the oldest known fault that `owner` may collect.
+    /// Prints the lines that are due, and fails with the oldest known fault that `owner` may collect.
     pub fn collect(&self, owner: Owner) -> Result<()> {
         self.usable()?;
+        print::collect(self, owner)?;
         lock(&self.ledger).collect(owner)
     }
 
@@ -91,6 +92,7 @@ impl Engine {
     pub fn disown(&self, owner: Owner) {
         match self.gpu() {
             Some(gpu) => {
+                self.in_drop(|| print::disown(gpu, owner));
                 gpu.schedule().note(&self.ledger, Note::Dropped(owner));
                 self.in_drop(|| gpu.bound_journal(&self.ledger));
             }
@@ -112,6 +114,7 @@ impl Engine {
 /// Prints the known faults of handles that are never dropped, such as one in a `static`. It waits for
 /// nothing, because another thread or a kernel may never finish.
 extern "C" fn report_at_exit() {
+    print::report_unread();
     let Ok(engines) = ENGINES.try_lock() else { return };
     for engine in engines.iter() {
         if let Ok(mut ledger) = engine.ledger.try_lock() {

@@ -3,6 +3,7 @@
 use super::engine::{Backend, Engine};
 use super::kernel::{Kernel, Variant};
 use super::launch::{Launch, Payload};
+use super::link::DeviceCode;
 use super::plan::{Limits, Plan};
 use super::pool::Pool;
 use super::schedule::Schedule;
@@ -46,6 +47,8 @@ pub(super) struct Slot {
 pub(super) struct Loaded {
     function: Function,
     pub variant: &'static Variant,
+    /// What it was linked with.
+    pub code: Vec<DeviceCode>,
     opted_in: AtomicBool,
 }
 
@@ -131,6 +134,11 @@ impl Gpu {
 
     /// Compiles `kernel` for this GPU, once however many threads ask.
     pub fn load<'k>(&self, kernel: &'k Kernel) -> Result<&'k Loaded> {
+        self.load_with(kernel, &[])
+    }
+
+    /// The same, with `code` for its foreign functions, unless it is loaded already.
+    pub fn load_with<'k>(&self, kernel: &'k Kernel, code: &[DeviceCode]) -> Result<&'k Loaded> {
         self.context.usable()?;
         let slots =
             kernel.slots.get_or_init(|| (0..self.driver.gpu_count).map(|_| Slot::default()).collect());
@@ -143,8 +151,13 @@ impl Gpu {
             return Ok(loaded);
         }
         kernel.interface()?;
-        let (function, variant) = jit::compile(kernel, self)?;
-        Ok(slot.loaded.get_or_init(|| Loaded { function, variant, opted_in: AtomicBool::new(false) }))
+        let (function, variant) = jit::compile(kernel, self, code)?;
+        Ok(slot.loaded.get_or_init(|| Loaded {
+            function,
+            variant,
+            code: code.to_vec(),
+            opted_in: AtomicBool::new(false),
+        }))
     }
 
     /// # Safety

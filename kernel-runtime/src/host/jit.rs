@@ -2,6 +2,7 @@
 
 use super::gpu::Gpu;
 use super::kernel::{Kernel, Variant};
+use super::link::{self, DeviceCode};
 use super::select::{self, Candidate, Fit};
 use super::setting;
 use crate::driver::Function;
@@ -25,8 +26,12 @@ struct Choice<'a> {
     headers: Vec<(Target, PtxVersion)>,
 }
 
-/// Compiles the best variant of `kernel` that `gpu`'s driver takes.
-pub(super) fn compile(kernel: &Kernel, gpu: &Gpu) -> Result<(Function, &'static Variant)> {
+/// Compiles the best variant of `kernel` that `gpu`'s driver takes, with `code` for its foreign functions.
+pub(super) fn compile(
+    kernel: &Kernel,
+    gpu: &Gpu,
+    code: &[DeviceCode],
+) -> Result<(Function, &'static Variant)> {
     let headers = kernel.variants().iter().map(Variant::header).collect::<Result<_>>()?;
     let choice = Choice { kernel, gpu, headers };
     let (name, machine) = (kernel.name(), gpu.machine());
@@ -36,7 +41,11 @@ pub(super) fn compile(kernel: &Kernel, gpu: &Gpu) -> Result<(Function, &'static 
         let (target, version) = choice.headers[candidate.variant];
         let start = Instant::now();
         let ptx = lift_grid_limit(variant.ptx(), target, gpu.properties.sm);
-        let (error, log) = match gpu.context.enter()?.compile(&ptx, kernel.entry) {
+        let compiled = match kernel.interface()?.foreign[..] {
+            [] => gpu.context.enter()?.compile(&ptx, kernel.entry),
+            _ => link::compile(kernel, gpu, &ptx, code)?,
+        };
+        let (error, log) = match compiled {
             Ok(function) => {
                 log::info!(
                     "kernel `{name}`: chose {target} (PTX {version}) for {machine}; {} registers, compiled in {:.0?}",

@@ -130,6 +130,7 @@ impl Kernel {
         if let Some(program) = self.program.get() {
             return Ok(program);
         }
+        self.refuse_foreign_calls()?;
         let valid = self.valid()?;
         let lowest = self.variants.first().map(Variant::header).transpose()?;
         let target = lowest.map_or(Target::LOWEST, |(target, _)| target);

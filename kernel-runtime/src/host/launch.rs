@@ -8,6 +8,7 @@ use super::grid::Grid;
 use super::kernel::Kernel;
 use super::ledger::Owner;
 use super::plan::Planner;
+use super::print;
 use super::queue::{Place, Queue};
 use super::schedule::{Route, Use};
 use super::slice::sealed::Source;
@@ -18,6 +19,7 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// One argument of a launch, borrowed until the launch is queued.
+#[derive(Clone, Copy)]
 pub struct Arg<'a>(pub(super) Payload<'a>, pub(super) PhantomData<&'a ()>);
 
 #[derive(Clone, Copy)]
@@ -146,6 +148,14 @@ impl<'a> Launch<'a> {
     /// The arguments have the types that the kernel was compiled for.
     pub unsafe fn run(&self) -> Result<()> {
         // SAFETY: the contract is the same.
+        unsafe { if self.interface.prints { print::launch(self) } else { self.start() } }
+    }
+
+    /// # Safety
+    ///
+    /// As for `run`, and a kernel that prints has its last two arguments too.
+    pub unsafe fn start(&self) -> Result<()> {
+        // SAFETY: the contract is the same.
         unsafe {
             match &self.device.engine.backend {
                 Backend::Cpu { checked } => cpu::launch(self, *checked),
@@ -178,7 +188,7 @@ impl<'a> Launch<'a> {
 
     fn check_arguments(&self) -> Result<()> {
         let (name, engine) = (self.kernel.name(), self.device.engine);
-        let mut params = self.interface.params.iter();
+        let mut params = self.interface.declared_params().iter();
         let mut fit = true;
         for (index, Arg(payload, _)) in self.args.iter().enumerate() {
             if let Payload::Slice { allocation: Some(allocation), .. } = payload

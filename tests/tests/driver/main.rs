@@ -7,8 +7,10 @@ mod errors;
 mod fake;
 mod kernels;
 mod launches;
+mod linking;
 mod machines;
 mod mock;
+mod printing;
 #[path = "../runtime/shuffled.rs"]
 mod shuffled;
 mod streams;

@@ -9,6 +9,7 @@ use std::sync::Mutex;
 
 const SOURCES: &[(&str, &str)] = &[
     ("lib.rs", include_str!("libcuda/lib.rs")),
+    ("link.rs", include_str!("libcuda/link.rs")),
     ("state.rs", include_str!("libcuda/state.rs")),
     ("streams.rs", include_str!("libcuda/streams.rs")),
     ("work.rs", include_str!("libcuda/work.rs")),

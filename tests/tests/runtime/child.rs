@@ -11,6 +11,15 @@ const FINISHED: &str = "the part ran to its end";
 ///
 /// The new process runs the same test again, and skips its other parts.
 pub fn run(configure: impl FnOnce(&mut Command), part: impl FnOnce(), check: impl FnOnce(&str)) {
+    run_for_output(configure, part, |_, stderr| check(stderr));
+}
+
+/// The same, but `check` gets stdout first.
+pub fn run_for_output(
+    configure: impl FnOnce(&mut Command),
+    part: impl FnOnce(),
+    check: impl FnOnce(&str, &str),
+) {
     thread_local!(static PARTS: Cell<usize> = const { Cell::new(0) });
     let number = PARTS.replace(PARTS.get() + 1).to_string();
     if let Ok(wanted) = std::env::var(PART) {
@@ -28,7 +37,7 @@ pub fn run(configure: impl FnOnce(&mut Command), part: impl FnOnce(), check: imp
     let [stdout, stderr] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     let passed = output.status.success() && stdout.contains(FINISHED);
     assert!(passed, "part {number} failed with {}:\n{stdout}\n{stderr}", output.status);
-    check(&stderr);
+    check(&stdout, &stderr);
 }
 
 /// Says why a test does not run here. Unlike `eprintln!`, this shows even though the test passes.

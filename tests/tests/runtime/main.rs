@@ -3,11 +3,13 @@
 mod buffers;
 mod child;
 mod faults;
+mod foreign;
 mod graphs;
 mod grids;
 mod large;
 mod launches;
 mod limits;
+mod printing;
 mod shuffled;
 mod streams;
 

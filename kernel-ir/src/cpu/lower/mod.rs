@@ -110,6 +110,12 @@ impl Lowering<'_> {
                 let panic = self.panic(message, args);
                 self.emit(Kind::Fault { panic }, UNUSED, &[]);
             }
+            Op::Print { message, last } => {
+                let output = &function.params[function.params.len() - 2..];
+                let message = self.panic(message, &[output, args].concat());
+                self.emit(Kind::Print { message, last }, UNUSED, &[]);
+            }
+            Op::Foreign(_) => unreachable!("the runtime refuses foreign calls"),
             Op::Block(label, ref body) => self.block(label, &inst.results, body),
             Op::If(ref body) => self.branch(args[0], body),
             Op::Loop { label, ref params, ref body, .. } => self.repeat(label, params, args, body),

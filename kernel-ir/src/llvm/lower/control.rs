@@ -63,6 +63,8 @@ impl<'a> Writer<'a> {
                 self.start(passed);
             }
             Op::Fault(message) => self.fault(message, inst.loc, &inst.args),
+            Op::Print { message, last } => self.print(message, last, &inst.args),
+            Op::Foreign(ref foreign) => result = self.foreign(foreign, inst),
             Op::Break(label) | Op::Continue(label) => {
                 self.jumps[label.index()].push((self.block.clone(), &inst.args));
                 put!(self, "br label %merge{}", label.0);

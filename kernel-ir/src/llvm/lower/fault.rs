@@ -44,7 +44,7 @@ impl Writer<'_> {
     }
 
     /// The bits of a value in registers of 32 or 64 bits.
-    fn words(&mut self, value: Value) -> Vec<(String, Type)> {
+    pub(super) fn words(&mut self, value: Value) -> Vec<(String, Type)> {
         let (ty, name) = (self.function.ty(value), self.name(value));
         match ty.size() {
             1 | 2 => vec![(temp!(self, "zext {} to i32", self.typed(value)), Type::U32)],

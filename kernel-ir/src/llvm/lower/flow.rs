@@ -58,6 +58,7 @@ impl Flow {
         walk(&function.body, &mut |inst| {
             flow.changed |= effect(&inst.op) == Some(Effect::Memory);
             flow.converges |= matches!(effect(&inst.op), Some(Effect::Warp | Effect::Block));
+            flow.converges |= matches!(inst.op, Op::Foreign(_));
             flow.can_fault |= matches!(inst.op, Op::Check(_) | Op::Fault(_));
         });
         if !flow.changed {

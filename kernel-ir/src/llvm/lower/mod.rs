@@ -24,8 +24,10 @@ mod arithmetic;
 mod control;
 mod fault;
 mod flow;
+mod foreign;
 mod grid;
 mod memory;
+mod print;
 mod signature;
 mod snippet;
 mod table;
@@ -44,6 +46,8 @@ pub(super) struct Lowered {
     pub uses: Vec<Use>,
     /// A loop may be waiting for another thread.
     pub waits: bool,
+    /// The PTX that declares the foreign functions.
+    pub declarations: String,
 }
 
 impl Lowered {
@@ -106,7 +110,10 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
     let (head, tail) = writer.signature();
     writer.region(&function.body)?;
     let text = format!("{}{globals}{head} {{\n{}}}\n{tail}{}", writer.types, writer.body, writer.metadata);
-    Ok(Lowered { text, uses: writer.uses, waits: writer.flow.any_loop_waits() })
+    let declarations = foreign::declarations(function);
+    // Foreign code may hold such a loop.
+    let waits = writer.flow.any_loop_waits() || !declarations.is_empty();
+    Ok(Lowered { text, uses: writer.uses, waits, declarations })
 }
 
 impl Writer<'_> {

@@ -86,6 +86,10 @@ impl Simplifier<'_> {
                     true
                 }
                 Op::Check(_) => self.check(inst, out),
+                Op::Print { .. } | Op::Foreign(_) => {
+                    self.keep(inst, out);
+                    true
+                }
                 Op::If(_) => self.branch(inst, out),
                 Op::Block(label, _) => self.block(label, inst, out),
                 Op::Loop { label, .. } => {

@@ -169,6 +169,7 @@ impl<'s> Converter<'s> {
             Some("unroll") => self.unroll(node, call.args.first()),
             Some("fault") => ExprKind::Fault(text(0), self.list(call.args.iter().skip(1))),
             Some(name @ ("ptx" | "uninit")) => self.intrinsic_call(node, name, call),
+            Some("print") => ExprKind::Print(text(0), self.list(call.args.iter().skip(1))),
             Some(_) => {
                 self.runtime.push((node, text(1), text(0)));
                 ExprKind::Runtime
@@ -257,7 +258,7 @@ impl<'s> Converter<'s> {
     }
 }
 
-/// `fault`, `runtime` or an intrinsic, if `call` is what expansion left of a built-in macro.
+/// `fault`, `print`, `runtime` or an intrinsic, if `call` is what expansion left of a built-in macro.
 pub fn builtin_macro(call: &syn::ExprCall) -> Option<String> {
     let syn::Expr::Path(path) = &*call.func else { return None };
     let segments = &path.path.segments;

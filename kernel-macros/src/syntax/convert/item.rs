@@ -5,19 +5,19 @@ use super::super::ast::{
     Pat, PatKind, Path, Scalar, Scope, ScopeId, Segment, Start, Type, Variant,
 };
 use super::types::bare;
-use super::{Context, Converter, ImplTrait, name, occurrences};
+use super::{Converter, ImplTrait, name, occurrences};
 use proc_macro2::Ident;
 use quote::ToTokens;
 use std::mem::{replace, take};
 
 /// What every named item has.
-struct Header<'s> {
+pub(super) struct Header<'s> {
     ident: &'s Ident,
     parent: Option<ItemId>,
     private: bool,
 }
 
-fn header<'s>(ident: &'s Ident, vis: &syn::Visibility, parent: Option<ItemId>) -> Header<'s> {
+pub(super) fn header<'s>(ident: &'s Ident, vis: &syn::Visibility, parent: Option<ItemId>) -> Header<'s> {
     Header { ident, parent, private: matches!(vis, syn::Visibility::Inherited) }
 }
 
@@ -65,20 +65,7 @@ impl<'s> Converter<'s> {
                 let prefix = Path { node: 0, scope: self.scope, start, segments: Vec::new() };
                 self.import(&u.tree, prefix, matches!(u.vis, syn::Visibility::Inherited));
             }
-            syn::Item::ForeignMod(block) if self.library => {
-                for item in &block.items {
-                    if let syn::ForeignItem::Fn(f) = item {
-                        self.context = Context::default();
-                        let id = self.function(header(&f.sig.ident, &f.vis, None), &f.sig, None);
-                        self.declare(id, Namespace::Value);
-                    }
-                }
-            }
-            syn::Item::ForeignMod(block) => self.refuse(
-                &block.abi,
-                "an `extern` block",
-                "write the function in Rust and mark it `#[device]`",
-            ),
+            syn::Item::ForeignMod(block) => self.foreign_block(block),
             syn::Item::Union(u) => {
                 self.refuse(&u.ident, "a union", "use an enum, or `to_bits` and `from_bits`")
             }
@@ -111,7 +98,7 @@ impl<'s> Converter<'s> {
         self.items[id as usize] = Some(item);
     }
 
-    fn declare(&mut self, id: ItemId, namespace: Namespace) {
+    pub(super) fn declare(&mut self, id: ItemId, namespace: Namespace) {
         let item = self.items[id as usize].as_ref().expect("defined before it is declared");
         let name = Name { name: item.name.clone(), namespace, item: id, private: item.private };
         self.scopes[self.scope as usize].names.push(name);
@@ -194,7 +181,7 @@ impl<'s> Converter<'s> {
         result
     }
 
-    fn function(
+    pub(super) fn function(
         &mut self,
         header: Header<'s>,
         sig: &'s syn::Signature,
@@ -232,7 +219,7 @@ impl<'s> Converter<'s> {
             id,
             header,
             generics,
-            ItemKind::Fn(Function { params, result, has_self, early_lifetimes, body }),
+            ItemKind::Fn(Function { params, result, has_self, early_lifetimes, body, symbol: None }),
         )
     }
 
@@ -310,8 +297,15 @@ impl<'s> Converter<'s> {
         self.context.self_item = Some(id);
         let generics = self.generics(generics);
         let derives_debug = attrs.iter().any(crate::syntax::expand::marks_debug);
-        let mut adt =
-            Adt { is_enum, derives_debug, repr_c: false, align: 1, discriminant: None, variants: Vec::new() };
+        let mut adt = Adt {
+            is_enum,
+            derives_debug,
+            repr_c: false,
+            transparent: false,
+            align: 1,
+            discriminant: None,
+            variants: Vec::new(),
+        };
         attrs.iter().filter(|attr| attr.path().is_ident("repr")).for_each(|attr| self.repr(attr, &mut adt));
         for &(ident, fields, discriminant) in variants {
             let is_tuple = matches!(fields, syn::Fields::Unnamed(_));
@@ -332,7 +326,8 @@ impl<'s> Converter<'s> {
         // rustc reports a malformed one.
         for hint in attr.parse_args_with(parser).unwrap_or_default() {
             match (hint.path().get_ident().map(name).unwrap_or_default().as_str(), &hint) {
-                ("C" | "transparent", _) => adt.repr_c = true,
+                ("C", _) => adt.repr_c = true,
+                ("transparent", _) => (adt.repr_c, adt.transparent) = (true, true),
                 ("align", syn::Meta::List(list)) => {
                     let align = list.parse_args::<syn::LitInt>().and_then(|align| align.base10_parse());
                     adt.align = adt.align.max(align.unwrap_or(1));

@@ -1,6 +1,7 @@
 //! Turns an expanded syn tree into a [`Unit`], and refuses the syntax that the subset lacks.
 
 mod expr;
+mod foreign;
 mod item;
 mod pattern;
 mod sugar;

@@ -15,7 +15,9 @@ use syn::{Expr, Ident, Lit, Macro, Token};
 pub fn standard_name(path: &[String]) -> Option<&str> {
     let (name, prefix) = path.split_last()?;
     let prefix: Vec<&str> = prefix.iter().map(String::as_str).collect();
-    matches!(prefix[..], [] | ["core" | "std" | "alloc" | "ptr"] | ["core" | "std", "ptr"]).then_some(name)
+    let is_standard = matches!(prefix[..], [] | ["core" | "std" | "alloc" | "ptr"] | ["core" | "std", "ptr"]);
+    // A crate can rename `kernel-runtime`, or pass its macros on.
+    (is_standard || name == "kprintln").then_some(name)
 }
 
 struct Argument {
@@ -51,7 +53,7 @@ fn arguments(input: ParseStream) -> syn::Result<Vec<Argument>> {
     Ok(arguments)
 }
 
-/// A panic's message as it is put together.
+/// The message of a panic or a printed line, as it is put together.
 struct Message {
     pieces: Vec<Piece>,
     values: Vec<TokenStream>,
@@ -63,8 +65,13 @@ impl Message {
     }
 
     fn fault(&self, site: Span) -> TokenStream {
+        self.call("fault", site)
+    }
+
+    fn call(&self, function: &str, site: Span) -> TokenStream {
+        let function = Ident::new(function, site);
         let (template, values) = (string(&format::join(&self.pieces), site), &self.values);
-        quote_spanned!(site=> __kernel::fault(#template #(, &(#values))*))
+        quote_spanned!(site=> __kernel::#function(#template #(, &(#values))*))
     }
 }
 
@@ -99,6 +106,11 @@ impl Expander<'_> {
                 let enabled = syn::LitBool::new(self.holds(quote!(debug_assertions)), site);
                 let check = self.builtin(&name["debug_".len()..], call, site)?;
                 quote_spanned!(site=> if #enabled { #check })
+            }
+            "kprintln" => {
+                let mut message = Message::new("");
+                self.format(&mut message, "", parse(call, arguments)?)?;
+                message.call("print", site)
             }
             "matches" => {
                 let (value, rest) = parse(call, |input| Ok((expression(input)?, input.parse()?)))?;
@@ -190,8 +202,8 @@ impl Expander<'_> {
             names.push(argument.name);
             message.values.push(argument.value.into());
         }
-        let mut next = 0;
-        let pieces = format::split(&template, &mut |argument| {
+        let (mut next, mut counts) = (0, Vec::new());
+        let pieces = format::split(&template, &mut |argument, is_count| {
             let index = if argument.is_empty() {
                 next += 1;
                 next - 1
@@ -206,13 +218,14 @@ impl Expander<'_> {
                 message.values.push(marks::ident(mark, argument, span).into_token_stream());
                 names.len() - 1
             };
+            counts.extend((is_count && !counts.contains(&index)).then_some(index));
             (index < names.len()).then_some(first + index)
         });
         let pieces = pieces.ok_or_else(|| malformed(span, "invalid format string"))?;
-        if pieces.iter().any(|piece| matches!(piece, Piece::Arg(_, spec) if format::is_dynamic(spec))) {
-            let message = "a kernel cannot take a width or precision from an argument\n\
-                           help: write it as a number, as in `{:8.3}`";
-            return Err(syn::Error::new(span, message));
+        // Its use as a width may be all that gives an integer its type.
+        for index in counts {
+            let value = &mut message.values[first + index];
+            *value = quote_spanned!(span=> *::core::convert::identity::<&usize>(&(#value)));
         }
         message.pieces.push(Piece::Text(joint.to_owned()));
         message.pieces.extend(pieces);

@@ -193,6 +193,13 @@ impl Renamer<'_> {
             Item::Struct(item) if !matches!(item.fields, syn::Fields::Named(_)) => {
                 self.push(Kind::Item, &item.ident)
             }
+            Item::ForeignMod(block) => {
+                for item in &block.items {
+                    if let syn::ForeignItem::Fn(function) = item {
+                        self.push(Kind::Item, &function.sig.ident);
+                    }
+                }
+            }
             Item::Use(item) => self.declare_imports(&item.tree),
             _ => {}
         }

@@ -64,7 +64,14 @@ impl Graph {
                 Step::Transfer(transfer) => transfer.uses().for_each(&mut add),
             }
         }
-        let native = match engine.gpu().map(|gpu| Native::new(gpu, place, &steps)).transpose() {
+        // A CUDA graph would fix the buffer that a kernel prints to.
+        let prints = |step: &Step| matches!(step, Step::Launch(launch) if launch.at(place).interface.prints);
+        let native = match engine
+            .gpu()
+            .filter(|_| !steps.iter().any(prints))
+            .map(|gpu| Native::new(gpu, place, &steps))
+            .transpose()
+        {
             Err(Error::Driver(error)) => {
                 log::warn!(
                     "no CUDA graph could be made, so each replay queues its steps one by one: {error}"
@@ -122,7 +129,8 @@ impl Graph {
         }
     }
 
-    /// Whether the graph is a CUDA graph. It is not on the CPU, or with a driver before CUDA 11.4.
+    /// Whether the graph is a CUDA graph. It is not on the CPU, with a driver before CUDA 11.4, or if a kernel
+    /// in it prints.
     pub fn is_native(&self) -> bool {
         self.native.is_some()
     }

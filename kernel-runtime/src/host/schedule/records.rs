@@ -31,7 +31,7 @@ pub(super) struct Records {
 
 /// Reads and clears records beside the work of the lanes.
 pub(super) struct Reader {
-    stream: RawStream,
+    pub stream: RawStream,
     copies: Vec<FaultRecord>,
 }
 

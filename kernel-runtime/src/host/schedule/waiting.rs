@@ -1,6 +1,7 @@
 //! Makes the host wait for a GPU's lanes. The lock is let go meanwhile, so that other threads can queue work.
 
 use super::{Lanes, MAX_PENDING, Schedule};
+use crate::driver::Copying;
 use crate::error::Result;
 use crate::host::gpu::Gpu;
 use crate::host::ledger::Ledger;
@@ -41,6 +42,24 @@ impl Gpu {
         self.context.enter()?.synchronize(stream)?;
         self.reached((lane, last));
         Ok(())
+    }
+
+    /// Whether a lane's work up to a time is known to have ended.
+    pub(in crate::host) fn has_ended(&self, lane: usize, time: u64) -> bool {
+        let lane = &self.schedule().lanes[lane];
+        time.min(lane.last) <= lane.done
+    }
+
+    /// Makes a copy beside the work of the lanes, and waits for it.
+    ///
+    /// # Safety
+    ///
+    /// Both sides are good for that many bytes, and no work that has yet to end uses them.
+    pub(in crate::host) unsafe fn copy_aside(&self, copying: Copying, bytes: usize) -> Result<()> {
+        let (current, stream) = (self.context.enter()?, self.schedule().reader.stream);
+        // SAFETY: the contract is the same.
+        unsafe { current.queue_copy(stream, copying, bytes) }?;
+        current.synchronize(stream)
     }
 
     /// Notes that a lane's work up to a time has ended.

@@ -61,6 +61,7 @@ macro_rules! exports {
     )*};
 }
 
+mod link;
 mod streams;
 
 exports! {

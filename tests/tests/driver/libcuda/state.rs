@@ -16,6 +16,8 @@ pub struct State {
     pub gpus: Vec<Gpu>,
     pub modules: Vec<Module>,
     pub next_address: u64,
+    /// The kind of each input of the last link.
+    pub linked: Vec<u32>,
     pub next_fault: Option<u64>,
     /// Whether each launch whose first argument is not 0 panics with that.
     pub fault_by_argument: bool,
@@ -29,6 +31,8 @@ pub struct Gpu {
     pub name: String,
     pub sm: u32,
     pub multiprocessors: u32,
+    /// Each launch is to print its first message, with its first parameter.
+    pub echoes: bool,
     pub memory: usize,
     pub allocations: BTreeMap<u64, Vec<u8>>,
     /// The size at each address.
@@ -101,6 +105,8 @@ impl State {
             ["fault", word] => self.next_fault = Some(number(word).into()),
             ["fault-by-argument"] => self.fault_by_argument = true,
             ["set-context", context] => current_context().set(number(context) as usize),
+            ["echo"] => self.gpus.iter_mut().for_each(|gpu| gpu.echoes = true),
+            ["linked"] => return format!("{:?}", self.linked),
             ["context"] => return current_context().get().to_string(),
             ["calls", function] => return self.count(function).to_string(),
             ["calls"] => return self.calls.values().sum::<u32>().to_string(),

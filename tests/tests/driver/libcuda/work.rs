@@ -77,6 +77,13 @@ impl Gpu {
 
     fn run(&mut self, launch: &Launch) {
         self.ran.push(launch.grid[0]);
+        if let (true, &[value, buffer, number, _]) = (self.echoes, &launch.params[..]) {
+            let used = self.bytes(buffer as u64, 8);
+            let start = u64::from_le_bytes(used.try_into().unwrap());
+            used.copy_from_slice(&(start + 3).to_le_bytes());
+            let fragment = [(number as u64) << 32 | 1 << 31, 0, value as u64].map(u64::to_le_bytes);
+            self.bytes(buffer as u64 + 8 * (512 + start), 24).copy_from_slice(fragment.as_flattened());
+        }
         let record = self.bytes(*launch.params.last().unwrap() as u64, 256);
         assert!(record[..32] == [0; 32], "a launch was given a used fault record");
         if let Some(word) = launch.fault {

@@ -15,11 +15,6 @@ fn unseen(out: &mut [u32]) {
 }
 
 #[kernel]
-fn dynamic_width(width: usize) {
-    panic!("{:width$}", 1); //~ width
-}
-
-#[kernel]
 fn assembled_predicate(out: &mut [u32]) {
     macro_rules! when {
         ($predicate:meta) => {

@@ -67,14 +67,6 @@ fn missing_type(out: &mut [u32]) {
     out[0] = core::any::type_name::<u32>().len() as u32; //~ type_name
 }
 
-#[kernel]
-fn foreign_function(out: &mut [i32]) {
-    unsafe extern "C" { //~ `extern`
-        safe fn abs(value: i32) -> i32;
-    }
-    out[0] = abs(out[0]);
-}
-
 #[device]
 async fn later() {} //~ `async`
 

@@ -15,7 +15,11 @@ fn panics_have_rusts_words() {
         r#"let x = 1; panic!("{x:?} {1} {} {n:*>8.3} {x}", a, n = b)"#,
         r#"let x_0 = 1; __kernel::fault("{2:?} {1} {0} {1:*>8.3} {2}", &(a), &(b), &(x_0))"#,
     );
-    assert!(only_error(r#"fn f() { panic!("{x:w$}") }"#).to_string().contains("width"));
+    check(
+        r#"kprintln!("{:0w$.*}", p, x)"#,
+        r#"__kernel::print("{1:02$.0$}", &(*::core::convert::identity::<&usize>(&(p))), &(x),
+            &(*::core::convert::identity::<&usize>(&(w))))"#,
+    );
 }
 
 #[test]

@@ -1,0 +1,70 @@
+//! Functions that a kernel declares with `extern "C"`, which the driver's linker supplies.
+
+use crate::invalid::Violation;
+use crate::ir::{Function, Loc, Module, Op, Type, walk};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Foreign {
+    /// Letters, digits and underscores.
+    pub symbol: String,
+    pub params: Vec<Passed>,
+    pub result: Option<Passed>,
+}
+
+/// How nvcc passes a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Passed {
+    /// At most 64 bits, extended to at least 32.
+    Scalar(Type),
+    /// A struct, which is never empty. The instruction takes its address: for a result, as its last argument.
+    Bytes { size: u64, align: u32 },
+}
+
+impl Foreign {
+    /// The types of the instruction's arguments, and of its result.
+    pub fn types(&self) -> (Vec<Type>, Option<Type>) {
+        let ty = |passed: &Passed| if let Passed::Scalar(ty) = *passed { ty } else { Type::Ptr };
+        let args = self.params.iter().map(ty);
+        match self.result {
+            Some(Passed::Bytes { .. }) => (args.chain([Type::Ptr]).collect(), None),
+            result => (args.collect(), result.as_ref().map(ty)),
+        }
+    }
+
+    /// The size of each parameter and of the result, and a struct's alignment: all that the linker compares.
+    fn shape(&self) -> (Vec<(u64, u32)>, Option<(u64, u32)>) {
+        let shape = |passed: &Passed| match *passed {
+            Passed::Scalar(ty) => (ty.size().max(4).into(), 0),
+            Passed::Bytes { size, align } => (size, align),
+        };
+        (self.params.iter().map(shape).collect(), self.result.as_ref().map(shape))
+    }
+}
+
+/// The first call of each symbol, in the order of the symbols.
+pub fn called(function: &Function) -> BTreeMap<&str, (&Foreign, Loc)> {
+    let mut first = BTreeMap::new();
+    walk(&function.body, &mut |inst| {
+        if let Op::Foreign(foreign) = &inst.op {
+            first.entry(foreign.symbol.as_str()).or_insert((&**foreign, inst.loc));
+        }
+    });
+    first
+}
+
+/// The calls that declare their symbol otherwise than its first call does.
+pub(crate) fn conflicts(module: &Module) -> Vec<Violation> {
+    let (first, mut violations) = (called(&module.functions[0]), Vec::new());
+    walk(&module.functions[0].body, &mut |inst| {
+        if let Op::Foreign(foreign) = &inst.op
+            && foreign.shape() != first[foreign.symbol.as_str()].0.shape()
+        {
+            let message = format!("this kernel calls `{}` with two different signatures", foreign.symbol);
+            let help = "declare the function once, under `#[device]`, and use that everywhere";
+            violations.push(Violation::at(module, inst.loc, message, help.into()));
+        }
+    });
+    violations
+}

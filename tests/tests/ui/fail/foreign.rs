@@ -1,0 +1,92 @@
+//! Foreign functions that cannot be called as nvcc would, and values that cannot be printed as the host would.
+
+use kernel_runtime::prelude::*;
+
+#[kernel]
+fn declarations() {
+    unsafe extern "system" { //~ this ABI
+        static LIMIT: u32; //~ not a function
+    }
+    #[link(name = "m")] //~ `Kernel::link`
+    unsafe extern "C" {
+        fn report(count: u32, ...); //~ variadic
+        #[link_name = "a.b"]
+        fn dotted(); //~ symbol
+    }
+}
+
+#[device]
+#[derive(Clone, Copy)]
+#[repr(C)]
+enum Mode {
+    Fast,
+}
+
+#[device]
+#[allow(improper_ctypes)]
+unsafe extern "C" {
+    safe fn slice(values: &[f32]);
+    safe fn choice() -> Mode;
+    safe fn array(values: [f32; 2]);
+    safe fn pair(values: &(u8, u32));
+}
+
+#[kernel]
+fn passes_slice(values: &[f32]) {
+    slice(values); //~ a pointer and a length
+}
+
+#[kernel]
+fn gets_enum() {
+    let Mode::Fast = choice(); //~ an integer in place of an enum
+    let _ = Mode::Fast;
+}
+
+#[kernel]
+fn passes_array() {
+    array([1.0, 2.0]); //~ a reference to the array
+}
+
+#[kernel]
+fn passes_tuple() {
+    pair(&(1, 2)); //~ `c_void`
+}
+
+#[kernel]
+fn disagrees() {
+    #[allow(clashing_extern_declarations)]
+    unsafe extern "C" {
+        safe fn step(x: f32);
+        #[link_name = "step"]
+        safe fn wide_step(x: f64);
+    }
+    step(1.0);
+    wide_step(1.0); //~ two different signatures
+}
+
+#[device]
+mod units {
+    #[derive(Debug)]
+    pub struct Metres(pub f32);
+
+    impl std::fmt::Display for Metres {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            write!(f, "{} m", self.0)
+        }
+    }
+
+    #[derive(Debug)]
+    pub struct List<'a>(pub Option<&'a List<'a>>);
+}
+
+#[kernel]
+fn displays() {
+    kprintln!("{}", units::Metres(1.0)); //~ cannot format `Metres`
+}
+
+#[kernel]
+fn recurses() {
+    kprintln!("{:?}", units::List(None)); //~ a recursive type
+}
+
+fn main() {}
