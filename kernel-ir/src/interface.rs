@@ -35,6 +35,8 @@ pub struct Interface {
     pub static_shared_bytes: u64,
     /// The kernel sees the grid only through `grid_stride`, so fewer threads give the same result.
     pub stride_only: bool,
+    /// How many indices a thread of such a kernel should get on a GPU. Above 1, it takes them in chunks.
+    pub stride_share: u32,
     /// The kernel waits for its whole grid, so all blocks must run at once.
     pub cooperative: bool,
     /// The kernel prints, so `params` ends with two `u64`s that the user did not declare: the address of a

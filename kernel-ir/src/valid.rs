@@ -78,15 +78,17 @@ fn interface(module: &Module) -> Interface {
     let entry = &module.functions[0];
     let mut cooperative = false;
     walk(&entry.body, &mut |inst| cooperative |= matches!(inst.op, Op::Intrinsic(Intrinsic::GridBarrier)));
+    let stride_only = is_stride_only(entry);
     Interface {
         cooperative,
         params: module.params.clone(),
         block: module.options.block,
         max_threads: module.options.max_threads,
         static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
-        stride_only: is_stride_only(entry),
         prints: prints(entry),
         foreign: foreign::called(entry).into_keys().map(str::to_owned).collect(),
+        stride_only,
+        stride_share: if stride_only { passes::indices_per_thread(module) } else { 1 },
     }
 }
 

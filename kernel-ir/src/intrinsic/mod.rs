@@ -233,7 +233,8 @@ intrinsics! {
     };
     Bf16FromF32 = bf16_from_f32<Fixed>(F32) -> U16, Pure, "bf16::from_f32" {
         plain(20), (3, 2) => ptx::BF16_FROM_F32,
-        plain(80), (7, 0) => "cvt.rn.bf16.f32 $0, $1;",
+        // The form for one value runs at a quarter of the rate of that for two.
+        plain(80), (7, 0) => "{ .reg .b32 pair; cvt.rn.bf16x2.f32 pair, 0f00000000, $1; cvt.u16.u32 $0, pair; }",
     };
     /// This and the next round to the nearest finite value, and give its bits in the low byte.
     E4m3FromF32 = e4m3_from_f32<Fixed>(F32) -> U16, Pure, "f8e4m3::from_f32" {

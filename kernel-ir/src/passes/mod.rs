@@ -7,6 +7,7 @@ mod inline;
 mod narrow;
 mod promote;
 mod simplify;
+mod stride;
 mod strip;
 mod sweep;
 mod table;
@@ -14,6 +15,7 @@ mod thread;
 mod warps;
 
 pub use inline::inline;
+pub use stride::indices_per_thread;
 
 use crate::intrinsic::Effect;
 use crate::ir::{Module, Op, SlotSpace, walk};
@@ -37,6 +39,9 @@ pub fn optimize_for_gpu(module: &mut Module, has_new_constants: bool) {
     }
     if warps::assume_whole(module) {
         tidy(module, "warps");
+    }
+    if stride::widen(module) {
+        tidy(module, "stride");
     }
     if module.messages.is_empty() {
         return;

@@ -17,6 +17,7 @@ pub(super) const LIMITS: Limits = Limits {
     // Enough blocks to share out among many cores. It does not depend on their number, so that every machine
     // gives each thread the same indices. A stride of a power of two would keep a warp to a few sets of each cache.
     stride_threads: 251 * 256,
+    wide_stride_threads: [251 * 256; 2],
 };
 
 pub(super) fn engine(checked: bool) -> &'static Engine {

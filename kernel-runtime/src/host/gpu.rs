@@ -25,6 +25,8 @@ const MAX_LOCAL_BYTES: u64 = 512 << 10;
 /// wave the GPU would idle while its slowest multiprocessor finished. With many, blocks balance the load, and
 /// each thread of a large launch still spreads its set-up over several elements.
 const STRIDE_WAVES: u64 = 32;
+/// Where memory is the limit, short-lived blocks are fastest: they move through it in order.
+const WIDE_STRIDE_WAVES: u64 = 1024;
 /// A kernel with more parameters than this costs its launch an allocation.
 const INLINE_PARAMS: usize = 64;
 
@@ -113,6 +115,7 @@ impl Gpu {
                 grid: gpu.max_grid,
                 shared_bytes: gpu.max_shared_bytes,
                 stride_threads: resident * STRIDE_WAVES,
+                wide_stride_threads: [resident, resident * WIDE_STRIDE_WAVES],
             },
             ledger: Mutex::default(),
             replays: Default::default(),

@@ -22,6 +22,8 @@ pub(super) struct Limits {
     pub shared_bytes: u32,
     /// The most threads that are worth giving to a kernel that only strides.
     pub stride_threads: u64,
+    /// For one that takes several indices at a time: the threads that keep the device busy, and the most.
+    pub wide_stride_threads: [u64; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,7 +96,11 @@ impl Planner<'_> {
 
     /// `grid_stride` numbers the threads of all three dimensions in one row, so only their count matters.
     fn stride(&self, threads: [u64; 3], fixed: Option<[u64; 3]>) -> ([u64; 3], [u64; 3]) {
-        let count = product(threads).min(self.limits.stride_threads.max(1).into()) as u64;
+        let asked = u64::try_from(product(threads)).unwrap_or(u64::MAX);
+        let count = match (self.interface.stride_share, self.limits.wide_stride_threads) {
+            (..=1, _) => asked.min(self.limits.stride_threads.max(1)),
+            (share, [busy, most]) => asked.div_ceil(share.into()).max(asked.min(busy)).min(most.max(1)),
+        };
         let block = fixed.unwrap_or_else(|| self.choose_block([count, 1, 1]));
         let blocks = u128::from(count).div_ceil(product(block)).min(self.limits.grid[0].into());
         ([blocks as u64, 1, 1], block)
@@ -205,6 +211,17 @@ mod tests {
         assert_eq!(block([1, 1, 5000]), [1, 1, 64]);
         assert_eq!(block([64, 2_000_000, 1]), [8, 32, 1]);
         assert_eq!(block([1, 60_000_000, 1]), [1, 1024, 1]);
+    }
+
+    #[test]
+    fn a_thread_gets_its_share_only_once_the_device_is_busy() {
+        let interface = Interface { stride_only: true, stride_share: 8, ..Interface::default() };
+        let limits = &Limits { wide_stride_threads: [1 << 12, 1 << 20], ..LIMITS };
+        let planner =
+            Planner { kernel: "k", interface: &interface, device: "d", limits, kernel_threads: 1024 };
+        let blocks =
+            [1 << 10, 1 << 14, 1 << 20, 1 << 40].map(|n: usize| planner.plan(&n.into()).unwrap().grid[0]);
+        assert_eq!(blocks, [4, 16, 512, 4096]);
     }
 
     fn side() -> impl Strategy<Value = usize> {

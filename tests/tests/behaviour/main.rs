@@ -15,6 +15,7 @@ mod parameters;
 mod patterns;
 mod references;
 mod shared_memory;
+mod strides;
 mod traits;
 mod tuning;
 mod types;

@@ -77,13 +77,22 @@ fn each_argument_lands_in_its_ptx_parameter() {
 
 #[test]
 fn a_kernel_that_only_strides_gets_whole_waves() {
+    #[kernel]
+    fn one_by_one(y: &mut [f32]) {
+        #[unroll(1)]
+        for i in grid_stride(y.len()) {
+            y[i] = 1.0;
+        }
+    }
     Machine::h100().run(|| {
         let dev = gpu();
         let (x, mut y) = (dev.zeros(1).unwrap(), dev.zeros(1).unwrap());
-        scale::launch(&dev, 1 << 20, 2.0, &x, &mut y).unwrap();
-        assert_eq!(ask("shape"), "[4096, 1, 1] x [256, 1, 1] + 0");
-        scale::launch(&dev, 1 << 28, 2.0, &x, &mut y).unwrap();
-        assert_eq!(ask("shape"), format!("[{}, 1, 1] x [256, 1, 1] + 0", 132 * 8 * 32));
+        for (n, wide, narrow) in [(1 << 20, 132 * 8, 4096), (1 << 28, 1 << 18, 132 * 8 * 32)] {
+            scale::launch(&dev, n, 2.0, &x, &mut y).unwrap();
+            assert_eq!(ask("shape"), format!("[{wide}, 1, 1] x [256, 1, 1] + 0"));
+            one_by_one::launch(&dev, n, &mut y).unwrap();
+            assert_eq!(ask("shape"), format!("[{narrow}, 1, 1] x [256, 1, 1] + 0"));
+        }
     });
 }
 

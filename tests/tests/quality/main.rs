@@ -4,4 +4,5 @@ mod checks;
 mod iterators;
 mod ptx;
 mod unroll;
+mod vectors;
 mod warps;

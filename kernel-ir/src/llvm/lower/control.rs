@@ -5,8 +5,17 @@ use crate::ir::{Inst, Label, Op, Unroll, Value};
 
 impl<'a> Writer<'a> {
     pub(super) fn region(&mut self, region: &'a [Inst]) -> Result<(), String> {
-        for inst in region {
+        let mut loaded = Vec::new();
+        for (at, inst) in region.iter().enumerate() {
             match &inst.op {
+                Op::Load { .. } => {
+                    if !loaded.contains(&inst.results[0]) {
+                        loaded = self.load_run(&region[at..]);
+                    }
+                    if loaded.is_empty() {
+                        self.instruction(inst)?;
+                    }
+                }
                 Op::Block(label, body) => {
                     self.region(body)?;
                     let results = self.merge(*label, &inst.results);
@@ -35,6 +44,12 @@ impl<'a> Writer<'a> {
 
     /// Apart from `region`, so that deep nesting takes little stack.
     fn instruction(&mut self, inst: &'a Inst) -> Result<(), String> {
+        self.note_address(inst);
+        if let Op::Copy { size, align } = inst.op
+            && self.copy_vector(inst.args[0], inst.args[1], size, align)
+        {
+            return Ok(());
+        }
         let arg = |index: usize| self.name(inst.args[index]);
         let mut result = None;
         match inst.op {

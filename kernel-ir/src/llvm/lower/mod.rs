@@ -32,6 +32,7 @@ mod signature;
 mod snippet;
 mod table;
 mod unroll;
+mod wide;
 
 pub(super) use signature::param_bytes;
 pub(super) use table::Use;
@@ -63,6 +64,7 @@ struct Writer<'a> {
     flow: flow::Flow,
     /// How each value is written as an operand.
     names: Vec<String>,
+    steps: Vec<Option<wide::Step>>,
     body: String,
     /// The nodes that follow the function. Number 0 is its annotations.
     metadata: String,
@@ -95,6 +97,7 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
         function,
         flow: flow::Flow::new(module),
         names: function.values.iter().enumerate().map(name).collect(),
+        steps: vec![None; function.values.len()],
         body: String::new(),
         metadata: String::new(),
         over_locals: unroll::loops_over_locals(function),

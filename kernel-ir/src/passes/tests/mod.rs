@@ -5,6 +5,8 @@ mod checks;
 mod indexing;
 mod programs;
 mod properties;
+#[cfg(feature = "cpu")]
+mod strides;
 
 use crate::ir::{Builder, FuncId, Module, Op, Slot, SlotSpace, Type};
 use crate::{Valid, compile, evaluate, text};

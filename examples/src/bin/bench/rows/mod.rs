@@ -1,5 +1,6 @@
 //! What is measured. A row is a file here, its twin beside it, and an entry in [`ROWS`].
 
+mod gelu;
 mod heat;
 mod histogram;
 mod math;
@@ -21,6 +22,7 @@ use crate::harness::Row;
 pub const ROWS: &[Row] = &[
     // Bound by memory.
     saxpy::ROW,
+    gelu::ROW,
     sum::ROW,
     scan::ROW,
     histogram::ROW,

@@ -1,0 +1,135 @@
+//! `grid_stride` loops that a GPU runs in chunks: odd lengths, unaligned views, early exits and faults.
+
+use crate::prelude::*;
+use kernel_runtime::Error;
+
+/// Few enough threads that each takes many chunks.
+fn few() -> Grid {
+    Grid::new(3, [8, 5])
+}
+
+#[test]
+fn any_length_and_alignment_with_mixed_sizes() -> Result<()> {
+    #[kernel]
+    fn mix(x: &[u8], bias: Option<&[i16]>, y: &mut [f32], mut copy: Option<&mut [u16]>) {
+        for i in grid_stride(y.len()) {
+            y[i] += f32::from(x[i]) + bias.map_or(0.5, |bias| f32::from(bias[i]));
+            if let Some(copy) = &mut copy {
+                copy[i] = u16::from(x[i]) * 3;
+            }
+        }
+    }
+    let (dev, total) = (test_device(), 1100);
+    let (x, bias): (Vec<u8>, Vec<i16>) = (0..total).map(|i| ((i * 7) as u8, 300 - i as i16)).unzip();
+    let (x_dev, bias_dev) = (dev.upload(&x)?, dev.upload(&bias)?);
+    for (len, from, to) in [(1024, 0, 0), (1023, 16, 4), (1001, 1, 0), (1001, 0, 3), (241, 4, 8), (3, 0, 0)] {
+        for given in [true, false] {
+            let (mut y, mut copy) = (dev.upload(&vec![1.0; total])?, dev.zeros(total)?);
+            let (x_view, bias_view) = (x_dev.slice(from..from + len), bias_dev.slice(..len));
+            let (mut y_view, mut copy_view) = (y.slice_mut(to..to + len), copy.slice_mut(..len));
+            mix::launch(
+                &dev,
+                few(),
+                &x_view,
+                given.then_some(&bias_view),
+                &mut y_view,
+                given.then_some(&mut copy_view),
+            )?;
+            let (mut want, mut want_copy) = (vec![1.0; total], vec![0; total]);
+            for i in 0..len {
+                want[to + i] += f32::from(x[from + i]) + if given { f32::from(bias[i]) } else { 0.5 };
+                want_copy[i] = if given { u16::from(x[from + i]) * 3 } else { 0 };
+            }
+            assert_eq!((y.to_vec()?, copy.to_vec()?), (want, want_copy), "{len} from {from} to {to}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn loops_over_equally_many_indices_agree_on_the_thread() -> Result<()> {
+    #[kernel(block = 64)]
+    fn owners(count: &[usize], first: &mut [u32], second: &mut [u16], bins: &mut [u32]) {
+        for i in grid_stride(first.len()) {
+            first[i] = global_idx().x as u32;
+        }
+        for i in grid_stride(count[0]) {
+            second[i] = global_idx().x as u16;
+        }
+        for i in grid_stride(first.len()) {
+            atomic::add(&mut bins[usize::from(first[i] == global_idx().x as u32)], 1);
+        }
+    }
+    let dev = test_device();
+    for (len, skipped) in [(4099, 0), (4099, 1), (300, 0), (100, 0)] {
+        let (mut first, mut second, mut bins) = (dev.zeros(len)?, dev.zeros(skipped + len)?, dev.zeros(2)?);
+        let count = dev.upload(&[len])?;
+        owners::launch(
+            &dev,
+            Grid::new(2, 64),
+            &count,
+            &mut first,
+            &mut second.slice_mut(skipped..),
+            &mut bins,
+        )?;
+        assert!(
+            first.to_vec()?.into_iter().eq(second.to_vec()?[skipped..].iter().map(|&owner| u32::from(owner)))
+        );
+        assert_eq!(bins.to_vec()?, [0, len as u32]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_thread_that_leaves_keeps_what_it_stored() -> Result<()> {
+    #[kernel]
+    fn until_zero(x: &[u16], y: &mut [u16], total: &mut [u32]) {
+        let mut sum = 0;
+        for i in grid_stride(x.len()) {
+            if x[i] == 0 {
+                break;
+            }
+            y[i] = x[i] + 1;
+            if x[i] == 1 {
+                return;
+            }
+            sum += u32::from(x[i]);
+        }
+        total[0] = sum;
+    }
+    let dev = test_device();
+    for (at, stop) in [(0, 0), (21, 0), (21, 1), (47, 1), (98, 0)] {
+        let x: Vec<u16> = (0..99).map(|i| if i == at { stop } else { 2 + i }).collect();
+        let (mut y, mut total) = (dev.upload(&[7; 99])?, dev.zeros(1)?);
+        until_zero::launch(&dev, Grid::new(1, 1), &dev.upload(&x)?, &mut y, &mut total)?;
+        let want: Vec<u16> = (0..99).map(|i| if i < at + stop { x[usize::from(i)] + 1 } else { 7 }).collect();
+        let sum = if stop == 0 { (0..u32::from(at)).map(|i| 2 + i).sum() } else { 0 };
+        assert_eq!((y.to_vec()?, total.to_vec()?), (want, vec![sum]));
+    }
+    Ok(())
+}
+
+#[test]
+fn a_fault_has_its_line_and_index() -> Result<()> {
+    const LINE: u32 = line!();
+    #[kernel]
+    fn count(n: usize, x: &[u8], bins: &mut [u32]) {
+        for i in grid_stride(n) {
+            let bin = x[i] as usize;
+            atomic::add(&mut bins[bin], 1);
+        }
+    }
+    let dev = test_device();
+    let x: Vec<u8> = (0..10_007).map(|i| if i == 5001 { 200 } else { (i % 10) as u8 }).collect();
+    let (x, mut bins) = (dev.upload(&x)?, dev.zeros::<u32>(201)?);
+    count::launch(&dev, few(), 10_007, &x, &mut bins)?;
+    assert_eq!(bins.to_vec()?[..10], [1001, 1000, 1001, 1001, 1001, 1001, 1001, 1000, 1000, 1000]);
+    for (n, len, line, words) in
+        [(10_008, 201, 4, "10007 but the index is 10007"), (10_007, 10, 5, "10 but the index is 200")]
+    {
+        count::launch(&dev, few(), n, &x, &mut bins.slice_mut(..len))?;
+        let Err(Error::Fault(fault)) = dev.synchronize() else { panic!("expected a fault") };
+        assert!(fault.line() == LINE + line && fault.message().ends_with(words), "{fault}");
+    }
+    Ok(())
+}
