@@ -8,7 +8,7 @@ use crate::source::{Source, ident};
 use crate::syntax::ast::{ItemId, ItemKind, Namespace, ScopeId, Unit};
 use crate::syntax::convert::{self, occurrences};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{ToTokens, format_ident, quote};
+use quote::{ToTokens, quote};
 
 /// Impls of these serve only the host, so a device module may have them.
 const HOST_TRAITS: [&str; 14] = [
@@ -249,23 +249,18 @@ fn advance(mut job: Job, mut item: syn::Item) -> syn::Result<(TokenStream, Expan
         inner_modules(marks, inner, "", &mut inner_copies);
     }
     if has_modules {
-        let (hook, (paths, copies)): (_, (Vec<_>, Vec<_>)) =
-            (hook_name(job.id), inner_copies.into_iter().unzip());
+        let (paths, copies): (Vec<_>, Vec<_>) = inner_copies.into_iter().unzip();
         output.extend(quote! {
             #[allow(unused_macros)]
-            macro_rules! #hook { #((#paths) => { #copies };)* ($other:tt) => {}; }
+            macro_rules! __device_checks { #((#paths) => { #copies };)* ($other:tt) => {}; }
             #[allow(unused_imports)]
-            use #hook;
+            use __device_checks;
         });
     }
     Ok((output, Expanded { items, carried }))
 }
 
-/// The macro that each inner module calls for its checked copies, which need its private items.
-fn hook_name(unit: u64) -> Ident {
-    format_ident!("__checks_{unit:016x}")
-}
-
+/// Collects the checked copies of each inner module. They need its private items, so it calls a macro for them.
 fn inner_modules(
     marks: &copy::Marks,
     items: &mut [syn::Item],
@@ -416,8 +411,8 @@ fn extend(
         carrier::import(&entry.vis, quote!(#(#up::)* #hidden), &entry.name)
     });
     let checks = (!path.is_empty() && !surroundings::in_editor()).then(|| {
-        let (up, hook, key) = (path.iter().map(|_| quote!(super)), hook_name(id), path.join("/") + "/");
-        quote!(const _: () = { #(#up::)* #hook! { #key } };)
+        let (up, key) = (path.iter().map(|_| quote!(super)), path.join("/") + "/");
+        quote!(const _: () = { #(#up::)* __device_checks! { #key } };)
     });
     items.push(syn::Item::Verbatim(
         imports.chain([plain::additions(id, twins, false)]).chain(checks).collect(),

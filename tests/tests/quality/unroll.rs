@@ -57,3 +57,15 @@ fn a_count_is_kept() {
     assert_eq!(Flow::of(roots::<1>::kernel()).runs_of("sqrt"), [1]);
     assert_eq!(Flow::of(roots::<5>::kernel()).runs_of("sqrt"), [5]);
 }
+
+#[test]
+fn a_short_loop_over_a_const_table_has_its_entries_as_operands() {
+    #[kernel]
+    fn waves(x: &mut [f32]) {
+        const RATES: [f32; 12] = [1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5, 10.5, 11.5, 12.5];
+        let at = x[0];
+        x[0] = RATES.iter().map(|rate| rate * at).filter(|&y| y > 0.0).map(|y| y.exp().ln_1p().tanh()).sum();
+    }
+    let text = Flow::of(waves::kernel()).text;
+    assert!(!text.contains("table_") && text.contains(&format!("0f{:08X}", 6.5f32.to_bits())), "{text}");
+}

@@ -100,7 +100,7 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
         steps: vec![None; function.values.len()],
         body: String::new(),
         metadata: String::new(),
-        over_locals: unroll::loops_over_locals(function),
+        over_locals: unroll::loops_over_locals(function, &module.tables),
         block: String::new(),
         jumps: vec![Vec::new(); function.labels as usize],
         uses: Vec::new(),

@@ -1,10 +1,11 @@
-//! Tells LLVM which loops to unroll: those that the source names, and short ones over local arrays.
+//! Tells LLVM which loops to unroll: those that the source names, and short ones over local arrays and consts.
 //!
-//! An array stays in registers only if each of its indices becomes a constant. LLVM does not count that gain.
+//! An array stays in registers only if each of its indices becomes a constant, and only then do a const
+//! table's entries become operands. LLVM does not count the first gain, and underrates the second.
 
 use super::Writer;
 use crate::intrinsic::{Effect, Intrinsic};
-use crate::ir::{Function, Inst, Label, Op, SlotSpace, Unroll, Value};
+use crate::ir::{Function, Inst, Label, Op, SlotSpace, Table, Unroll, Value};
 
 /// A thread has fewer registers than a larger array needs.
 pub(super) const MAX_ARRAY_BYTES: u64 = 1024;
@@ -30,7 +31,7 @@ impl Writer<'_> {
 /// What unrolling would make of a value.
 #[derive(Clone, Copy, Default)]
 struct Known {
-    /// It becomes a constant, or a constant place in a small local array.
+    /// It becomes a constant, or a constant place in a small local array or table.
     is_fixed: bool,
     /// A bit for the depth of each loop that has to be unrolled for that.
     loops: u64,
@@ -40,10 +41,13 @@ struct Known {
 
 struct Survey<'a> {
     function: &'a Function,
+    tables: &'a [Table],
     known: Vec<Known>,
     /// The loop parameters that some turn gives a value that is not fixed.
     varies: Vec<bool>,
     params: Vec<&'a [Value]>,
+    /// For each block, its results and how many loops are around it.
+    blocks: Vec<(&'a [Value], usize)>,
     /// For each enclosing loop, its label and about how many turns it takes.
     open: Vec<(Label, Option<u64>)>,
     /// A bit for the depth of each enclosing loop whose counter indexes an array.
@@ -51,16 +55,18 @@ struct Survey<'a> {
     found: Vec<Label>,
 }
 
-/// The loops with few turns whose counters index a small local array. A wrong guess only costs speed.
-pub(super) fn loops_over_locals(function: &Function) -> Vec<Label> {
-    if function.slots.iter().all(|slot| slot.space != SlotSpace::Local) {
+/// The loops with few turns whose counters index a small local array or table. A wrong guess only costs speed.
+pub(super) fn loops_over_locals(function: &Function, tables: &[Table]) -> Vec<Label> {
+    if tables.is_empty() && function.slots.iter().all(|slot| slot.space != SlotSpace::Local) {
         return Vec::new();
     }
     let mut survey = Survey {
         function,
+        tables,
         known: vec![Known::default(); function.values.len()],
         varies: vec![false; function.values.len()],
         params: vec![&[]; function.labels as usize],
+        blocks: vec![(&[], 0); function.labels as usize],
         open: Vec::new(),
         wanted: 0,
         found: Vec::new(),
@@ -100,7 +106,13 @@ impl<'a> Survey<'a> {
         for inst in region {
             size += match &inst.op {
                 Op::Loop { .. } => self.repeat(inst),
-                Op::Block(_, body) => self.region(body),
+                Op::Block(label, body) => {
+                    self.blocks[label.index()] = (&inst.results, self.open.len());
+                    for result in &inst.results {
+                        self.known[result.index()] = Known { is_fixed: true, ..Known::default() };
+                    }
+                    self.region(body)
+                }
                 Op::If(body) => {
                     self.exit(self.of(inst.args[0]));
                     self.region(body)
@@ -119,6 +131,9 @@ impl<'a> Survey<'a> {
                 let slot = self.function.slots[slot.index()];
                 known.is_fixed = slot.space == SlotSpace::Local && slot.size <= MAX_ARRAY_BYTES;
             }
+            Op::Table(table) => {
+                known.is_fixed = self.tables[table.index()].bytes.len() as u64 <= MAX_ARRAY_BYTES
+            }
             Op::Element { .. } if known.is_fixed => self.wanted |= known.loops,
             Op::Field(_) => {}
             Op::Intrinsic(op) if matches!(op.info().effect, Effect::Pure | Effect::Partial) => {
@@ -135,7 +150,16 @@ impl<'a> Survey<'a> {
                 }
                 return 0;
             }
-            Op::Break(_) => return 0,
+            Op::Break(label) => {
+                let (results, depth) = self.blocks[label.index()];
+                for (&result, &given) in results.iter().zip(&inst.args) {
+                    let mut known = self.all(&[result, given]);
+                    // Which turn leaves an inner loop is not known.
+                    known.is_fixed &= known.loops.checked_shr(depth as u32).unwrap_or(0) == 0;
+                    self.known[result.index()] = known;
+                }
+                return 0;
+            }
             _ => return 1,
         }
         self.known[inst.results[0].index()] = known;

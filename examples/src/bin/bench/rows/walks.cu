@@ -10,7 +10,8 @@ __device__ float distance(const float4* __restrict__ edges, int count, float x, 
     for (int k = 0; k < count; k++) {
         const auto [x0, y0, dx, dy] = edges[k];
         const float px = x - x0, py = y - y0;
-        const float along = __saturatef((px * dx + py * dy) / (dx * dx + dy * dy));
+        const float ratio = (px * dx + py * dy) / (dx * dx + dy * dy);
+        const float along = ratio < 0 ? 0 : ratio > 1 ? 1 : ratio;
         const float ex = px - along * dx, ey = py - along * dy;
         least = fminf(least, ex * ex + ey * ey);
     }
