@@ -1,5 +1,6 @@
 //! The kernels that the examples run and the benchmark times, each beside the same sum in plain Rust.
 
+pub mod gemm;
 pub mod heat;
 pub mod matmul;
 pub mod picture;

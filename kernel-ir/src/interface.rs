@@ -18,6 +18,9 @@ pub enum Param {
     Slice { element_size: u64, align: u32, mutable: bool, optional: bool },
 }
 
+/// A tensor map's descriptor, which the hardware reads from among the parameters.
+pub const DESCRIPTOR: Param = Param::Bytes { size: 128, align: 64 };
+
 /// The length that stands for `None` in an optional slice.
 pub const ABSENT: u64 = u64::MAX;
 
@@ -31,6 +34,8 @@ pub struct Interface {
     pub block: Option<[u32; 3]>,
     /// The most threads that a block may have.
     pub max_threads: Option<u32>,
+    /// Each side of the grid must be a multiple of this many blocks.
+    pub cluster: Option<[u32; 3]>,
     /// The bytes that the kernel's `shared()` calls take, with padding.
     pub static_shared_bytes: u64,
     /// The kernel sees the grid only through `grid_stride`, so fewer threads give the same result.

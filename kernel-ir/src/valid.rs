@@ -78,11 +78,12 @@ fn interface(module: &Module) -> Interface {
     let entry = &module.functions[0];
     let mut cooperative = false;
     walk(&entry.body, &mut |inst| cooperative |= matches!(inst.op, Op::Intrinsic(Intrinsic::GridBarrier)));
-    let stride_only = is_stride_only(entry);
+    let stride_only = module.options.cluster.is_none() && is_stride_only(entry);
     Interface {
         cooperative,
         params: module.params.clone(),
         block: module.options.block,
+        cluster: module.options.cluster,
         max_threads: module.options.max_threads,
         static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
         prints: prints(entry),

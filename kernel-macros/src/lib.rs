@@ -34,6 +34,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 /// | `block = 256`, `block = [16, 16]` | The only block that the kernel can be launched with. |
 /// | `max_threads = 256` | The most threads in a block, for a kernel with no `block`. |
 /// | `min_blocks = 2` | Use so few registers that a multiprocessor holds this many blocks. Needs `block` or `max_threads`. |
+/// | `cluster = 2`, `cluster = [2, 2]` | The blocks in a cluster, where the GPU has clusters. |
 /// | `fma` | A multiply and an add may round once. |
 /// | `fast_math` | As `fma`, and for `f32`, division, square root and the methods that `fast` has may be approximate. |
 /// | `min_sm = 80` | The lowest compute capability that the kernel runs on. |

@@ -25,6 +25,9 @@
 //! The program needs only an NVIDIA driver, and without one it runs its kernels on the CPU. Every index is
 //! checked, and a panic in a kernel comes back as [`Error::Fault`].
 
+// `ptx!` names this crate as users do.
+extern crate self as kernel_runtime;
+
 mod device;
 mod driver;
 mod error;

@@ -37,7 +37,7 @@ macro_rules! numbers {
 }
 
 numbers!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
-numbers!(crate::f16 crate::bf16 crate::f16x2 crate::bf16x2 crate::f8e4m3 crate::f8e5m2);
+numbers!(crate::f16 crate::bf16 crate::f16x2 crate::bf16x2 crate::f8e4m3 crate::f8e5m2 crate::tensor::tf32);
 
 // SAFETY: `normalize` leaves 0 or 1.
 unsafe impl Plain for bool {
@@ -63,6 +63,15 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
 
 // SAFETY: it is `repr(C)` from one source on both sides, and holds only numbers, of which it trusts none.
 unsafe impl Plain for crate::random::Philox {}
+
+// SAFETY: it is one number, and the methods that trust that are unsafe.
+unsafe impl Plain for crate::tensor::Barrier {}
+
+// SAFETY: it is `repr(C)` from one source on both sides, and holds only words, which any `Element` can be.
+unsafe impl<T: crate::tensor::Element, const ROWS: usize> Plain for crate::tensor::Tile<T, ROWS> {}
+
+// SAFETY: it is its sums and nothing else.
+unsafe impl<S: crate::tensor::Element> Plain for crate::tensor::Accumulator<S> {}
 
 // SAFETY: as for `Philox`.
 unsafe impl Plain for crate::random::Xorwow {}

@@ -314,6 +314,13 @@ intrinsics! {
         plain(20), (4, 1) => "mov.u32 $0, %dynamic_smem_size;",
     };
 
+    /// The generic address of an entry's parameter that is a [`DESCRIPTOR`](crate::interface::DESCRIPTOR), on a
+    /// target that can use it, and otherwise 0.
+    ParamAddress = param_address<Fixed>(Ptr) -> U64, PerLaunch, "TensorMap" {
+        plain(20), (3, 2) => "mov.b64 $0, 0;",
+        plain(90), (7, 8) => "mov.b64 $0, $1; cvta.param.u64 $0, $0;",
+    };
+
     /// Whether the variant is for this compute capability, as in `80`, or a higher one.
     TargetAtLeast = target_at_least<Fixed>(U32) -> Bool, Target;
     /// Whether the variant is for exactly this compute capability: an `a` target.
@@ -429,6 +436,9 @@ intrinsics! {
         plain(20), (3, 2) => "st.volatile.SPACE.BITS [$0], $1;",
         plain(70), (6, 0) => "st.relaxed.gpu.SPACE.BITS [$0], $1;",
     };
+
+    /// Ends this thread if another has panicked, which may be the one that it waits for.
+    ExitIfFaulted = exit_if_faulted<Fixed>(), Memory;
 
     /// Acquires and releases, towards the threads of this block.
     FenceBlock = fence_block<Fixed>(), Memory, "atomic::fence" {

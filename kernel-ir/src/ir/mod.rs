@@ -82,6 +82,8 @@ pub struct Options {
     pub max_threads: Option<u32>,
     /// How many blocks a multiprocessor should have the registers for.
     pub min_blocks: Option<u32>,
+    /// The blocks in a cluster, on targets that have clusters.
+    pub cluster: Option<[u32; 3]>,
     /// A float multiply and the add that uses it may round once.
     pub fma: bool,
     /// Float division and square root may be approximate. Implies `fma`.

@@ -16,6 +16,8 @@ const LARGE_PARAMS: (Target, PtxVersion) = (Target::plain(70), PtxVersion::new(8
 /// From here on the lanes of a warp make progress independently, but only in code that names this target.
 const INDEPENDENT_LANES: Target = Target::plain(70);
 
+const CLUSTERS: Target = Target::plain(90);
+
 /// The kernel compiled under one set of answers to its questions about the target.
 struct Code {
     lowered: lower::Lowered,
@@ -84,6 +86,12 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
 
         let mut body = template.fill(target, &lowered.uses);
         body.insert_str(0, &lowered.declarations);
+        if let Some(cluster) = module.options.cluster {
+            consider(CLUSTERS, reason(module, "`cluster`", module.loc));
+            if target >= CLUSTERS {
+                declare_cluster(&mut body, cluster);
+            }
+        }
         let otherwise = variants.iter().rfind(|(known, _)| known.target.runs_on(target.sm));
         let same = otherwise.is_some_and(|(known, known_body)| {
             let unblocks = lowered.waits && known.target < INDEPENDENT_LANES && INDEPENDENT_LANES <= target;
@@ -101,6 +109,13 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
         }
         _ => Ok(variants.into_iter().map(|(variant, _)| variant).collect()),
     }
+}
+
+/// LLVM writes these directives only when it compiles for a target with clusters.
+fn declare_cluster(ptx: &mut String, [x, y, z]: [u32; 3]) {
+    let body = ptx.find(".entry ").and_then(|entry| Some(entry + ptx[entry..].find("\n{\n")?));
+    let directives = format!("\n.explicitcluster\n.reqnctapercluster {x}, {y}, {z}");
+    ptx.insert_str(body.expect("a kernel has an entry"), &directives);
 }
 
 /// Whether code for `target` may use what `needed` has.

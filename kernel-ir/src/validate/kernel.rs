@@ -42,6 +42,10 @@ pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
     if has_barrier {
         violations.extend(barriers(module, &Uniformity::new(entry), "block", "the thread"));
     }
+    if has_grid_barrier && module.options.cluster.is_some() {
+        let message = "a kernel with `cluster` cannot use `grid::sync`".to_owned();
+        violations.push(Violation::at(module, module.loc, message, "split it into two launches".into()));
+    }
     if has_grid_barrier {
         violations.extend(barriers(module, &Uniformity::of_grid(entry), "grid", "the thread or the block"));
     }

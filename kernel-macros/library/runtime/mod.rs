@@ -15,6 +15,8 @@ mod memory;
 mod packed;
 pub mod random;
 pub mod small;
+pub mod tensor;
+pub mod tensor_map;
 mod thread;
 pub mod warp;
 
@@ -38,7 +40,7 @@ pub mod prelude {
         grid_dim, grid_stride, math, shared, shared_slice, sync_threads, target, thread_idx, warp,
     };
     pub use super::{access, bf16, bf16x2, block, f8e4m3, f8e5m2, f16, f16x2, grid, integer, small};
-    pub use super::{blas, ptx, random};
+    pub use super::{blas, ptx, random, tensor};
 }
 
 pub mod target {

@@ -9,13 +9,14 @@ use kernel_ir::ir::Options;
 const RESIDENT_THREADS: u32 = 2048;
 const RESIDENT_BLOCKS: u32 = 32;
 
-/// Takes the consts that hold `block`, `max_threads` and `min_blocks`.
+/// Takes the consts that hold `block`, `max_threads`, `min_blocks` and `cluster`.
 pub fn evaluate(
     program: &Program,
-    [block, threads, blocks]: [Option<Def>; 3],
+    [block, threads, blocks, cluster]: [Option<Def>; 4],
     options: &mut Options,
 ) -> Result<()> {
     options.block = block.map(|def| block_shape(program, def)).transpose()?;
+    options.cluster = cluster.map(|def| cluster_shape(program, def)).transpose()?;
     let help = "a block has at most 1024 threads";
     options.max_threads = threads.map(|def| count(program, def, "max_threads", 1024, help)).transpose()?;
     if let Some(def) = blocks {
@@ -33,6 +34,16 @@ fn count(program: &Program, def: Def, option: &str, most: u32, help: &str) -> Re
             Ok(sides[0] as u32)
         }
         _ => Err(program.site(def).refuse(format!("`{option}` must be a number from 1 to {most}"), help)),
+    }
+}
+
+fn cluster_shape(program: &Program, def: Def) -> Result<[u32; 3]> {
+    let fits = |side: &u128| (1..=8).contains(side);
+    match &*program.constant(def, Vec::new())? {
+        Constant::Scalars(sides) if sides.iter().all(fits) && fits(&sides.iter().product()) => {
+            Ok([0, 1, 2].map(|axis| sides[axis] as u32))
+        }
+        _ => Err(program.site(def).refuse("a cluster has from 1 to 8 blocks", "write `2` or `[2, 2]`")),
     }
 }
 

@@ -107,10 +107,10 @@ pub fn kernel(program: &Program, input: &Input, request: &Request) -> Outcome {
 }
 
 /// The function that names an instance, and the consts of its launch bounds, which stand beside the kernel.
-pub fn instance_items(index: usize) -> (String, [String; 3]) {
+pub fn instance_items(index: usize) -> (String, [String; 4]) {
     (
         format!("__instance{index}"),
-        ["BLOCK", "MAX_THREADS", "MIN_BLOCKS"].map(|name| format!("__{name}{index}")),
+        ["BLOCK", "MAX_THREADS", "MIN_BLOCKS", "CLUSTER"].map(|name| format!("__{name}{index}")),
     )
 }
 

@@ -19,6 +19,7 @@ pub struct Options {
     block: Option<syn::Expr>,
     max_threads: Option<syn::Expr>,
     min_blocks: Option<syn::Expr>,
+    cluster: Option<syn::Expr>,
     /// The generic arguments of each instance. A kernel that is not generic has one, with none.
     pub instances: Vec<Vec<TokenStream>>,
 }
@@ -91,6 +92,13 @@ impl Options {
             "min_sm" => self.min_sm = Some(compute_capability(&value(input)?)?),
             "max_threads" => self.max_threads = Some(value(input)?),
             "min_blocks" => self.min_blocks = Some(value(input)?),
+            "cluster" => match value(input)? {
+                syn::Expr::Array(sides) if !(1..=3).contains(&sides.elems.len()) => {
+                    let message = "a cluster has up to three dimensions\nhelp: write `2` or `[2, 2]`";
+                    return Err(Error::new_spanned(sides, message));
+                }
+                cluster => self.cluster = Some(cluster),
+            },
             "block" => match value(input)? {
                 syn::Expr::Array(sides) if !(1..=3).contains(&sides.elems.len()) => {
                     return Err(Error::new_spanned(
@@ -101,7 +109,7 @@ impl Options {
                 block => self.block = Some(block),
             },
             _ => {
-                let help = "the options are `block`, `max_threads`, `min_blocks`, `fma`, `fast_math`, `min_sm`, and a list for each generic parameter";
+                let help = "the options are `block`, `max_threads`, `min_blocks`, `cluster`, `fma`, `fast_math`, `min_sm`, and a list for each generic parameter";
                 return Err(Error::new(
                     name.span(),
                     format!(
@@ -134,7 +142,9 @@ impl Options {
             let (naming, names) = instance_items(index);
             let naming = Ident::new(&naming, kernel.span());
             items.push(syn::parse2(quote!(fn #naming() { #kernel::<#(#args),*>; }))?);
-            for (name, size) in names.iter().zip([&self.block, &self.max_threads, &self.min_blocks]) {
+            for (name, size) in
+                names.iter().zip([&self.block, &self.max_threads, &self.min_blocks, &self.cluster])
+            {
                 let Some(size) = size else { continue };
                 items.push(size_const(Ident::new(name, size.span()), size, sig, args)?);
             }

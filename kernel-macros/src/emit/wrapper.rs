@@ -39,6 +39,15 @@ fn classify(ty: &syn::Type) -> Param<'_> {
     as_slice(ty, false).or_else(inside_option).unwrap_or(Param { plain: ty, slice: None, optional: false })
 }
 
+/// Whether it is mutable, if `ty` is a reference to a tensor map.
+fn tensor_map(ty: &syn::Type) -> Option<bool> {
+    let syn::Type::Reference(reference) = peel(ty) else { return None };
+    let syn::Type::Path(path) = peel(&reference.elem) else { return None };
+    let mutable = reference.mutability.is_some();
+    (path.path.segments.last()?.ident == if mutable { "TensorMapMut" } else { "TensorMap" })
+        .then_some(mutable)
+}
+
 pub fn inputs(sig: &syn::Signature) -> impl Iterator<Item = &syn::PatType> {
     sig.inputs
         .iter()
@@ -47,7 +56,7 @@ pub fn inputs(sig: &syn::Signature) -> impl Iterator<Item = &syn::PatType> {
 
 /// What must be `Plain` for a launch to be sound.
 pub fn plain_types(sig: &syn::Signature) -> impl Iterator<Item = &syn::Type> {
-    inputs(sig).map(|input| classify(&input.ty).plain)
+    inputs(sig).filter(|input| tensor_map(&input.ty).is_none()).map(|input| classify(&input.ty).plain)
 }
 
 pub fn check(sig: &syn::Signature) -> syn::Result<()> {
@@ -133,6 +142,13 @@ fn parameter(index: usize, input: &syn::PatType, runtime: &TokenStream) -> (Toke
         _ => format_ident!("arg{index}", span = Span::mixed_site()),
     };
     let (Param { plain, slice, optional }, arg) = (classify(&input.ty), quote!(#runtime::__private::Arg));
+    let cfgs: Vec<_> = input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
+    if let Some(mutable) = tensor_map(plain) {
+        let values = [quote!(__descriptor), quote!(rows), quote!(columns), quote!(stride)];
+        let values = values.map(|part| quote!(#(#cfgs)* #arg::value(&#name.#part())));
+        let data = if mutable { quote!(slice_mut) } else { quote!(slice) };
+        return (quote!(#(#cfgs)* #name: #plain), quote!(#(#values,)* #(#cfgs)* #arg::#data(#name.__data())));
+    }
     let (ty, arg) = match (slice, optional) {
         (None, _) => (quote!(#plain), quote!(#arg::value(&#name))),
         (Some(false), false) => {
@@ -150,6 +166,5 @@ fn parameter(index: usize, input: &syn::PatType, runtime: &TokenStream) -> (Toke
             quote!(#arg::optional_mut(#name)),
         ),
     };
-    let cfgs: Vec<_> = input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
     (quote!(#(#cfgs)* #name: #ty), quote!(#(#cfgs)* #arg))
 }

@@ -11,8 +11,20 @@ use std::collections::BTreeSet;
 use syn::UseTree;
 
 /// An editor gives a macro no file, so there any of these may have been imported.
-const LIKELY: [&str; 11] =
-    ["access", "atomic", "blas", "block", "fast", "integer", "math", "random", "target", "tensor", "warp"];
+const LIKELY: [&str; 12] = [
+    "access",
+    "atomic",
+    "blas",
+    "block",
+    "fast",
+    "integer",
+    "math",
+    "random",
+    "target",
+    "tensor",
+    "tensor::wgmma",
+    "warp",
+];
 
 /// The globs in the files of `spans`, and their imports of the names that `is_mentioned`.
 pub fn hints(spans: impl Iterator<Item = Span>, is_mentioned: impl Fn(&str) -> bool) -> Vec<Hint> {
@@ -22,7 +34,7 @@ pub fn hints(spans: impl Iterator<Item = Span>, is_mentioned: impl Fn(&str) -> b
     let files: BTreeSet<_> = spans.filter_map(|span| span.local_file()).collect();
     let text: String = files.iter().filter_map(|file| std::fs::read_to_string(file).ok()).collect();
     if text.is_empty() {
-        let glob = |module: &&str| Hint { name: None, path: vec!["runtime".into(), module.to_string()] };
+        let glob = |module: &&str| Hint { name: None, path: segments(&format!("runtime::{module}")) };
         return LIKELY.iter().filter(|_| surroundings::in_editor()).map(glob).collect();
     }
     LAST.with_borrow_mut(|last| {
@@ -42,6 +54,8 @@ fn read(text: &str, runtime: &str) -> Vec<Hint> {
         let root = match root {
             "std" | "core" => "core",
             _ if root == runtime && rest != "prelude::*" => "runtime",
+            // Its items are many, so they are also imported through the prelude.
+            "tensor" => "runtime::tensor",
             _ => continue,
         };
         // Text that is not Rust makes rustc's lexer report an error of its own.
@@ -59,10 +73,14 @@ fn read(text: &str, runtime: &str) -> Vec<Hint> {
             && rest.chars().all(is_plain)
             && let Ok(tree) = syn::parse_str(rest)
         {
-            flatten(&tree, vec![root.into()], &mut hints);
+            flatten(&tree, segments(root), &mut hints);
         }
     }
     hints
+}
+
+fn segments(path: &str) -> Vec<String> {
+    path.split("::").map(str::to_owned).collect()
 }
 
 fn flatten(tree: &UseTree, mut path: Vec<String>, hints: &mut Vec<Hint>) {

@@ -40,7 +40,7 @@ impl Need {
 }
 
 /// The built-in types that are named as modules are.
-const SMALL_FLOATS: [&str; 6] = ["f16", "bf16", "f16x2", "bf16x2", "f8e4m3", "f8e5m2"];
+const SMALL_FLOATS: [&str; 7] = ["tf32", "f16", "bf16", "f16x2", "bf16x2", "f8e4m3", "f8e5m2"];
 
 fn is_capital(name: &str) -> bool {
     name.starts_with(char::is_uppercase)

@@ -124,7 +124,9 @@ fn has_own(text: &str, name: &str, runtime: &str) -> bool {
         let words: Vec<&str> = words(statement).collect();
         let import = words.iter().rposition(|&word| word == "use").map(|at| &words[at + 1..]);
         match import {
-            Some([root, rest @ ..]) if rest.contains(&name) && ["core", "std", runtime].contains(root) => {
+            Some([root, rest @ ..])
+                if rest.contains(&name) && ["core", "std", "tensor", runtime].contains(root) =>
+            {
                 return false;
             }
             Some([_, rest @ ..]) if rest.contains(&name) => own = true,

@@ -4,7 +4,7 @@ use super::expr::position_or_push;
 use super::layout::scalar_type;
 use super::{Lowerer, Output, Val};
 use crate::failure::{Result, Site};
-use crate::program::{Def, Program};
+use crate::program::{Def, LIBRARY, Program};
 use crate::syntax::ast::Scalar;
 use crate::types::{Head, Instance, Ty};
 use kernel_ir::evaluate::{self, Evaluation};
@@ -87,7 +87,13 @@ impl Program<'_> {
                 .locations
                 .get(error.loc)
                 .map_or(site, |place| output.origins[place.origin as usize]);
-            site.doubt(error.to_string(), "change the const so that it can be evaluated")
+            match error.to_string().strip_prefix("evaluation panicked: ") {
+                // The library checks its generic arguments this way, and rustc never instantiates it.
+                Some(text) if def.unit == LIBRARY => {
+                    site.refuse(text, "change the type or the generic argument")
+                }
+                _ => site.doubt(error.to_string(), "change the const so that it can be evaluated"),
+            }
         })?;
         Ok(match (pointee, &layout.scalars) {
             (Some(pointee), _) => {

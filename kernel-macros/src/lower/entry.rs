@@ -3,9 +3,9 @@
 use super::layout::scalar_type;
 use super::{Lowerer, Output, Val};
 use crate::failure::{Result, Site};
-use crate::program::{Def, Program};
+use crate::program::{Def, LIBRARY, Program};
 use crate::types::{Head, Ty};
-use kernel_ir::interface::{ABSENT, Param};
+use kernel_ir::interface::{ABSENT, DESCRIPTOR, Param};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Builder, FuncId, Module, Type, Value};
 
@@ -35,16 +35,16 @@ pub fn kernel(
         .iter()
         .zip(patterns)
         .map(|(ty, pat)| parameter(program, ty, Site { node: pat.node, ..site }))
-        .collect::<Result<Vec<Option<Param>>>>()?;
+        .collect::<Result<Vec<Vec<Param>>>>()?;
     let mut output = Output::build(program, Ty::new(Head::Fn(def), args.clone()), |output| {
         output.module.options.fast_math = fast_math;
         let incoming: Vec<Type> = params.iter().flatten().flat_map(|param| param.types()).collect();
         let builder = Builder::new(program.name(def), &incoming, &[]);
         let mut incoming = builder.function().params.clone().into_iter();
         let mut lowerer = Lowerer::new(output, FuncId(0), def, &typed, &args, builder);
-        let receive = |(ty, param): (&Ty, &Option<Param>)| {
-            let values = incoming.by_ref().take(param.map_or(0, |param| param.types().count())).collect();
-            Ok((ty.clone(), lowerer.receive(ty, *param, values)?))
+        let receive = |(ty, param): (&Ty, &Vec<Param>)| {
+            let values = incoming.by_ref().take(param.iter().flat_map(|part| part.types()).count()).collect();
+            Ok((ty.clone(), lowerer.receive(ty, param, values)?))
         };
         let values = types.iter().zip(&params).map(receive).collect::<Result<Vec<_>>>()?;
         for (pat, (ty, value)) in typed.main.params.iter().zip(values) {
@@ -55,13 +55,13 @@ pub fn kernel(
     })?;
     output.module.loc = output.loc(site, program.name(def));
     output.module.param_names =
-        names.iter().zip(&params).filter_map(|(name, param)| param.map(|_| name.clone())).collect();
+        names.iter().zip(&params).flat_map(|(name, param)| param.iter().map(|_| name.clone())).collect();
     output.module.params = params.into_iter().flatten().collect();
     Ok(Lowered { module: output.module, origins: output.origins })
 }
 
-/// `None` for a type without bytes.
-fn parameter(program: &Program, ty: &Ty, site: Site) -> Result<Option<Param>> {
+/// One as a rule, none for a type without bytes, and several for a tensor map.
+fn parameter(program: &Program, ty: &Ty, site: Site) -> Result<Vec<Param>> {
     // The expansion has rustc check the rest of what `Plain` asks.
     let plain = |ty: &Ty| {
         let layout = program.layout(ty, site)?;
@@ -81,23 +81,49 @@ fn parameter(program: &Program, ty: &Ty, site: Site) -> Result<Option<Param>> {
     Ok(match inner.head {
         Head::Ref(mutable) if inner.args[0].head == Head::Slice => {
             let element = plain(&inner.args[0].args[0])?;
-            Some(Param::Slice { element_size: element.size, align: element.align, mutable, optional })
+            vec![Param::Slice { element_size: element.size, align: element.align, mutable, optional }]
         }
-        Head::Scalar(scalar) if !optional => Some(Param::Scalar(scalar_type(scalar))),
+        Head::Ref(mutable) if !optional && is_tensor_map(program, &inner.args[0], mutable) => {
+            let (element, side) = (plain(&inner.args[0].args[0])?, Param::Scalar(Type::U64));
+            let data = Param::Slice { element_size: element.size, align: element.align, mutable, optional };
+            vec![DESCRIPTOR, side, side, side, data]
+        }
+        Head::Adt(_) | Head::Ref(_) if names_tensor_map(program, inner) => {
+            let help = "write `&TensorMap<T, ROWS>` or `&mut TensorMapMut<T, ROWS>`";
+            return Err(site.refuse("a kernel cannot take a tensor map in this way", help));
+        }
+        Head::Scalar(scalar) if !optional => vec![Param::Scalar(scalar_type(scalar))],
         _ => Some(plain(ty)?)
             .filter(|layout| layout.size > 0)
-            .map(|layout| Param::Bytes { size: layout.size, align: layout.align }),
+            .map(|layout| Param::Bytes { size: layout.size, align: layout.align })
+            .into_iter()
+            .collect(),
     })
 }
 
+fn is_tensor_map(program: &Program, ty: &Ty, mutable: bool) -> bool {
+    let name = if mutable { "TensorMapMut" } else { "TensorMap" };
+    matches!(ty.head, Head::Adt(def) if def.unit == LIBRARY && program.name(def) == name)
+}
+
+/// Whether `ty` is either kind of map, or a reference to one.
+fn names_tensor_map(program: &Program, ty: &Ty) -> bool {
+    let map = if let Head::Ref(_) = ty.head { &ty.args[0] } else { ty };
+    is_tensor_map(program, map, false) || is_tensor_map(program, map, true)
+}
+
 impl Lowerer<'_, '_, '_> {
-    fn receive(&mut self, ty: &Ty, param: Option<Param>, values: Vec<Value>) -> Result<Val> {
+    fn receive(&mut self, ty: &Ty, param: &[Param], mut values: Vec<Value>) -> Result<Val> {
         let layout = self.layout(ty)?;
         Ok(match param {
-            None => self.undefined(&layout),
-            Some(Param::Bytes { .. }) if layout.scalars.is_none() => Val::ReadOnly(values[0]),
-            Some(Param::Bytes { .. }) => self.load(values[0], &layout),
-            Some(Param::Slice { optional: true, .. }) => {
+            [_, _, ..] => {
+                values[0] = self.op(Intrinsic::ParamAddress, &values[..1], Type::U64);
+                Val::one(self.spill(&Val::Scalars(values), &*self.layout(&ty.args[0])?))
+            }
+            [] => self.undefined(&layout),
+            [Param::Bytes { .. }] if layout.scalars.is_none() => Val::ReadOnly(values[0]),
+            [Param::Bytes { .. }] => self.load(values[0], &layout),
+            [Param::Slice { optional: true, .. }] => {
                 let absent = self.usize(ABSENT);
                 Val::Scalars(vec![
                     self.op(Intrinsic::Ne, &[values[1], absent], Type::Bool),
@@ -105,7 +131,7 @@ impl Lowerer<'_, '_, '_> {
                     values[1],
                 ])
             }
-            Some(Param::Scalar(_) | Param::Slice { .. }) => Val::Scalars(values),
+            [Param::Scalar(_) | Param::Slice { .. }] => Val::Scalars(values),
         })
     }
 }

@@ -18,6 +18,7 @@ pub mod warp;
 
 kernel_macros::portable!(blas);
 kernel_macros::portable!(random);
+kernel_macros::portable!(tensor);
 
 kernel_macros::portable!(fast);
 kernel_macros::portable!(math);
@@ -25,6 +26,8 @@ kernel_macros::portable!(math);
 kernel_macros::portable!(integer);
 kernel_macros::portable!(small);
 
+use crate::Plain;
+use crate::host::tensor_map;
 pub use float::Float;
 pub use half::{bf16, f16};
 pub use kernel_macros::ptx;

@@ -15,7 +15,7 @@ use std::ffi::{CStr, c_char, c_int, c_uchar, c_uint, c_void};
 pub(super) type Outcome<T = ()> = Result<T, DriverError>;
 
 macro_rules! api {
-    ($(fn $name:ident($($arg:ident: $ty:ty),*);)*) => {
+    ($($(#[$bindings:meta])? fn $name:ident($($arg:ident: $ty:ty),*);)*) => {
         #[allow(non_snake_case)]
         pub(super) struct Api {
             $($name: Option<unsafe extern "system" fn($($ty),*) -> u32>,)*
@@ -49,7 +49,7 @@ macro_rules! api {
         #[cfg(all(test, feature = "pinned-cuda-version"))]
         const _: () = {
             use cudarc::driver::sys;
-            $(let _: unsafe fn($($ty),*) -> sys::CUresult = sys::$name;)*
+            $($(#[$bindings])? let _: unsafe fn($($ty),*) -> sys::CUresult = sys::$name;)*
         };
     };
 }
@@ -107,6 +107,12 @@ api! {
     );
     fn cuStreamCreate(stream: *mut CUstream, flags: c_uint);
     fn cuStreamDestroy_v2(stream: CUstream);
+    // Not compared with cudarc's, whose enums are numbers here.
+    #[cfg(any())]
+    fn cuTensorMapEncodeTiled(
+        map: *mut c_void, element: c_uint, rank: c_uint, address: *mut c_void, sides: *const u64, strides: *const u64,
+        tile: *const c_uint, steps: *const c_uint, interleave: c_uint, swizzle: c_uint, promotion: c_uint, fill: c_uint
+    );
     fn cuStreamSynchronize(stream: CUstream);
     fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
     fn cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);

@@ -5,6 +5,7 @@ mod context;
 mod function;
 mod link;
 mod stream;
+pub(crate) mod tensor_map;
 
 pub(crate) use context::{Context, Current};
 pub(crate) use function::Function;

@@ -182,6 +182,14 @@ impl Device {
         self.engine.gpu().map(|gpu| (gpu.properties.sm / 10, gpu.properties.sm % 10))
     }
 
+    /// How many multiprocessors the GPU has, for a kernel that keeps one block on each. For the CPU, its cores.
+    pub fn multiprocessors(&self) -> usize {
+        match self.engine.gpu() {
+            Some(gpu) => gpu.properties.multiprocessors as usize,
+            None => std::thread::available_parallelism().map_or(1, usize::from),
+        }
+    }
+
     /// The bytes of memory that are free now, which other processes can change. For the CPU it is the
     /// system's estimate, or `isize::MAX` where there is none.
     pub fn free_memory(&self) -> Result<usize> {

@@ -25,6 +25,7 @@ mod select;
 pub(crate) mod slice;
 mod span;
 pub(crate) mod stream;
+pub(crate) mod tensor_map;
 mod transfer;
 
 use crate::error::{Error, Result};

@@ -49,12 +49,14 @@ impl Planner<'_> {
     pub fn plan(&self, grid: &Grid) -> Result<Plan> {
         let wide = |size: [usize; 3]| size.map(|n| n as u64);
         let fixed = self.interface.block.map(|block| block.map(u64::from));
+        let cluster = self.interface.cluster.unwrap_or([1; 3]).map(u64::from);
         let (blocks, block) = match grid.shape {
             Shape::Exact { blocks, threads } => (wide(blocks), wide(threads)),
             Shape::AtLeast(threads) if self.interface.stride_only => self.stride(wide(threads), fixed),
             Shape::AtLeast(threads) => {
                 let block = fixed.unwrap_or_else(|| self.choose_block(wide(threads)));
-                ([0, 1, 2].map(|axis| (threads[axis] as u64).div_ceil(block[axis])), block)
+                let clusters = |axis: usize| (threads[axis] as u64).div_ceil(block[axis] * cluster[axis]);
+                ([0, 1, 2].map(|axis| clusters(axis).saturating_mul(cluster[axis])), block)
             }
         };
         if let Some(fixed) = fixed.filter(|&fixed| fixed != block) {
@@ -70,6 +72,14 @@ impl Planner<'_> {
                  help: pass a smaller block to `Grid::new`, or give only the number of threads",
                 self.kernel,
                 product(block)
+            )));
+        }
+        if self.interface.cluster.is_some() && (0..3).any(|axis| !blocks[axis].is_multiple_of(cluster[axis]))
+        {
+            return Err(Error::invalid(format!(
+                "kernel `{}` is declared with clusters of {cluster:?} blocks, but was launched with {blocks:?}\n\
+                 help: round each side of the grid up to whole clusters",
+                self.kernel
             )));
         }
         self.check_shape(blocks, block)?;

@@ -8,4 +8,5 @@ mod inline_ptx;
 mod math;
 mod random;
 mod small_floats;
+mod tensor;
 mod words;

@@ -133,7 +133,10 @@ impl Lowering<'_> {
                 let answer = answer(self.target, intrinsic, sm as u32);
                 self.bind(inst.results[0], Source::Constant(answer.into()));
             }),
-            _ if intrinsic == Intrinsic::InlinePtx => None,
+            _ if matches!(intrinsic, Intrinsic::InlinePtx | Intrinsic::ExitIfFaulted) => None,
+            _ if intrinsic == Intrinsic::ParamAddress => {
+                return self.bind(inst.results[0], Source::Constant(0));
+            }
             _ if super::inputs::is_geometry(intrinsic) => {
                 return self.bind(inst.results[0], Source::Geometry(intrinsic));
             }

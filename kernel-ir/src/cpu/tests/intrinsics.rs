@@ -130,7 +130,8 @@ fn as_uniform(intrinsic: Intrinsic, params: &[Type], result: Type, cases: &[Case
 
 #[test]
 fn every_other_intrinsic_has_a_meaning_too() {
-    for &intrinsic in Intrinsic::ALL.iter().filter(|&&it| it != Intrinsic::InlinePtx) {
+    let for_ptx = [Intrinsic::InlinePtx, Intrinsic::ExitIfFaulted, Intrinsic::ParamAddress];
+    for &intrinsic in Intrinsic::ALL.iter().filter(|it| !for_ptx.contains(it)) {
         let answered = matches!(intrinsic.info().effect, Effect::Pure | Effect::Partial | Effect::Target);
         let known =
             is_geometry(intrinsic) || is_meeting(intrinsic) || Atomic::new(intrinsic, U32, true).is_some();

@@ -1,6 +1,7 @@
 //! Turns regions into basic blocks, and hands each other operation to the file that lowers it.
 
 use super::{Writer, llvm_type};
+use crate::intrinsic::Intrinsic;
 use crate::ir::{Inst, Label, Op, Unroll, Value};
 
 impl<'a> Writer<'a> {
@@ -53,7 +54,8 @@ impl<'a> Writer<'a> {
         let arg = |index: usize| self.name(inst.args[index]);
         let mut result = None;
         match inst.op {
-            Op::Intrinsic(crate::intrinsic::Intrinsic::InlinePtx) => self.snippet(inst)?,
+            Op::Intrinsic(Intrinsic::InlinePtx) => self.snippet(inst)?,
+            Op::Intrinsic(Intrinsic::ExitIfFaulted) => self.exit_if_faulted(),
             Op::Intrinsic(intrinsic) => result = self.intrinsic(intrinsic, inst)?,
             Op::Slot(slot) => result = Some(format!("%slot{}", slot.0)),
             Op::Table(table) => {

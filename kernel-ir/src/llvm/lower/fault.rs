@@ -73,13 +73,20 @@ impl Writer<'_> {
         let phase = temp!(self, "urem i32 {turns}, {WATCH_PERIOD}");
         let due = temp!(self, "icmp eq i32 {phase}, 0");
         let go_on = self.branch(&due);
+        self.exit_if_faulted();
+        put!(self, "br label %{go_on}");
+        self.start(go_on);
+    }
+
+    pub(super) fn exit_if_faulted(&mut self) {
+        if !self.flow.can_fault {
+            return;
+        }
         let look = "asm sideeffect \"ld.volatile.global.b32 $0, [$1];\", \"=r,l\"(i64 %record)";
         let message = temp!(self, "call i32 {look} nounwind memory(inaccessiblemem: readwrite)");
         let faulted = temp!(self, "icmp ne i32 {message}, 0");
         let calm = self.branch(&faulted);
         put!(self, "call void asm sideeffect \"exit;\", \"\"() {END}\nunreachable");
         self.start(calm);
-        put!(self, "br label %{go_on}");
-        self.start(go_on);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::memory::MAX_ACCESS;
 use super::{Writer, llvm_type};
-use crate::interface::Param;
+use crate::interface::{DESCRIPTOR, Param};
 use crate::ir::Type;
 use crate::llvm::entry_name;
 
@@ -10,6 +10,7 @@ use crate::llvm::entry_name;
 pub(in crate::llvm) fn param_bytes(params: &[Param]) -> u64 {
     let layout = |param: &Param| match *param {
         Param::Scalar(ty) => (ty.size().into(), ty.size()),
+        Param::Bytes { size, align } if *param == DESCRIPTOR => (size, align),
         Param::Bytes { size, align } => (size, align.min(MAX_ACCESS)),
         Param::Slice { .. } => (16, 8),
     };
@@ -32,7 +33,7 @@ impl Writer<'_> {
                     put!(self, "{name} = icmp ne i8 {name}.byte, 0");
                 }
                 Param::Scalar(ty) => list.push(format!("{} noundef {name}", llvm_type(ty))),
-                Param::Bytes { size, align } if align <= MAX_ACCESS => {
+                Param::Bytes { size, align } if align <= MAX_ACCESS || *param == DESCRIPTOR => {
                     list.push(format!("ptr byval([{size} x i8]) align {align} {name}"));
                 }
                 // The parameters' own start is aligned to no more than 16 bytes.

@@ -79,6 +79,9 @@ impl Writer<'_> {
         let ty = operands.find(|(operand, _)| **operand == Operand::T);
         let ty = ty.map_or(Type::U32, |(_, &value)| self.function.ty(value));
         let used = Instance { intrinsic, lowering, ty, space: "" };
+        if intrinsic == Intrinsic::ParamAddress {
+            return self.param_address(used, inst);
+        }
         if info.effect == Effect::Memory && info.params.first() == Some(&Operand::Is(Type::Ptr)) {
             return self.atomic(used, inst);
         }
@@ -97,19 +100,33 @@ impl Writer<'_> {
         })
     }
 
+    fn instance(&mut self, used: &Instance, loc: Loc) -> usize {
+        let key = Key::Table(used.intrinsic, used.ty, used.space);
+        self.use_of(key, || {
+            let spellings = used.lowering.forms_for(used.ty).map(|form| used.spell(form)).collect();
+            Use { key, feature: used.lowering.feature, spellings, loc }
+        })
+    }
+
+    /// By the parameter's name: given its pointer, LLVM would make a local copy.
+    fn param_address(&mut self, used: Instance, inst: &Inst) -> Option<String> {
+        let position = self.function.params.iter().position(|&param| param == inst.args[0])?;
+        let (index, entry) = (self.instance(&used, inst.loc), crate::llvm::entry_name(self.module));
+        Some(temp!(
+            self,
+            "call i64 asm \"{PLACEHOLDER}{index}, $0, {entry}_param_{position};\", \"=l\"() {PURE}"
+        ))
+    }
+
     /// `pointer` takes the place of the first argument.
     fn placeholder(&mut self, used: Instance, inst: &Inst, pointer: Option<String>) -> Option<String> {
-        let key = Key::Table(used.intrinsic, used.ty, used.space);
         // To LLVM, one barrier is like another: no access may cross it.
         let effect = if used.intrinsic == Intrinsic::WarpBarrier {
             Effect::Block
         } else {
             used.intrinsic.info().effect
         };
-        let index = self.use_of(key, || {
-            let spellings = used.lowering.forms_for(used.ty).map(|form| used.spell(form)).collect();
-            Use { key, feature: used.lowering.feature, spellings, loc: inst.loc }
-        });
+        let index = self.instance(&used, inst.loc);
 
         let (mut text, mut constraints) = (format!("{PLACEHOLDER}{index}"), Vec::new());
         for (position, &value) in inst.results.iter().chain(&inst.args).enumerate() {

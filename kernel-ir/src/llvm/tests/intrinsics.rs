@@ -56,7 +56,7 @@ fn approximates(intrinsic: Intrinsic) -> bool {
 fn compile_all(wanted: fn(Effect) -> bool, memory: &str) -> Ptx {
     let (mut body, mut offset) = (String::new(), 0);
     for &intrinsic in Intrinsic::ALL.iter().filter(|intrinsic| wanted(intrinsic.info().effect)) {
-        if !approximates(intrinsic) && intrinsic != Intrinsic::InlinePtx {
+        if !approximates(intrinsic) && !matches!(intrinsic, Intrinsic::InlinePtx | Intrinsic::ParamAddress) {
             body += &statements(intrinsic, memory, &mut offset);
         }
     }

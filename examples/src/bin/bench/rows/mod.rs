@@ -1,6 +1,7 @@
 //! What is measured. A row is a file here, its twin beside it, and an entry in [`ROWS`].
 
 mod gelu;
+mod gemm;
 mod heat;
 mod histogram;
 mod math;
@@ -38,6 +39,8 @@ pub const ROWS: &[Row] = &[
     matmul::NAIVE,
     matmul::TILED,
     sgemm::ROW,
+    gemm::MEDIUM,
+    gemm::LARGE,
     // The device library.
     math::EXP,
     math::LN,

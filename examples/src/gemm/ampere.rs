@@ -1,0 +1,102 @@
+//! The product with `mma`, in safe code. All warps copy the next step's tiles in while they multiply this one's.
+//!
+//! A block works on 192 by 128 elements of `c`, and each of its twelve warps on 64 by 32.
+
+use super::{DEPTH, THREADS, for_each_tile};
+use kernel_runtime::prelude::*;
+use tensor::{Accumulator, Chunk, MatrixA, MatrixB, TensorMap, TensorMapMut, Tile, copy};
+
+/// Two stages, which fit in the 99 KiB that the smaller GPUs give a block.
+#[device]
+#[repr(C)]
+pub struct Shared {
+    pub a: [Tile<bf16, 192>; 2],
+    pub b: [Tile<bf16, 128>; 2],
+}
+
+#[device]
+pub fn run(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMapMut<bf16, 16>) {
+    let (shared, warp) = (tensor::dynamic_shared::<Shared>(), thread_idx().x / 32);
+    let (top, left, steps) = (warp / 4 % 3 * 64, warp % 4 * 32, a.columns().div_ceil(DEPTH));
+    for_each_tile((c.rows(), c.columns()), (192, 128), (block_idx().x, grid_dim().x), |row, column| {
+        let mut sums = [[Accumulator::splat(0.0); 4]; 4];
+        // Each turn loads one step and multiplies the one before.
+        for step in 0..=steps {
+            copy::wait::<0>();
+            sync_threads();
+            if step < steps {
+                load(&mut shared.a[step % 2], a, (row, step * DEPTH));
+                load(&mut shared.b[step % 2], b, (column, step * DEPTH));
+                copy::commit();
+            }
+            if step > 0 && row + top < c.rows() && column + left < c.columns() {
+                multiply(&mut sums, (&shared.a[(step - 1) % 2], top), (&shared.b[(step - 1) % 2], left));
+            }
+        }
+        store(&sums, c, (row + top, column + left));
+    });
+}
+
+/// What lies beyond the matrix is zero.
+#[device]
+fn load<const ROWS: usize>(
+    tile: &mut Tile<bf16, ROWS>,
+    matrix: &TensorMap<bf16, 128>,
+    (top, left): (usize, usize),
+) {
+    let data = matrix.as_slice();
+    let chunks = access::cast_slice::<bf16, Chunk>(&data[..data.len() / 8 * 8]);
+    let column = thread_idx().x % 8 * 8;
+    #[unroll]
+    for pass in 0..ROWS.div_ceil(THREADS / 8) {
+        let row = pass * (THREADS / 8) + thread_idx().x / 8;
+        if row >= ROWS {
+            break;
+        }
+        let place = tile.chunk_mut(row, column);
+        if top + row < matrix.rows() && left + column < matrix.columns() {
+            copy::begin(place, &chunks[(top + row) * (matrix.stride() / 8) + (left + column) / 8]);
+        } else {
+            *place = Chunk::default();
+        }
+    }
+}
+
+#[device]
+fn multiply(
+    sums: &mut [[Accumulator<f32>; 4]; 4],
+    (a, top): (&Tile<bf16, 192>, usize),
+    (b, left): (&Tile<bf16, 128>, usize),
+) {
+    #[unroll]
+    for slice in 0..DEPTH / 16 {
+        let [b0, b1] = MatrixB::from_transposed_tile(b, left, 16 * slice);
+        let [b2, b3] = MatrixB::from_transposed_tile(b, left + 16, 16 * slice);
+        #[unroll]
+        for (down, sums) in sums.iter_mut().enumerate() {
+            let a = MatrixA::from_tile(a, top + 16 * down, 16 * slice);
+            #[unroll]
+            for (sum, b) in sums.iter_mut().zip([b0, b1, b2, b3]) {
+                *sum = tensor::mma(a, b, *sum);
+            }
+        }
+    }
+}
+
+#[device]
+fn store(sums: &[[Accumulator<f32>; 4]; 4], c: &mut TensorMapMut<bf16, 16>, (top, left): (usize, usize)) {
+    let (rows, columns, stride, data) = (c.rows(), c.columns(), c.stride(), c.as_mut_slice());
+    let even = data.len() / 2 * 2;
+    let pairs = access::cast_slice_mut::<bf16, u32>(&mut data[..even]);
+    #[unroll]
+    for (index, sum) in sums.as_flattened().iter().enumerate() {
+        #[unroll]
+        for (half, pair) in sum.to_words::<bf16>().into_iter().enumerate() {
+            let (row, column) = sum.position(2 * half);
+            let (row, column) = (top + index / 4 * 16 + row, left + index % 4 * 8 + column);
+            if row < rows && column < columns {
+                pairs[(row * stride + column) / 2] = pair;
+            }
+        }
+    }
+}

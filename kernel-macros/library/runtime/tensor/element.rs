@@ -1,0 +1,194 @@
+//! The types that tiles hold and that tensor cores multiply, with the instructions for each.
+#![allow(non_camel_case_types)]
+
+use self::sealed::{Bits, Multiplies, Narrows, TileNumber};
+use super::super::{Plain, bf16, f16, ptx, target};
+use super::Accumulator;
+
+/// An `f32` of which tensor cores use the upper 19 bits: its whole range, and the precision of an `f16`.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(transparent)]
+pub struct tf32(u32);
+
+const TF32_BITS: u32 = 0xffff_e000;
+
+impl tf32 {
+    /// The nearest value, with ties away from zero.
+    pub const fn from_f32(value: f32) -> tf32 {
+        tf32(if value.is_nan() { 0x7fff_e000 } else { (value.to_bits() + 0x1000) & TF32_BITS })
+    }
+
+    /// The value that a tensor core takes it for.
+    pub const fn to_f32(self) -> f32 {
+        f32::from_bits(self.0 & TF32_BITS)
+    }
+}
+
+/// A number that a [`Tile`](super::Tile) can hold. The trait is sealed.
+pub trait Element: Plain + Copy + TileNumber {}
+
+/// A number that tensor cores multiply: `f16`, `bf16`, [`tf32`], `i8` or `u8`. The trait is sealed.
+pub trait Factor: Element + Multiplies<Self::Sum> {
+    /// What products are added up in: `f32`, or `i32`, which wraps.
+    type Sum: Plain + Copy;
+    /// The products in each sum of one instruction: as many as fit in 32 bytes.
+    const K: usize;
+}
+
+/// A factor of 16 bits, which tensor cores can also read transposed.
+pub trait ShortFactor: Factor<Sum = f32> + Narrows {}
+
+macro_rules! short {
+    ($($ty:ident $pair:literal)*) => {$(
+        impl ShortFactor for $ty {}
+
+        impl Narrows for $ty {
+            fn factor_pair(low: f32, high: f32) -> u32 {
+                if !target::at_least(80) {
+                    return u32::from($ty::from_f32(low).to_bits()) | u32::from($ty::from_f32(high).to_bits()) << 16;
+                }
+                let pair;
+                // SAFETY: it touches only its operands.
+                unsafe {
+                    ptx!(
+                        concat!("cvt.rn.", $pair, ".f32 {}, {}, {};"),
+                        lateout(reg) pair, in(reg) high, in(reg) low, requires(sm_80), options(pure),
+                    )
+                };
+                pair
+            }
+        }
+    )*};
+}
+
+short!(f16 "f16x2" bf16 "bf16x2");
+
+mod sealed {
+    use super::Accumulator;
+
+    pub trait TileNumber {}
+
+    pub trait Narrows {
+        fn factor_pair(low: f32, high: f32) -> u32;
+    }
+
+    pub type Bits = (u64, bool);
+
+    /// Kernels have every trait of the library in scope, so these are no methods, and have names of their own.
+    pub trait Multiplies<S>: Sized {
+        fn factor_bits(value: Self) -> u32;
+        /// `sum`, plus the products of the factors in two words.
+        fn factor_dot(a: u32, b: u32, sum: S) -> S;
+        fn factor_mma(a: [u32; 4], b: [u32; 2], sums: [S; 4]) -> [S; 4];
+        /// # Safety
+        ///
+        /// As for `wgmma::multiply`. Each factor is a descriptor, and whether that is transposed.
+        unsafe fn factor_wgmma<const M: usize>(d: &mut [Accumulator<S>; M], a: Bits, b: Bits, add: bool);
+        /// # Safety
+        ///
+        /// As for `wgmma::multiply_fragment`.
+        unsafe fn factor_wgmma_held<const M: usize>(
+            d: &mut [Accumulator<S>; M],
+            a: [u32; 4],
+            b: Bits,
+            add: bool,
+        );
+    }
+}
+
+macro_rules! elements {
+    ($($ty:ident)*) => {$(
+        impl TileNumber for $ty {}
+        impl Element for $ty {}
+    )*};
+}
+
+elements!(u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 tf32 f32 f64);
+
+/// `$both` and `$one` end a `wgmma` with both factors in shared memory, and with one. Only 16-bit factors can be
+/// transposed, so the others have those operands in a comment.
+macro_rules! factor {
+    (
+        $ty:ident -> $sum:ident, $k:literal, $types:literal $again:literal, $both:literal, $one:literal,
+        |$value:ident| $bits:expr,
+        |$a:ident, $b:ident, $total:ident| $add:expr
+    ) => {
+        impl Factor for $ty {
+            type Sum = $sum;
+            const K: usize = $k;
+        }
+
+        impl Multiplies<$sum> for $ty {
+            fn factor_bits($value: $ty) -> u32 {
+                $bits
+            }
+
+            fn factor_dot(a: u32, b: u32, mut $total: $sum) -> $sum {
+                for index in 0..$k / 8 {
+                    let ($a, $b) = (a >> (256 / $k * index), b >> (256 / $k * index));
+                    $total = $add;
+                }
+                $total
+            }
+
+            fn factor_mma(a: [u32; 4], b: [u32; 2], mut sums: [$sum; 4]) -> [$sum; 4] {
+                // SAFETY: it touches only its operands.
+                unsafe {
+                    ptx!(
+                        concat!("mma.sync.aligned.m16n8k", $k, ".row.col", $types, $again, " {0}, {1}, {2}, {0};"),
+                        inlateout(reg) sums, in(reg) a, in(reg) b, requires(sm_80), options(nomem),
+                    )
+                };
+                sums
+            }
+
+            unsafe fn factor_wgmma<const M: usize>(d: &mut [Accumulator<$sum>; M], a: Bits, b: Bits, add: bool) {
+                // SAFETY: the caller's contract.
+                unsafe {
+                    ptx!(
+                        concat!("wgmma.mma_async.sync.aligned.m64n{}k", $k, $types, " {}, {}, {}, {}", $both),
+                        const 8 * M, inlateout(reg) *d, in(reg) a.0, in(reg) b.0, in(reg) add, const a.1, const b.1,
+                        requires(sm_90a),
+                    )
+                }
+            }
+
+            unsafe fn factor_wgmma_held<const M: usize>(d: &mut [Accumulator<$sum>; M], a: [u32; 4], b: Bits, add: bool) {
+                // SAFETY: the caller's contract.
+                unsafe {
+                    ptx!(
+                        concat!("wgmma.mma_async.sync.aligned.m64n{}k", $k, $types, " {}, {}, {}, {}", $one),
+                        const 8 * M, inlateout(reg) *d, in(reg) a, in(reg) b.0, in(reg) add, const b.1,
+                        requires(sm_90a),
+                    )
+                }
+            }
+        }
+    };
+}
+
+factor!(
+    f16 -> f32, 16, ".f32.f16.f16" ".f32", ", 1, 1, {}, {};", ", 1, 1, {};",
+    |value| u32::from(value.to_bits()),
+    |a, b, sum| f16::from_bits(a as u16).to_f32().mul_add(f16::from_bits(b as u16).to_f32(), sum)
+);
+factor!(
+    bf16 -> f32, 16, ".f32.bf16.bf16" ".f32", ", 1, 1, {}, {};", ", 1, 1, {};",
+    |value| u32::from(value.to_bits()),
+    |a, b, sum| f32::from_bits(a << 16).mul_add(f32::from_bits(b << 16), sum)
+);
+factor!(
+    tf32 -> f32, 8, ".f32.tf32.tf32" ".f32", ", 1, 1; // {} {}", ", 1, 1; // {}",
+    |value| value.0,
+    |a, b, sum| tf32(a).to_f32().mul_add(tf32(b).to_f32(), sum)
+);
+factor!(
+    i8 -> i32, 32, ".s32.s8.s8" ".s32", "; // {} {}", "; // {}",
+    |value| u32::from(value as u8),
+    |a, b, sum| sum.wrapping_add(i32::from(a as i8) * i32::from(b as i8))
+);
+factor!(
+    u8 -> i32, 32, ".s32.u8.u8" ".s32", "; // {} {}", "; // {}",
+    |value| u32::from(value),
+    |a, b, sum| sum.wrapping_add(i32::from(a as u8) * i32::from(b as u8))
+);

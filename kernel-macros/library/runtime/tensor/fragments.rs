@@ -1,0 +1,172 @@
+//! Matrices that are spread over the lanes of a warp, and their product.
+//!
+//! In every layout a lane is one of four in one of eight groups. The group picks a row, or a column of `B`.
+
+use super::super::{target, warp};
+use super::{Factor, ShortFactor, Tile, ldmatrix, ldmatrix_transposed};
+use core::marker::PhantomData;
+
+/// This lane's share of a left factor, which has 16 rows and [`T::K`](Factor::K) columns.
+#[derive(Clone, Copy, Debug)]
+pub struct MatrixA<T>([u32; 4], PhantomData<T>);
+
+/// This lane's share of a right factor, which has [`T::K`](Factor::K) rows and 8 columns.
+#[derive(Clone, Copy, Debug)]
+pub struct MatrixB<T>([u32; 2], PhantomData<T>);
+
+/// This lane's share of 16 rows and 8 columns of sums. [`Accumulator::position`] says which they are.
+#[derive(Clone, Copy, Debug)]
+#[repr(transparent)]
+pub struct Accumulator<S>(pub [S; 4]);
+
+/// `a * b + c`. All 32 lanes of a warp call it together.
+///
+/// Products are exact. The order and the rounding of float sums differ between devices.
+pub fn mma<T: Factor>(a: MatrixA<T>, b: MatrixB<T>, c: Accumulator<T::Sum>) -> Accumulator<T::Sum> {
+    if target::at_least(80) {
+        return Accumulator(T::factor_mma(a.0, b.0, c.0));
+    }
+    let ([a0, a1, a2, a3], [b0, b1], [mut c0, mut c1, mut c2, mut c3]) = (a.0, b.0, c.0);
+    let (row, column) = (warp::lane() / 4, warp::lane() % 4 * 2);
+    for word in 0..8 {
+        let (upper, lower, right) = if word < 4 { (a0, a1, b0) } else { (a2, a3, b1) };
+        let from = |value: u32, group: usize| warp::shuffle(value, group * 4 + word % 4);
+        let (upper, lower) = (from(upper, row), from(lower, row));
+        let (even, odd) = (from(right, column), from(right, column + 1));
+        (c0, c1) = (T::factor_dot(upper, even, c0), T::factor_dot(upper, odd, c1));
+        (c2, c3) = (T::factor_dot(lower, even, c2), T::factor_dot(lower, odd, c3));
+    }
+    Accumulator([c0, c1, c2, c3])
+}
+
+/// This lane's word in one half of the `K` factors that `at` gives.
+fn word<T: Factor>(half: usize, mut at: impl FnMut(usize) -> T) -> u32 {
+    let (first, mut bits) = ((half * 4 + warp::lane() % 4) * (T::K / 8), 0);
+    for index in 0..T::K / 8 {
+        bits |= T::factor_bits(at(first + index)) << (256 / T::K * index);
+    }
+    bits
+}
+
+impl<T: Factor> MatrixA<T> {
+    /// From `at(row, column)`, which each lane calls for its own elements.
+    pub fn from_fn(mut at: impl FnMut(usize, usize) -> T) -> Self {
+        let mut part = |down: usize, half: usize| word(half, |k| at(down + warp::lane() / 4, k));
+        Self::from_words([part(0, 0), part(8, 0), part(0, 1), part(8, 1)])
+    }
+
+    /// From any memory, in which rows start `stride` elements apart.
+    pub fn load(matrix: &[T], stride: usize) -> Self {
+        Self::from_fn(|row, column| matrix[row * stride + column])
+    }
+
+    /// From `row` and `column` on in a tile in shared memory, with one [`ldmatrix`].
+    pub fn from_tile<const ROWS: usize>(tile: &Tile<T, ROWS>, row: usize, column: usize) -> Self {
+        let lane = warp::lane();
+        Self::from_words(ldmatrix(tile.chunk(row + lane % 16, column + lane / 16 * (T::K / 2))))
+    }
+
+    /// From the upper left, lower left, upper right and lower right quarters, as [`ldmatrix`] gives them.
+    pub fn from_words(words: [u32; 4]) -> Self {
+        MatrixA(words, PhantomData)
+    }
+
+    /// The inverse of [`MatrixA::from_words`].
+    pub fn to_words(self) -> [u32; 4] {
+        self.0
+    }
+}
+
+impl<T: Factor> MatrixB<T> {
+    /// From `at(row, column)`, which each lane calls for its own elements.
+    pub fn from_fn(mut at: impl FnMut(usize, usize) -> T) -> Self {
+        let mut part = |half: usize| word(half, |k| at(k, warp::lane() / 4));
+        Self::from_words([part(0), part(1)])
+    }
+
+    /// From any memory, in which rows start `stride` elements apart.
+    pub fn load(matrix: &[T], stride: usize) -> Self {
+        Self::from_fn(|row, column| matrix[row * stride + column])
+    }
+
+    /// Two side by side, from `row` and `column` on in a tile in shared memory that has a row for each of their
+    /// columns.
+    pub fn from_transposed_tile<const ROWS: usize>(
+        tile: &Tile<T, ROWS>,
+        row: usize,
+        column: usize,
+    ) -> [Self; 2] {
+        let (lane, half) = (warp::lane(), warp::lane() / 8 % 2);
+        Self::pair(ldmatrix(tile.chunk(row + lane % 8 + lane / 16 * 8, column + half * (T::K / 2))))
+    }
+
+    /// Two side by side, from `row` and `column` on in a tile in shared memory.
+    pub fn from_tile<const ROWS: usize>(tile: &Tile<T, ROWS>, row: usize, column: usize) -> [Self; 2]
+    where
+        T: ShortFactor,
+    {
+        let lane = warp::lane();
+        Self::pair(ldmatrix_transposed(tile.chunk(row + lane % 16, column + lane / 16 * 8)))
+    }
+
+    fn pair([a, b, c, d]: [u32; 4]) -> [Self; 2] {
+        [Self::from_words([a, b]), Self::from_words([c, d])]
+    }
+
+    /// From the upper and lower halves, as [`ldmatrix`] gives them when it reads columns.
+    pub fn from_words(words: [u32; 2]) -> Self {
+        MatrixB(words, PhantomData)
+    }
+
+    /// The inverse of [`MatrixB::from_words`].
+    pub fn to_words(self) -> [u32; 2] {
+        self.0
+    }
+}
+
+impl<S: Copy> Accumulator<S> {
+    /// `value` everywhere.
+    pub fn splat(value: S) -> Self {
+        Accumulator([value; 4])
+    }
+
+    /// The row and the column of this lane's sum at `index`. The first two are neighbours, and so are the last two.
+    pub fn position(&self, index: usize) -> (usize, usize) {
+        position(index)
+    }
+
+    /// From `at(row, column)`, which each lane calls for its own sums.
+    pub fn from_fn(mut at: impl FnMut(usize, usize) -> S) -> Self {
+        let mut sum = |index: usize| at(position(index).0, position(index).1);
+        Accumulator([sum(0), sum(1), sum(2), sum(3)])
+    }
+
+    /// Calls `visit(row, column, sum)` for each of this lane's sums.
+    pub fn for_each(self, mut visit: impl FnMut(usize, usize, S)) {
+        for index in 0..4 {
+            visit(position(index).0, position(index).1, self.0[index]);
+        }
+    }
+
+    /// From any memory, in which rows start `stride` elements apart.
+    pub fn load(matrix: &[S], stride: usize) -> Self {
+        Self::from_fn(|row, column| matrix[row * stride + column])
+    }
+
+    /// To any memory, in which rows start `stride` elements apart.
+    pub fn store(self, matrix: &mut [S], stride: usize) {
+        self.for_each(|row, column, sum| matrix[row * stride + column] = sum);
+    }
+}
+
+impl Accumulator<f32> {
+    /// The sums rounded to `T`, two in a word: the upper and the lower half, as [`stmatrix`](super::stmatrix) and
+    /// [`MatrixA::from_words`] take them.
+    pub fn to_words<T: ShortFactor>(self) -> [u32; 2] {
+        [T::factor_pair(self.0[0], self.0[1]), T::factor_pair(self.0[2], self.0[3])]
+    }
+}
+
+fn position(index: usize) -> (usize, usize) {
+    (warp::lane() / 4 + index / 2 * 8, warp::lane() % 4 * 2 + index % 2)
+}

@@ -1,0 +1,96 @@
+//! Moves matrices of 8 rows and 16 bytes a row between shared memory and the lanes of a warp.
+
+use super::super::access::Wide;
+use super::super::{ptx, target, warp};
+use super::Chunk;
+
+struct Matrices<const N: usize>;
+
+impl<const N: usize> Matrices<N> {
+    const ROWS: usize = {
+        assert!(N == 1 || N == 2 || N == 4, "a warp moves 1, 2 or 4 matrices at once");
+        8 * N
+    };
+}
+
+/// Loads `N` matrices, which is 1, 2 or 4, from shared memory. All 32 lanes of a warp call it together.
+///
+/// Lane `8 * m + r` names row `r` of matrix `m`. Lane `4 * r + w` gets word `w` of row `r` of each.
+pub fn ldmatrix<const N: usize>(row: &Chunk) -> [u32; N] {
+    let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
+    if target::at_least(80) {
+        // SAFETY: a chunk has 16 aligned bytes, and the compiler checks that it is in shared memory.
+        unsafe {
+            ptx!(
+                "ldmatrix.sync.aligned.m8n8.x{}.shared.b16 {}, [{}];",
+                const N, lateout(reg) words, in(shared) row, requires(sm_80), options(readonly),
+            )
+        };
+        return words;
+    }
+    let (lane, own) = (warp::lane(), named(row, rows));
+    for (matrix, word) in words.iter_mut().enumerate() {
+        *word = pick(own, 8 * matrix + lane / 4, lane % 4);
+    }
+    words
+}
+
+/// As [`ldmatrix`], but each matrix is transposed as one of 8 by 8 elements of 16 bits.
+pub fn ldmatrix_transposed<const N: usize>(row: &Chunk) -> [u32; N] {
+    let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
+    if target::at_least(80) {
+        // SAFETY: as in `ldmatrix`.
+        unsafe {
+            ptx!(
+                "ldmatrix.sync.aligned.m8n8.x{}.trans.shared.b16 {}, [{}];",
+                const N, lateout(reg) words, in(shared) row, requires(sm_80), options(readonly),
+            )
+        };
+        return words;
+    }
+    let (lane, own) = (warp::lane(), named(row, rows));
+    for (matrix, word) in words.iter_mut().enumerate() {
+        let half = |row: usize| pick(own, 8 * matrix + row, lane / 8) >> (lane / 4 % 2 * 16) & 0xffff;
+        *word = half(lane % 4 * 2) | half(lane % 4 * 2 + 1) << 16;
+    }
+    words
+}
+
+/// The inverse of [`ldmatrix`]: stores `N` matrices to the rows that the lanes name.
+pub fn stmatrix<const N: usize>(row: &mut Chunk, words: [u32; N]) {
+    let (lane, rows) = (warp::lane(), Matrices::<N>::ROWS);
+    if target::at_least(90) {
+        // SAFETY: as in `ldmatrix`.
+        unsafe {
+            ptx!(
+                "stmatrix.sync.aligned.m8n8.x{}.shared.b16 [{}], {};",
+                const N, in(shared) row, in(reg) words, requires(sm_90),
+            )
+        };
+        return;
+    }
+    let mut own = [0; 4];
+    for (matrix, &word) in words.iter().enumerate() {
+        let from = |index: usize| warp::shuffle(word, lane % 8 * 4 + index);
+        let whole = [from(0), from(1), from(2), from(3)];
+        if lane / 8 == matrix {
+            own = whole;
+        }
+    }
+    if lane < rows {
+        *row = Wide(own);
+    }
+}
+
+/// The words of `row`. Like the instruction, it reads nothing in the lanes beyond `rows`.
+fn named(row: &Chunk, rows: usize) -> [u32; 4] {
+    if warp::lane() < rows { row.0 } else { [0; 4] }
+}
+
+/// Word `index` of the row that `lane` has.
+fn pick([a, b, c, d]: [u32; 4], lane: usize, index: usize) -> u32 {
+    let from = |word: u32| warp::shuffle(word, lane);
+    let (a, b, c, d) = (from(a), from(b), from(c), from(d));
+    let (even, odd) = if index < 2 { (a, b) } else { (c, d) };
+    if index & 1 == 0 { even } else { odd }
+}

@@ -1,0 +1,49 @@
+//! Tensor cores, and the copies that feed them.
+//!
+//! | Items | Instructions | Native from | Elsewhere |
+//! | --- | --- | --- | --- |
+//! | [`mma`], [`MatrixA`], [`MatrixB`], [`Accumulator`] | `mma.sync` | `sm_80` | Shuffles and plain arithmetic |
+//! | [`ldmatrix`], [`stmatrix`] | Their namesakes | `sm_80`, `sm_90` | Shuffles |
+//! | [`copy`] | `cp.async` | `sm_80` | A plain copy |
+//! | [`cluster`] | Clusters of blocks | `sm_90` | Each block is its own cluster |
+//! | [`Barrier`], [`tma`], [`TensorMap`] | `mbarrier`, `cp.async.bulk.tensor` | `sm_90` | |
+//! | [`wgmma`], [`warpgroup`] | `wgmma`, `setmaxnreg` | `sm_90a` | |
+//!
+//! The first four rows are safe, and also run on the CPU devices. Put the last two behind a test from `target`.
+//!
+//! ```
+//! use kernel_runtime::prelude::*;
+//! use tensor::{Accumulator, MatrixA, MatrixB};
+//!
+//! /// One warp multiplies a 16 by 16 matrix with a 16 by 8 one.
+//! #[kernel(block = 32, min_sm = 80)]
+//! fn product(a: &[f16], b: &[f16], c: &mut [f32]) {
+//!     tensor::mma(MatrixA::load(a, 16), MatrixB::load(b, 8), Accumulator::splat(0.0)).store(c, 8);
+//! }
+//!
+//! fn main() -> kernel_runtime::Result<()> {
+//!     let dev = Device::cpu();
+//!     let (ones, mut c) = (dev.upload(&[f16::ONE; 256])?, dev.zeros(128)?);
+//!     product::launch(&dev, 32, &ones, &ones, &mut c)?;
+//!     assert_eq!(c.to_vec()?, [16.0; 128]);
+//!     Ok(())
+//! }
+//! ```
+
+mod barrier;
+pub mod cluster;
+pub mod copy;
+mod element;
+mod fragments;
+mod matrices;
+mod tile;
+pub mod tma;
+pub mod warpgroup;
+pub mod wgmma;
+
+pub use self::barrier::Barrier;
+pub use self::element::{Element, Factor, ShortFactor, tf32};
+pub use self::fragments::{Accumulator, MatrixA, MatrixB, mma};
+pub use self::matrices::{ldmatrix, ldmatrix_transposed, stmatrix};
+pub use self::tile::{Chunk, Tile, dynamic_shared, dynamic_shared_bytes};
+pub use super::tensor_map::{TensorMap, TensorMapMut};

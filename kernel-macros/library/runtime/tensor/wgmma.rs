@@ -1,0 +1,128 @@
+//! Asynchronous products by a whole warpgroup, which only `sm_90a` has: test for `target::exactly(90)`.
+//!
+//! A product has 64 rows, of which each warp gets 16, as an array of [`Accumulator`]s that lie side by side. All 128
+//! threads make each call together, in this order: [`fence`], any number of [`multiply`], [`commit`], [`wait`].
+
+use super::super::ptx;
+use super::{Accumulator, Factor, MatrixA, ShortFactor, Tile};
+use core::marker::PhantomData;
+
+/// Where in shared memory a factor starts, and how it is laid out.
+#[derive(Clone, Copy, Debug)]
+pub struct Descriptor<T, const TRANSPOSED: bool = false>(u64, PhantomData<T>);
+
+/// The 128-byte swizzle, and 1,024 bytes from eight rows to the next.
+const LAYOUT: u64 = 1 << 62 | 64 << 32;
+
+/// `stride` is the bytes between tiles that lie side by side.
+fn describe<T: Factor, const ROWS: usize>(
+    tile: &Tile<T, ROWS>,
+    row: usize,
+    column: usize,
+    stride: usize,
+) -> u64 {
+    let first: u32;
+    // SAFETY: it touches only its operands.
+    unsafe { ptx!("bfe.u32 {}, {}, 4, 14;", lateout(reg) first, in(shared) tile, options(pure)) };
+    LAYOUT | u64::from(first + ((row * 128 + column * size_of::<T>()) / 16 + ((stride / 16) << 16)) as u32)
+}
+
+impl<T: Factor> Descriptor<T, false> {
+    /// [`T::K`](Factor::K) columns of a tile, whose rows are the rows of a left factor or the columns of a right one.
+    ///
+    /// `row` is a multiple of 8, and `column` one of `T::K`. Rows past its end are those of the next tile of an array.
+    pub fn new<const ROWS: usize>(tile: &Tile<T, ROWS>, row: usize, column: usize) -> Self {
+        Descriptor(describe(tile, row, column, 16), PhantomData)
+    }
+}
+
+impl<T: ShortFactor> Descriptor<T, true> {
+    /// 16 rows of a tile, whose columns are the rows of a left factor or the columns of a right one.
+    ///
+    /// `row` is a multiple of 8. Columns past its end are those of the next tile of an array.
+    pub fn transposed<const ROWS: usize>(tile: &Tile<T, ROWS>, row: usize) -> Self {
+        Descriptor(describe(tile, row, 0, ROWS * 128), PhantomData)
+    }
+}
+
+struct Shape<T, const M: usize>(PhantomData<T>);
+
+impl<T: Factor, const M: usize> Shape<T, M> {
+    const EXISTS: bool = {
+        assert!(M >= 1 && M <= 32, "`wgmma` fills from 1 to 32 accumulators");
+        assert!(
+            T::K < 32 || M < 4 || M & 1 == 0,
+            "beyond 3, `wgmma` fills an even number of integer accumulators"
+        );
+        true
+    };
+}
+
+/// Starts `sums = a * b`, or with `add`, `sums += a * b`. The product has `8 * M` columns.
+///
+/// # Safety
+///
+/// The calls are in [the module's](self) order. Both factors are aligned as their constructors say, and lie within
+/// their tiles. Until [`wait`] has covered this product, nothing writes those, and only further products of the
+/// same shape use `sums`.
+pub unsafe fn multiply<T: Factor, const M: usize, const A: bool, const B: bool>(
+    sums: &mut [Accumulator<T::Sum>; M],
+    a: Descriptor<T, A>,
+    b: Descriptor<T, B>,
+    add: bool,
+) {
+    if Shape::<T, M>::EXISTS {
+        // SAFETY: the contract is the same.
+        unsafe { T::factor_wgmma(sums, (a.0, A), (b.0, B), add) }
+    }
+}
+
+/// As [`multiply`], with each warp's 16 rows of the left factor in registers.
+///
+/// # Safety
+///
+/// As for [`multiply`]. `a` was made before the [`fence`].
+pub unsafe fn multiply_fragment<T: Factor, const M: usize, const B: bool>(
+    sums: &mut [Accumulator<T::Sum>; M],
+    a: MatrixA<T>,
+    b: Descriptor<T, B>,
+    add: bool,
+) {
+    if Shape::<T, M>::EXISTS {
+        // SAFETY: the contract is the same.
+        unsafe { T::factor_wgmma_held(sums, a.to_words(), (b.0, B), add) }
+    }
+}
+
+/// Orders this thread's use of `sums`, and of fragments, before the products that follow.
+///
+/// # Safety
+///
+/// The whole warpgroup calls it together.
+pub unsafe fn fence<S, const M: usize>(sums: &mut [Accumulator<S>; M]) {
+    // SAFETY: the caller's contract. As an operand, `sums` is computed before it.
+    unsafe { ptx!("wgmma.fence.sync.aligned; // {[0]}", inlateout(reg) * sums, requires(sm_90a)) }
+}
+
+/// Makes a group of the products that were started since the last one.
+///
+/// # Safety
+///
+/// The whole warpgroup calls it together.
+pub unsafe fn commit() {
+    // SAFETY: the caller's contract.
+    unsafe { ptx!("wgmma.commit_group.sync.aligned;", requires(sm_90a)) }
+}
+
+/// Waits for all groups but the latest `pending`, which is a constant. Each array of `sums` must pass through it
+/// before it is read.
+///
+/// # Safety
+///
+/// The whole warpgroup calls it together.
+pub unsafe fn wait<S, const M: usize>(sums: &mut [Accumulator<S>; M], pending: usize) {
+    // SAFETY: the caller's contract. As an operand, `sums` is read only after it.
+    unsafe {
+        ptx!("wgmma.wait_group.sync.aligned {}; // {[0]}", const pending, inlateout(reg) *sums, requires(sm_90a))
+    }
+}

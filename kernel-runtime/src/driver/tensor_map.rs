@@ -1,0 +1,66 @@
+//! Has the driver encode a matrix for the Tensor Memory Accelerator.
+//!
+//! The types are spelt out, because cudarc's bindings for CUDA 11 lack them.
+
+use super::Current;
+use crate::error::Result;
+use std::ffi::c_void;
+
+/// A `CUtensorMap`.
+#[derive(Clone, Copy)]
+#[repr(C, align(128))]
+pub(crate) struct Descriptor([u8; 128]);
+
+impl Descriptor {
+    /// For a device that never reads it.
+    pub const BLANK: Descriptor = Descriptor([0; 128]);
+}
+
+/// Row by row, in elements. A tile's rows have 128 bytes.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Matrix {
+    pub rows: usize,
+    pub columns: usize,
+    pub stride: usize,
+    pub element_size: usize,
+    pub tile_rows: usize,
+}
+
+const INTERLEAVE_NONE: u32 = 0;
+const SWIZZLE_128_BYTES: u32 = 3;
+const PROMOTE_256_BYTES_TO_L2: u32 = 3;
+const FILL_WITH_ZEROS: u32 = 0;
+
+impl Current<'_> {
+    pub fn tensor_map(&self, address: u64, matrix: &Matrix) -> Result<Descriptor> {
+        // A copy moves bits, so the unsigned type of each size serves for all.
+        let ty = match matrix.element_size {
+            1 => 0,
+            2 => 1,
+            4 => 2,
+            _ => 4,
+        };
+        let sides = [matrix.columns as u64, matrix.rows as u64];
+        let stride = (matrix.stride * matrix.element_size) as u64;
+        let tile = [(128 / matrix.element_size) as u32, matrix.tile_rows as u32];
+        let mut descriptor = Descriptor::BLANK;
+        // SAFETY: the arrays have the lengths that two dimensions call for, and it writes only the descriptor.
+        self.call(|api| unsafe {
+            api.cuTensorMapEncodeTiled(
+                (&raw mut descriptor).cast(),
+                ty,
+                2,
+                address as *mut c_void,
+                sides.as_ptr(),
+                &stride,
+                tile.as_ptr(),
+                [1, 1].as_ptr(),
+                INTERLEAVE_NONE,
+                SWIZZLE_128_BYTES,
+                PROMOTE_256_BYTES_TO_L2,
+                FILL_WITH_ZEROS,
+            )
+        })?;
+        Ok(descriptor)
+    }
+}
