@@ -88,7 +88,7 @@ pub const fn fault<T>(_args: &T) -> ! {
 ///
 /// The PTX keeps Rust's rules, and does only what its operands and options say.
 #[track_caller]
-pub unsafe fn inline_ptx() {
+pub unsafe fn inline_ptx(_spec: &[u8]) {
     crate::device::device_only("ptx!")
 }
 

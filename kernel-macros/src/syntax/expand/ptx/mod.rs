@@ -27,6 +27,12 @@ pub struct Spec {
     pub readonly: bool,
 }
 
+impl Spec {
+    fn literal(&self) -> Literal {
+        Literal::byte_string(&postcard::to_allocvec(self).expect("a spec is plain data"))
+    }
+}
+
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     In,
@@ -117,7 +123,7 @@ impl Expander<'_> {
             inputs.push(input);
             places.push(place);
         }
-        let mut spec = Literal::byte_string(&postcard::to_allocvec(&spec).expect("a spec is plain data"));
+        let mut spec = spec.literal();
         spec.set_span(site);
         Ok(quote_spanned!(site=> { #(#before)* (#(#places,)*) = __kernel::ptx(#spec, (#(#inputs,)*)); }))
     }
@@ -143,7 +149,9 @@ pub fn for_rustc(tokens: TokenStream, guard: &TokenStream) -> Result<TokenStream
         });
         writes.extend(place.iter().map(|place| quote!(#place = #value;)));
     }
-    Ok(quote!({ #guard::inline_ptx(); #(#reads)* #(#writes)* }))
+    // With the spec, clippy can tell two invocations apart.
+    let spec = spec.literal();
+    Ok(quote!({ #guard::inline_ptx(#spec); #(#reads)* #(#writes)* }))
 }
 
 impl Invocation {
