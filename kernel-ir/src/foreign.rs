@@ -34,12 +34,12 @@ impl Foreign {
     }
 
     /// The size of each parameter and of the result, and a struct's alignment: all that the linker compares.
-    fn shape(&self) -> (Vec<(u64, u32)>, Option<(u64, u32)>) {
+    fn shape(&self) -> Vec<(u64, u32)> {
         let shape = |passed: &Passed| match *passed {
             Passed::Scalar(ty) => (ty.size().max(4).into(), 0),
             Passed::Bytes { size, align } => (size, align),
         };
-        (self.params.iter().map(shape).collect(), self.result.as_ref().map(shape))
+        self.params.iter().map(shape).chain([self.result.as_ref().map_or((0, 0), shape)]).collect()
     }
 }
 
