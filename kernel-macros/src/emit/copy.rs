@@ -69,8 +69,8 @@ impl Marked {
         let Marked { refutable, bound, used, .. } = self;
         let locals = (!is_copied).then(|| quote!(#(let #bound = ();)* #(#used;)*));
         // `name @ _` cannot be a const, as a bare name in a pattern can.
-        let needed = !refutable.is_empty() || !is_copied;
-        needed.then(|| quote!(fn __names() { #(let #refutable @ _ = ();)* #locals })).unwrap_or_default()
+        let names = quote!(fn __names() { #(let #refutable @ _ = ();)* #locals });
+        if refutable.is_empty() && is_copied { TokenStream::new() } else { names }
     }
 }
 

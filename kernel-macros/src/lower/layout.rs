@@ -18,7 +18,7 @@ pub struct Layout {
     pub scalars: Option<Vec<(u64, Type)>>,
     /// An enum's first scalar, at offset 0: the index of its variant.
     pub tag: Option<Type>,
-    /// The fields of each variant. They do not overlap. An array has its element as its one field.
+    /// The fields of each variant. Where variants overlap, their scalars have the same types. An array has its element as its one field.
     pub variants: Vec<Vec<Field>>,
     /// Whether rustc gives the type this size and alignment.
     pub same_size: bool,
@@ -82,6 +82,22 @@ impl Layout {
 
     pub fn passed_as(&self) -> Vec<Type> {
         if self.scalars.is_some() { self.scalar_types() } else { vec![Type::Ptr] }
+    }
+
+    /// Takes `free` scalars of earlier variants that `field` could lie on, so that an enum needs fewer registers.
+    /// Gives its first scalar and its offset. Pointers stay apart, so that each keeps its address space.
+    fn reuse(&self, field: &Layout, free: &mut [bool]) -> Option<(usize, u64)> {
+        let (all, own) = (self.scalars.as_ref()?, field.scalars.as_ref()?);
+        let has_padding = own.iter().map(|scalar| u64::from(scalar.1.size())).sum::<u64>() != field.size;
+        let start = own.first().filter(|_| !has_padding && !field.has_references)?.0;
+        let (first, offset) = (0..(free.len() + 1).checked_sub(own.len())?).find_map(|first| {
+            let offset =
+                all[first].0.checked_sub(start).filter(|offset| offset % u64::from(field.align) == 0)?;
+            let fits = (first..).zip(own).all(|(at, own)| free[at] && all[at] == (offset + own.0, own.1));
+            fits.then_some((first, offset))
+        })?;
+        free[first..first + own.len()].fill(false);
+        Some((first, offset))
     }
 
     /// The alignment of what lies `offset` bytes into the value.
@@ -177,7 +193,14 @@ impl Program<'_> {
                 order.sort_by_key(|field| std::cmp::Reverse(field.layout.align));
                 whole.same_offsets &= order.iter().filter(|field| field.layout.size > 0).count() < 2;
             }
+            let mut free: Vec<bool> =
+                (0..whole.scalars.as_ref().map_or(0, Vec::len)).map(|at| at > 0).collect();
+            let inherited = whole.size;
             for field in order {
+                if let Some((first, offset)) = whole.reuse(&field.layout, &mut free) {
+                    (field.first, field.offset) = (first, offset);
+                    continue;
+                }
                 field.offset = whole.size.next_multiple_of(field.layout.align.into());
                 whole.size = field.offset + field.layout.size;
             }
@@ -186,6 +209,9 @@ impl Program<'_> {
                 whole.same_size &= field.layout.same_size;
                 whole.same_offsets &= field.layout.same_offsets;
                 whole.has_references |= field.layout.has_references;
+                if field.offset < inherited {
+                    continue;
+                }
                 whole.scalars =
                     whole.scalars.take().zip(field.layout.scalars.as_ref()).map(|(mut all, own)| {
                         field.first = all.len();

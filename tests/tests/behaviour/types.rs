@@ -9,6 +9,7 @@ same_as_host! {
     methods(u32, u32) -> [u32; 3];
     structs_hold_references([i32; 6], usize) -> [i32; 3];
     enums_with_data([u8; 6], i32) -> i32;
+    variants_share_their_scalars([u8; 6], i32) -> [i32; 6];
     discriminants(u8, bool) -> [i32; 3];
     derived_comparisons([u8; 2], [u8; 2]) -> [bool; 6];
     derived_comparisons_with_nan(f32, f32) -> [bool; 4];
@@ -233,4 +234,34 @@ fn arrays_of_structs(i: usize, j: usize) -> [i32; 3] {
     grid[0] = grid[i % 2];
     let [top, bottom] = grid;
     [top[j % 3].id, bottom[1].place[1] as i32, (top == bottom) as i32]
+}
+
+#[device]
+fn variants_share_their_scalars(steps: [u8; 6], seed: i32) -> [i32; 6] {
+    #[derive(Clone, Copy)]
+    enum State {
+        Triple((i32, i32, i32)),
+        Mixed { small: u8, pair: (i32, i32), wide: i64, last: i32 },
+        Nested(Option<i32>, i32, u8),
+        Single(i32),
+    }
+    let mut kept = [State::Single(seed), State::Triple((1, seed, 3))];
+    let mut state = kept[1];
+    steps.map(|step| {
+        let (next, seen) = match state {
+            State::Triple((a, b, c)) => {
+                (State::Mixed { small: step, pair: (c, a), wide: b as i64 - 9, last: 7 }, a ^ b ^ c)
+            }
+            State::Mixed { small, pair: (a, b), wide, last } => {
+                (State::Nested((small > 9).then_some(b), a - last, small / 2), (wide >> 1) as i32 + a)
+            }
+            State::Nested(maybe, a, small) => (State::Single(maybe.unwrap_or(a)), a * 3 + small as i32),
+            State::Single(a) => (State::Triple((step as i32, a, !a)), a),
+        };
+        state = core::mem::replace(&mut kept[step as usize % 2], next);
+        if let State::Mixed { pair, last, .. } = &mut state {
+            core::mem::swap(&mut pair.0, last);
+        }
+        seen
+    })
 }

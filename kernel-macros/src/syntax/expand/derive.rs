@@ -83,7 +83,6 @@ pub fn impls(item: &mut Item) -> syn::Result<Vec<Item>> {
         let (parameters, arguments, bounds) = generics.split_for_impl();
         let tokens = quote_spanned! {span=>
             #[automatically_derived]
-            #[automatically_derived]
             impl #parameters #path for #name #arguments #bounds { #body }
         };
         impls.push(syn::parse2(tokens).map_err(|error| malformed(span, error))?);
