@@ -8,6 +8,7 @@ pub mod analysis;
 pub mod cpu;
 pub mod evaluate;
 pub mod foreign;
+pub mod guard;
 pub mod interface;
 pub mod intrinsic;
 pub mod invalid;
@@ -22,5 +23,5 @@ mod valid;
 pub mod validate;
 pub mod verify;
 
-pub use valid::{DecodeError, Valid, compile};
+pub use valid::{DecodeError, Fast, Valid, compile};
 pub use validate::runtime_calls;

@@ -12,6 +12,14 @@ use crate::{foreign, passes, validate};
 pub struct Valid {
     module: Module,
     interface: Interface,
+    fast: Option<Box<Fast>>,
+}
+
+/// A kernel's version for the launches that a guard on the host accepts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fast {
+    pub valid: Valid,
+    pub assumptions: passes::Assumptions,
 }
 
 /// Bytes that are not what this version of the crate writes.
@@ -36,7 +44,7 @@ pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
     }
     verify_kernel(&module).map_err(|fault| internal(&module, &fault))?;
     validate::simplified_kernel(&module)?;
-    Ok(Valid { interface: interface(&module), module })
+    Ok(Valid { interface: interface(&module), module, fast: None })
 }
 
 fn prints(entry: &Function) -> bool {
@@ -118,6 +126,11 @@ impl Valid {
         &self.interface
     }
 
+    /// Only [`Valid::specialize`] makes one, and only where it pays.
+    pub fn fast(&self) -> Option<&Fast> {
+        self.fast.as_deref()
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         postcard::to_allocvec(&(&self.module, &self.interface)).expect("a module is plain data")
     }
@@ -125,7 +138,7 @@ impl Valid {
     pub fn from_bytes(bytes: &[u8]) -> Result<Valid, DecodeError> {
         let (module, interface) = postcard::from_bytes(bytes)?;
         verify_kernel(&module)?;
-        Ok(Valid { module, interface })
+        Ok(Valid { module, interface, fast: None })
     }
 
     /// Each question that the kernel asks about its target, with its argument and the first place that asks.
@@ -150,7 +163,17 @@ impl Valid {
         let mut body = std::mem::take(&mut entry.body);
         answer_queries(entry, &mut body, answer);
         entry.body = body;
-        passes::optimize_for_gpu(&mut valid.module, !self.target_queries().is_empty());
+        // The blocks of a cooperative launch are counted for one module's registers, and only one module is
+        // linked. A kernel that prints is not there for its speed.
+        let wants_fast =
+            !self.interface.cooperative && self.interface.foreign.is_empty() && !self.interface.prints;
+        let fast = passes::optimize_for_gpu(&mut valid.module, !self.target_queries().is_empty(), wants_fast);
+        valid.fast = fast.map(|(module, assumptions)| {
+            Box::new(Fast {
+                valid: Valid { module, interface: self.interface.clone(), fast: None },
+                assumptions,
+            })
+        });
         valid
     }
 }

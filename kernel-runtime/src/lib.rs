@@ -64,7 +64,8 @@ pub mod prelude {
 /// What generated code calls. None of it is a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::host::kernel::{kernel, variant};
+    pub use crate::host::cpu::{Rewrite, rewriting};
+    pub use crate::host::kernel::{kernel, variant, with_fast};
     pub use crate::host::launch::{Arg, launch};
     pub use kernel_macros::step;
 

@@ -1,9 +1,9 @@
 //! Runs the functions of a generated program on the host and on the device, and compares them.
 
 use crate::compare::Panic;
-use crate::device;
 use crate::generator::{DATA, FLOATS, FUNCTIONS, INTS, SLOTS};
 use crate::samples::Samples;
+use crate::{device, optimized};
 use fastrand::Rng;
 use kernel_runtime::Result;
 use kernel_runtime::prelude::*;
@@ -31,6 +31,14 @@ type Launch = fn(
 /// Panics at the first run that `host` and `launch` disagree on. Both call a function by its number.
 pub fn check(seed: u64, host: Host, launch: Launch) -> Result<()> {
     let dev = device();
+    // A GPU runs the kernel after all passes by itself.
+    if dev.compute_capability().is_none() {
+        check_on(optimized::device(), seed, host, launch)?;
+    }
+    check_on(dev, seed, host, launch)
+}
+
+fn check_on(dev: Device, seed: u64, host: Host, launch: Launch) -> Result<()> {
     let mut rng = Rng::with_seed(seed);
     let data: Vec<_> = (0..DATA).map(|_| int(&mut rng) as i32).collect();
     let data_dev = dev.upload(&data)?;

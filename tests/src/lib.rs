@@ -1,8 +1,10 @@
 //! What the test suites share.
 
+pub mod bounds;
 pub mod compare;
 pub mod generated;
 pub mod generator;
+pub mod optimized;
 pub mod samples;
 
 use kernel_runtime::prelude::*;

@@ -18,6 +18,7 @@ mod variants;
 
 pub use variants::emit;
 
+use crate::guard::Guard;
 use crate::invalid::{InvalidIr, Violation};
 use crate::ir::{Loc, Module};
 use crate::target::{PtxVersion, Target};
@@ -33,6 +34,8 @@ pub struct Variant {
     pub ptx: String,
     /// The feature and source line that set the floor, as in "`warp::shuffle` at src/main.rs:12:9", or empty.
     pub reason: String,
+    /// A faster module with the same header and entry, and the guard that a launch must pass to use it.
+    pub fast: Option<(String, Guard)>,
 }
 
 /// The version of the LLVM that is linked, as in `22.1.2`.

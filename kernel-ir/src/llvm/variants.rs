@@ -2,11 +2,12 @@
 
 use super::ptx::Template;
 use super::{Variant, internal, lower, machine, refuse};
-use crate::Valid;
+use crate::guard::Guard;
 use crate::intrinsic::Intrinsic;
 use crate::invalid::InvalidIr;
 use crate::ir::{Loc, Module};
 use crate::target::{Kind, PtxVersion, Target};
+use crate::{Fast, Valid};
 use std::collections::BTreeMap;
 
 /// Parameters beyond this many bytes need [`LARGE_PARAMS`].
@@ -22,6 +23,22 @@ const CLUSTERS: Target = Target::plain(90);
 struct Code {
     lowered: lower::Lowered,
     template: Template,
+    fast: Option<FastCode>,
+}
+
+struct FastCode {
+    lowered: lower::Lowered,
+    template: Template,
+    guard: Guard,
+}
+
+impl FastCode {
+    /// LLVM may have kept an instruction here that it dropped from the general module, which sets the header.
+    fn fill(&self, target: Target, version: PtxVersion) -> Option<(String, Guard)> {
+        let uses = &self.lowered.uses;
+        let fits = |used: usize| uses[used].spelling(target).is_some_and(|form| form.version <= version);
+        self.template.uses().all(fits).then(|| (self.template.fill(target, uses), self.guard.clone()))
+    }
 }
 
 /// Compiles a kernel to PTX: its lowest variant first, then one for each target at which its code differs.
@@ -52,10 +69,10 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
     add_family_members(&mut pending, &questions, &floor);
 
     let mut compiler = Compiler { valid, questions, answered: Vec::new(), codes: Vec::new() };
-    let mut variants: Vec<(Variant, String)> = Vec::new();
+    let mut variants: Vec<Variant> = Vec::new();
     let mut unmet = None;
     while let Some((target, mut why)) = pending.pop_first() {
-        let Code { lowered, template } = compiler.code_for(target)?;
+        let Code { lowered, template, fast } = compiler.code_for(target)?;
         let mut consider = |level: Target, why: String| {
             if level > target {
                 pending.entry(level).or_insert(why);
@@ -77,7 +94,9 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
             }
             version = version.max(needed);
         }
-        if template.differs_below_base() {
+        if template.differs_below_base()
+            || fast.as_ref().is_some_and(|fast| fast.template.differs_below_base())
+        {
             consider(machine::BASE, String::new());
         }
         if lowered.waits {
@@ -86,20 +105,27 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
 
         let mut body = template.fill(target, &lowered.uses);
         body.insert_str(0, &lowered.declarations);
+        let mut fast = fast.as_ref().and_then(|fast| fast.fill(target, version));
         if let Some(cluster) = module.options.cluster {
             consider(CLUSTERS, reason(module, "`cluster`", module.loc));
             if target >= CLUSTERS {
                 declare_cluster(&mut body, cluster);
+                fast.iter_mut().for_each(|(body, _)| declare_cluster(body, cluster));
             }
         }
-        let otherwise = variants.iter().rfind(|(known, _)| known.target.runs_on(target.sm));
-        let same = otherwise.is_some_and(|(known, known_body)| {
+        let otherwise = variants.iter().rfind(|known| known.target.runs_on(target.sm));
+        let same = otherwise.is_some_and(|known| {
+            let has_same_fast = match (&known.fast, &fast) {
+                (Some(known), Some((body, guard))) => without_header(&known.0) == body && known.1 == *guard,
+                (known, fast) => known.is_none() && fast.is_none(),
+            };
             let unblocks = lowered.waits && known.target < INDEPENDENT_LANES && INDEPENDENT_LANES <= target;
-            *known_body == body && !unblocks
+            without_header(&known.ptx) == body && has_same_fast && !unblocks
         });
         if !same {
-            let ptx = format!(".version {version}\n.target {target}\n.address_size 64\n\n{body}");
-            variants.push((Variant { target, version, ptx, reason: why }, body));
+            let whole = |body| format!(".version {version}\n.target {target}\n.address_size 64\n\n{body}");
+            let fast = fast.map(|(body, guard)| (whole(body), guard));
+            variants.push(Variant { target, version, ptx: whole(body), reason: why, fast });
         }
     }
     match unmet {
@@ -107,7 +133,7 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
             let message = format!("no target has both `{}` and all else here", used.feature);
             Err(refuse(module, used.loc, message, "put it behind a test from `target`"))
         }
-        _ => Ok(variants.into_iter().map(|(variant, _)| variant).collect()),
+        _ => Ok(variants),
     }
 }
 
@@ -116,6 +142,10 @@ fn declare_cluster(ptx: &mut String, [x, y, z]: [u32; 3]) {
     let body = ptx.find(".entry ").and_then(|entry| Some(entry + ptx[entry..].find("\n{\n")?));
     let directives = format!("\n.explicitcluster\n.reqnctapercluster {x}, {y}, {z}");
     ptx.insert_str(body.expect("a kernel has an entry"), &directives);
+}
+
+fn without_header(ptx: &str) -> &str {
+    ptx.split_once("\n\n").map_or(ptx, |(_, body)| body)
 }
 
 /// Whether code for `target` may use what `needed` has.
@@ -182,16 +212,22 @@ impl Compiler<'_> {
         }
         let fail = |problem: String| internal(self.valid.module(), &problem);
         let special = self.valid.specialize(&|query, sm| provides(target, asked_about(query, sm)));
-        let lowered = lower::lower(&special).map_err(fail)?;
+        let lowered = lower::lower(&special, &[]).map_err(fail)?;
         let index = match self.codes.iter().position(|code| code.lowered.is_same(&lowered)) {
             Some(index) => index,
             None => {
                 let template = machine::compile(&lowered.text).map_err(fail)?;
-                self.codes.push(Code { lowered, template });
+                let fast = special.fast().map(compile_fast).transpose().map_err(fail)?;
+                self.codes.push(Code { lowered, template, fast });
                 self.codes.len() - 1
             }
         };
         self.answered.push((answers, index));
         Ok(&self.codes[index])
     }
+}
+
+fn compile_fast(Fast { valid, assumptions }: &Fast) -> Result<FastCode, String> {
+    let lowered = lower::lower(valid, &assumptions.wraps)?;
+    Ok(FastCode { template: machine::compile(&lowered.text)?, lowered, guard: assumptions.guard.clone() })
 }

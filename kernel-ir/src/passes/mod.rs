@@ -3,8 +3,8 @@
 mod checks;
 mod denest;
 mod edit;
+mod fast;
 mod inline;
-mod narrow;
 mod promote;
 mod simplify;
 mod stride;
@@ -14,6 +14,7 @@ mod table;
 mod thread;
 mod warps;
 
+pub use fast::{Assumptions, Wraps};
 pub use inline::inline;
 pub use stride::indices_per_thread;
 
@@ -32,37 +33,41 @@ pub fn optimize(module: &mut Module) {
     audit(module, "strip");
 }
 
-/// Takes a kernel on towards LLVM. Slots, messages and locations keep their ids.
-pub fn optimize_for_gpu(module: &mut Module, has_new_constants: bool) {
+/// Takes a kernel on towards LLVM, and gives its fast version if it has one. Slots, messages and locations keep
+/// their ids.
+pub fn optimize_for_gpu(
+    module: &mut Module,
+    has_new_constants: bool,
+    wants_fast: bool,
+) -> Option<(Module, Assumptions)> {
     if has_new_constants {
         settle(module, false);
     }
     if warps::assume_whole(module) {
         tidy(module, "warps");
     }
+    // What widening adds is no reason for a second module.
+    let wants_fast = wants_fast && fast::may_pay(&module.functions[0]);
     if stride::widen(module) {
         tidy(module, "stride");
-    }
-    if module.messages.is_empty() {
-        return;
     }
     if checks::form_selects(&mut module.functions[0]) {
         tidy(module, "selects");
     }
-    let Some(mut narrowed) = narrow::narrow(module) else { return cheapen_checks(module, true) };
-    // The two bodies share one table of values, and take turns as the function's.
-    cheapen_checks(module, false);
-    std::mem::swap(&mut module.functions[0].body, &mut narrowed.body);
-    tidy(module, "narrow");
-    cheapen_checks(module, false);
-    std::mem::swap(&mut module.functions[0].body, &mut narrowed.body);
-    narrowed.join(&mut module.functions[0]);
-    sweep::sweep(&mut module.functions[0]);
-    audit(module, "join");
+    let mut fast = None;
+    if wants_fast {
+        checks::hoist(&mut module.functions[0], module.options.block, false);
+        fast = fast::fast_version(module, cheapen_checks);
+    }
+    cheapen_checks(module);
+    fast
 }
 
-fn cheapen_checks(module: &mut Module, may_copy_loops: bool) {
-    let fallbacks = checks::hoist(&mut module.functions[0], module.options.block, may_copy_loops);
+fn cheapen_checks(module: &mut Module) {
+    if module.messages.is_empty() {
+        return;
+    }
+    let fallbacks = checks::hoist(&mut module.functions[0], module.options.block, true);
     audit(module, "hoist");
     checks::merge(&mut module.functions[0], &fallbacks);
     tidy(module, "merge");

@@ -24,9 +24,12 @@ fn embed(Compiled { valid, variants }: &Compiled) -> TokenStream {
         (surroundings::runtime(), &valid.module().name, kernel_ir::llvm::entry_name(valid.module()));
     let (interface, ir) =
         (Literal::byte_string(&valid.interface().to_bytes()), Literal::byte_string(&valid.to_bytes()));
-    let variants = variants.iter().map(|kernel_ir::llvm::Variant { target, version, ptx, reason }| {
+    let variants = variants.iter().map(|kernel_ir::llvm::Variant { target, version, ptx, reason, fast }| {
         let (target, major, minor) = (target.to_string(), version.major(), version.minor());
-        quote!(#runtime::__private::variant(#target, (#major, #minor), #ptx, #reason))
+        let general = quote!(#runtime::__private::variant(#target, (#major, #minor), #ptx, #reason));
+        let Some((ptx, guard)) = fast else { return general };
+        let guard = Literal::byte_string(&guard.to_bytes());
+        quote!(#runtime::__private::with_fast(#general, #ptx, #guard))
     });
     quote! {
         static KERNEL: #runtime::Kernel = #runtime::__private::kernel(#name, #entry, #interface, #ir, &[#(#variants),*]);
@@ -45,6 +48,9 @@ fn dump(Compiled { valid, variants }: &Compiled) -> syn::Result<()> {
     valid.to_bytes().hash(&mut hasher);
     let stem = format!("{:.80}-{:08x}", kernel_ir::llvm::entry_name(valid.module()), hasher.finish() as u32);
     let write = |variant: &kernel_ir::llvm::Variant| {
+        if let Some((ptx, _)) = &variant.fast {
+            std::fs::write(folder.join(format!("{stem}.{}.fast.ptx", variant.target)), ptx)?;
+        }
         std::fs::write(folder.join(format!("{stem}.{}.ptx", variant.target)), &variant.ptx)
     };
     std::fs::create_dir_all(&folder).and_then(|()| variants.iter().try_for_each(write)).map_err(|error| {

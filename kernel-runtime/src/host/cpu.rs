@@ -1,11 +1,13 @@
 //! The CPU devices, which interpret a kernel's IR.
 
+use super::device::Device;
 use super::engine::{Backend, Engine};
 use super::launch::{Launch, Payload};
-use super::lock;
 use super::plan::{Limits, Plan};
+use super::{fast, lock};
 use crate::error::{Error, Fault, Result};
-use kernel_ir::cpu;
+use kernel_ir::guard::Input;
+use kernel_ir::{Valid, cpu};
 use std::sync::{Mutex, OnceLock};
 
 /// An H100's limits.
@@ -39,6 +41,20 @@ pub(super) fn engine(checked: bool) -> &'static Engine {
         };
         engine.install()
     })
+}
+
+/// Gives the program to run in place of a kernel's own, given a reader of a guard's inputs.
+pub type Rewrite = fn(&'static Valid, &dyn Fn(Input) -> i64) -> &'static cpu::Program;
+
+/// For tests: a handle on the CPU device, with which they run the IR that a GPU would get.
+///
+/// # Safety
+///
+/// The program does what the kernel does.
+pub unsafe fn rewriting(rewrite: Rewrite) -> Device {
+    let mut device = Device::cpu();
+    device.rewrite = Some(rewrite);
+    device
 }
 
 /// In bytes, where the system says.
@@ -79,8 +95,12 @@ pub(super) unsafe fn launch(launch: &Launch<'_>, checked: bool) -> Result<()> {
     let args: Vec<_> = launch.payloads().map(arg).collect();
     let (grid, block, dynamic_shared_bytes) = (plan.grid, plan.block, plan.dynamic_shared_bytes);
     let run = cpu::Launch { grid, block, dynamic_shared_bytes, args: &args, checked };
+    let program = match launch.device.rewrite {
+        Some(rewrite) => rewrite(kernel.valid()?, &|input| fast::read(input, launch, &plan)),
+        None => kernel.program()?,
+    };
     // SAFETY: the slices are aligned, in this device's memory, and borrowed until the run has ended.
-    let Err(error) = (unsafe { kernel.program()?.run(&run) }) else { return Ok(()) };
+    let Err(error) = (unsafe { program.run(&run) }) else { return Ok(()) };
     let module = kernel.valid()?.module();
     let fault = match error {
         cpu::Error::Fault(record) => Fault::panic(module, &record),

@@ -27,12 +27,13 @@ use std::time::Duration;
 pub struct Device {
     pub(super) engine: &'static Engine,
     pub(super) owner: Owner,
+    pub(super) rewrite: Option<cpu::Rewrite>,
 }
 
 impl Device {
     pub(super) fn new(engine: &'static Engine) -> Device {
         engine.handles.fetch_add(1, Ordering::Relaxed);
-        Device { engine, owner: Owner::new() }
+        Device { engine, owner: Owner::new(), rewrite: None }
     }
 
     /// GPU `ordinal`, counting from 0 among those that `CUDA_VISIBLE_DEVICES` leaves.

@@ -1,6 +1,7 @@
 //! A GPU as a device: opening it, keeping its compiled kernels, and launching them.
 
 use super::engine::{Backend, Engine};
+use super::fast::Fast;
 use super::kernel::{Kernel, Variant};
 use super::launch::{Launch, Payload};
 use super::link::DeviceCode;
@@ -42,6 +43,7 @@ pub(super) struct Gpu {
 #[derive(Default)]
 pub(super) struct Slot {
     loaded: OnceLock<Loaded>,
+    fast: OnceLock<Option<Fast>>,
     /// Held during the JIT. A failure is not kept, because its cause may pass.
     compiling: Mutex<()>,
 }
@@ -52,6 +54,12 @@ pub(super) struct Loaded {
     /// What it was linked with.
     pub code: Vec<DeviceCode>,
     opted_in: AtomicBool,
+}
+
+impl Loaded {
+    pub fn new(function: Function, variant: &'static Variant) -> Loaded {
+        Loaded { function, variant, code: Vec::new(), opted_in: AtomicBool::new(false) }
+    }
 }
 
 /// A launch that is within the GPU's limits.
@@ -135,6 +143,25 @@ impl Gpu {
         format!("{name} (sm_{sm}) with a driver for CUDA {}", self.driver.version)
     }
 
+    fn slot<'k>(&self, kernel: &'k Kernel) -> Result<&'k Slot> {
+        self.context.usable()?;
+        let slots =
+            kernel.slots.get_or_init(|| (0..self.driver.gpu_count).map(|_| Slot::default()).collect());
+        Ok(&slots[self.properties.ordinal])
+    }
+
+    /// As `load`, for the kernel's fast module.
+    pub fn load_fast<'k>(&self, kernel: &'k Kernel) -> Result<Option<&'k Fast>> {
+        let slot = self.slot(kernel)?;
+        if slot.fast.get().is_none() {
+            let _compiling = lock(&slot.compiling);
+            if slot.fast.get().is_none() {
+                let _ = slot.fast.set(Fast::compile(kernel, self)?);
+            }
+        }
+        Ok(slot.fast.get().and_then(Option::as_ref))
+    }
+
     /// Compiles `kernel` for this GPU, once however many threads ask.
     pub fn load<'k>(&self, kernel: &'k Kernel) -> Result<&'k Loaded> {
         self.load_with(kernel, &[])
@@ -142,10 +169,7 @@ impl Gpu {
 
     /// The same, with `code` for its foreign functions, unless it is loaded already.
     pub fn load_with<'k>(&self, kernel: &'k Kernel, code: &[DeviceCode]) -> Result<&'k Loaded> {
-        self.context.usable()?;
-        let slots =
-            kernel.slots.get_or_init(|| (0..self.driver.gpu_count).map(|_| Slot::default()).collect());
-        let slot = &slots[self.properties.ordinal];
+        let slot = self.slot(kernel)?;
         if let Some(loaded) = slot.loaded.get() {
             return Ok(loaded);
         }
@@ -155,12 +179,7 @@ impl Gpu {
         }
         kernel.interface()?;
         let (function, variant) = jit::compile(kernel, self, code)?;
-        Ok(slot.loaded.get_or_init(|| Loaded {
-            function,
-            variant,
-            code: code.to_vec(),
-            opted_in: AtomicBool::new(false),
-        }))
+        Ok(slot.loaded.get_or_init(|| Loaded { code: code.to_vec(), ..Loaded::new(function, variant) }))
     }
 
     /// # Safety
@@ -180,7 +199,16 @@ impl Gpu {
 
     /// Compiles the kernel and plans its grid.
     pub fn prepare(&self, current: &Current<'_>, launch: &Launch<'_>) -> Result<Ready> {
-        let loaded = self.load(launch.kernel)?;
+        if let Some(fast) = self.load_fast(launch.kernel)?
+            && let Ok(ready) = self.plan(current, launch, &fast.loaded)
+            && fast.accepts(launch, &ready.plan)
+        {
+            return Ok(ready);
+        }
+        self.plan(current, launch, self.load(launch.kernel)?)
+    }
+
+    fn plan(&self, current: &Current<'_>, launch: &Launch<'_>, loaded: &'static Loaded) -> Result<Ready> {
         let function = &loaded.function;
         let planner = launch.planner(function.max_threads);
         let mut plan = planner.plan(&launch.grid)?;

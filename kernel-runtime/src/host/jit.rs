@@ -56,17 +56,58 @@ pub(super) fn compile(
             }
             Err(failure) => failure,
         };
-        use code::{INVALID_IMAGE, INVALID_PTX, NO_BINARY_FOR_GPU, UNSUPPORTED_PTX_VERSION};
-        let Some(INVALID_IMAGE | NO_BINARY_FOR_GPU | INVALID_PTX | UNSUPPORTED_PTX_VERSION) =
-            error.driver_code()
-        else {
-            // No other variant would fare better.
+        if !is_refusal(&error) {
             return Err(error);
-        };
+        }
         log::warn!("kernel `{name}`: the JIT refused {target} (PTX {version}) for {machine}: {error}\n{log}");
         refusals.push(Refusal { candidate, error, log });
     }
     Err(choice.explain(&refusals))
+}
+
+/// The variant that [`compile`] tries first, if the tables expect the driver to take it.
+pub(super) fn best(kernel: &Kernel, gpu: &Gpu) -> Result<Option<&'static Variant>> {
+    let headers = kernel.variants().iter().map(Variant::header).collect::<Result<_>>()?;
+    let candidates = Choice { kernel, gpu, headers }.candidates()?;
+    Ok(candidates.first().filter(|best| best.fit == Fit::Good).map(|best| &kernel.variants()[best.variant]))
+}
+
+/// Compiles `ptx`, the fast module of `variant`. `None` if the JIT refuses it.
+pub(super) fn compile_fast(
+    kernel: &Kernel,
+    gpu: &Gpu,
+    variant: &Variant,
+    ptx: &str,
+) -> Result<Option<Function>> {
+    let (name, machine, start, (target, version)) =
+        (kernel.name(), gpu.machine(), Instant::now(), variant.header()?);
+    match gpu.context.enter()?.compile(&lift_grid_limit(ptx, target, gpu.properties.sm), kernel.entry) {
+        Ok(function) => {
+            log::info!(
+                "kernel `{name}`: chose {target} (PTX {version}) for {machine}; its fast module has {} registers, \
+                 compiled in {:.0?}",
+                function.registers,
+                start.elapsed()
+            );
+            Ok(Some(function))
+        }
+        Err((error, log)) if is_refusal(&error) => {
+            log::warn!(
+                "kernel `{name}`: the JIT refused the fast module of {target} for {machine}: {error}\n{log}"
+            );
+            Ok(None)
+        }
+        Err((error, _)) => Err(error),
+    }
+}
+
+/// After any other error, no module would fare better.
+fn is_refusal(error: &Error) -> bool {
+    use code::{INVALID_IMAGE, INVALID_PTX, NO_BINARY_FOR_GPU, UNSUPPORTED_PTX_VERSION};
+    matches!(
+        error.driver_code(),
+        Some(INVALID_IMAGE | NO_BINARY_FOR_GPU | INVALID_PTX | UNSUPPORTED_PTX_VERSION)
+    )
 }
 
 /// A driver may hold code for `sm_2x` to that generation's 65,535 blocks along x, whatever GPU runs it. The

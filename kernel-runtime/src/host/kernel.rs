@@ -50,6 +50,8 @@ pub struct Variant {
     version: (u32, u32),
     ptx: &'static str,
     reason: &'static str,
+    /// The fast module's text, and its guard.
+    pub(super) fast: Option<(&'static str, &'static [u8])>,
 }
 
 /// For generated code: `interface` and `ir` are what `Interface::to_bytes` and `Valid::to_bytes` gave.
@@ -80,7 +82,12 @@ pub const fn variant(
     ptx: &'static str,
     reason: &'static str,
 ) -> Variant {
-    Variant { target, version, ptx, reason }
+    Variant { target, version, ptx, reason, fast: None }
+}
+
+/// For generated code: `guard` is what `Guard::to_bytes` gave.
+pub const fn with_fast(variant: Variant, ptx: &'static str, guard: &'static [u8]) -> Variant {
+    Variant { fast: Some((ptx, guard)), ..variant }
 }
 
 impl Kernel {
@@ -111,7 +118,10 @@ impl Kernel {
     pub fn variant_for(&self, queue: &(impl Queue + ?Sized)) -> Result<Option<&'static Variant>> {
         match &queue.place()?.device.engine.backend {
             Backend::Cpu { .. } => self.program().map(|_| None),
-            Backend::Gpu(gpu) => gpu.load(self).map(|loaded| Some(loaded.variant)),
+            Backend::Gpu(gpu) => {
+                let variant = gpu.load(self)?.variant;
+                gpu.load_fast(self).map(|_| Some(variant))
+            }
         }
     }
 
@@ -137,7 +147,7 @@ impl Kernel {
         Ok(self.program.get_or_init(|| Box::new(Program::new(valid, target))))
     }
 
-    fn damaged(&self, error: &DecodeError) -> Error {
+    pub(super) fn damaged(&self, error: &DecodeError) -> Error {
         Error::invalid(format!(
             "kernel `{}` was not built by this version of `kernel-macros`: {error}\nhelp: run `cargo clean` and \
              build again",
@@ -157,9 +167,17 @@ impl Variant {
         self.version
     }
 
-    /// The module's text.
+    /// The module's text. It serves any launch, and checks its indices itself.
     pub fn ptx(&self) -> &'static str {
         self.ptx
+    }
+
+    /// The text of a second module with the same entry, which most kernels with several indices have.
+    ///
+    /// It has 32-bit indices, and lacks the checks that depend only on the lengths, the arguments and the grid.
+    /// A launch runs it if the host finds that those would pass, and the module of [`ptx`](Self::ptx) otherwise.
+    pub fn fast_ptx(&self) -> Option<&'static str> {
+        self.fast.map(|(ptx, _)| ptx)
     }
 
     /// The feature that calls for this target and version, with its source line. Empty if none does.

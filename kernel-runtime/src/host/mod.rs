@@ -2,10 +2,11 @@
 
 mod allocation;
 pub(crate) mod buffer;
-mod cpu;
+pub(crate) mod cpu;
 pub(crate) mod device;
 mod engine;
 pub(crate) mod event;
+mod fast;
 mod gpu;
 pub(crate) mod graph;
 pub(crate) mod grid;

@@ -3,8 +3,10 @@
 //! A program is one `#[device]` module that stands alone: some types, some helpers, the functions under test, a
 //! kernel that calls them, and a test. A function leaves a digest of each of its variables in a slot of `out`.
 //! It ends, and its result does not depend on anything that Rust leaves open, such as the bits of a NaN.
+//! Two kernels follow, which are about their indices.
 
 mod expression;
+mod indexing;
 mod iterator;
 mod number;
 mod pattern;
@@ -40,7 +42,13 @@ pub fn program(seed: u64) -> String {
         calls += &format!("        {number} => f{number}(ints, floats, data, out),\n");
     }
 
-    let words = INTS + 1;
+    let indexing = |name| {
+        let launch = format!("|dev, grid, [a, b, c], x, y| {name}::launch(dev, grid, a, b, c, x, y)");
+        let test = block(&format!("kernel_tests::bounds::check({seed}, {launch})"));
+        let test = format!("#[test]\nfn {name}_keeps_its_faults() -> kernel_runtime::Result<()> {test}");
+        format!("\n{}\n{test}\n", generator.indexing_kernel(name))
+    };
+    let (kernels, words) = (["first", "second"].map(indexing).concat(), INTS + 1);
     format!(
         "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod seed_{seed} {{
@@ -70,7 +78,7 @@ fn run(function: u32, ints: &[[u64; {words}]], floats: &[[f64; {FLOATS}]], data:
 fn same_as_host() -> kernel_runtime::Result<()> {{
     kernel_tests::generated::check({seed}, program::call, run::launch)
 }}
-}}
+{kernels}}}
 
 "
     )

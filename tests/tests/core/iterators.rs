@@ -17,6 +17,7 @@ cases! {
     hints((3..).take(m));
     (ends(v.iter().step_by(m), n), leaps(v.iter().step_by(m), n % 9));
     ends(v.iter().enumerate().step_by(m), n);
+    (ends(v.iter().copied().skip(n).step_by(m), n % 3), leaps(v.iter().zip(v.iter().skip(1)).enumerate().skip(n).step_by(m), n % 3));
     leaps(v.iter().rev().step_by(m), n % 9);
     hints(odd().step_by(m));
     (ends((250..255u8).step_by(m), n), leaps((-4..9).step_by(m), n % 9), ends((250..=255u8).step_by(m), n % 9));

@@ -1,6 +1,7 @@
 //! Kernels from `#[kernel]` on the mock: their variants, their parameters, their cost and their faults.
 
 use crate::child::assert_has;
+use crate::fast::row_sums;
 use crate::mock::{Machine, ask, calls};
 use kernel_runtime::prelude::*;
 use std::alloc::{GlobalAlloc, Layout, System};
@@ -149,7 +150,13 @@ fn a_launch_allocates_nothing_and_waits_for_nothing() {
         let dev = gpu();
         let (x, mut y) = (dev.zeros(8).unwrap(), dev.zeros(8).unwrap());
         scale::kernel().preload(&dev).unwrap();
-        let mut launch = |times| (0..times).for_each(|_| scale::launch(&dev, 8, 2.0, &x, &mut y).unwrap());
+        row_sums::kernel().preload(&dev).unwrap();
+        let mut launch = |times: usize| {
+            for _ in 0..times / 2 {
+                scale::launch(&dev, 8, 2.0, &x, &mut y).unwrap();
+                row_sums::launch(&dev, 2, [2, 4], 0, &x, &mut y).unwrap();
+            }
+        };
         let before = calls("");
         launch(1000);
         // Each looks at the current context, and launches.

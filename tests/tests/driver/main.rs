@@ -5,6 +5,7 @@
 mod child;
 mod errors;
 mod fake;
+mod fast;
 mod kernels;
 mod launches;
 mod linking;

@@ -100,7 +100,9 @@ fn an_index_from_memory_is_checked_in_every_loop() {
 
 #[test]
 fn a_stencil_issues_its_loads_together_with_narrow_indices() {
-    let flow = Flow::of(blur::kernel());
-    assert_eq!(flow.runs_of("ld.global.nc"), [5, 5], "{}", flow.text);
-    assert!(flow.runs_of("mul.wide.u32").iter().any(|&count| count >= 5), "{}", flow.text);
+    let (general, fast) = (Flow::of(blur::kernel()), Flow::of_fast(blur::kernel()));
+    for flow in [&general, &fast] {
+        assert_eq!(flow.runs_of("ld.global.nc"), [5], "{}", flow.text);
+    }
+    assert!(general.text.contains("mul.lo.s64") && !fast.text.contains("mul.lo.s64"), "{}", fast.text);
 }

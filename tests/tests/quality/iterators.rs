@@ -31,6 +31,7 @@ chains! {
     dot(x, y) -> 1 = x.iter().zip(y).map(|(a, b)| a * b).sum();
     weighted(x, y) -> 1 = x.iter().copied().enumerate().rev().fold(y[0], |sum, (i, v)| sum * 3 + v * i as u32);
     window(x, y) -> 2 = x.iter().skip(2).take(y.len()).step_by(3).fold(0, |a, b| a ^ b);
+    share(x, y) -> 1 = x.iter().zip(y).enumerate().skip(warp::lane()).step_by(32).map(|(i, (a, b))| a * b + i as u32).sum();
     odd(x, y) -> 3 = x.iter().filter(|v| **v % 2 == 1).map(|v| v + y.len() as u32).filter(|v| *v > 9).sum();
     pairs(x, y) -> 1 = x.chunks_exact(2).zip(y.windows(2)).map(|(a, b)| a[0] * b[1] + a[1] * b[0]).sum();
     counted(x, y) -> 1 = (1..=x.len()).map(|i| i as u32 * y.len() as u32).product();

@@ -1,8 +1,10 @@
 //! Guards the quality of the code that kernels become, with no GPU.
 
 mod checks;
+mod fast;
 mod iterators;
 mod ptx;
+mod typical;
 mod unroll;
 mod vectors;
 mod warps;

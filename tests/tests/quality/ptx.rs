@@ -20,7 +20,16 @@ pub struct Flow {
 impl Flow {
     /// Of the highest variant.
     pub fn of(kernel: &'static Kernel) -> Flow {
-        let text = kernel.variants().last().unwrap().ptx();
+        Flow::new(kernel.variants().last().unwrap().ptx())
+    }
+
+    /// Of that variant's fast module.
+    pub fn of_fast(kernel: &'static Kernel) -> Flow {
+        let fast = kernel.variants().last().unwrap().fast_ptx();
+        Flow::new(fast.unwrap_or_else(|| panic!("`{}` has no fast module", kernel.name())))
+    }
+
+    fn new(text: &'static str) -> Flow {
         let mut blocks = vec![Block::default()];
         for line in text.lines().map(str::trim) {
             if let Some(label) = line.strip_suffix(':') {

@@ -3,6 +3,7 @@
 use super::{Writer, llvm_type};
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Inst, Type};
+use crate::passes::Wraps;
 
 impl Writer<'_> {
     /// Gives the result, if the intrinsic has one.
@@ -23,6 +24,14 @@ impl Writer<'_> {
                         Some(self.fast_division(&a, &b, self.function.constant(inst.args[1])))
                     }
                     _ if ty.is_float() => self.float(intrinsic, ty, &a, &b, &c),
+                    Add | Sub | Mul => {
+                        let flags = match self.wraps.get(inst.results[0].index()) {
+                            Some(Wraps::Never) => " nuw nsw",
+                            Some(Wraps::NotAsSigned) => " nsw",
+                            Some(Wraps::Perhaps) | None => "",
+                        };
+                        Some(temp!(self, "{}{flags} {} {a}, {b}", intrinsic.info().name, llvm_type(ty)))
+                    }
                     _ => self.integer(intrinsic, ty, a, b),
                 }
             }

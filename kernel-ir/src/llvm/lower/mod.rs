@@ -1,6 +1,6 @@
 //! Writes a kernel as LLVM's text, which LLVM keeps readable from version to version.
 //!
-//! No operation gets a flag that could make poison, and each load is frozen, so no value is ever poison.
+//! An operation gets a flag only where a pass has proved it, and each load is frozen, so no value is ever poison.
 
 /// Appends a line to the function's body.
 macro_rules! put {
@@ -39,6 +39,7 @@ pub(super) use table::Use;
 
 use crate::Valid;
 use crate::ir::{Function, Label, Module, Type, Value, ValueKind};
+use crate::passes::Wraps;
 
 pub(super) struct Lowered {
     /// A module, apart from its target.
@@ -62,6 +63,7 @@ struct Writer<'a> {
     module: &'a Module,
     function: &'a Function,
     flow: flow::Flow,
+    wraps: &'a [Wraps],
     /// How each value is written as an operand.
     names: Vec<String>,
     steps: Vec<Option<wide::Step>>,
@@ -82,7 +84,7 @@ struct Writer<'a> {
     counter: u32,
 }
 
-pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
+pub(super) fn lower(valid: &Valid, wraps: &[Wraps]) -> Result<Lowered, String> {
     let module = valid.module();
     let function = &module.functions[0];
     let name = |(index, value): (usize, &crate::ir::ValueData)| match value.kind {
@@ -96,6 +98,7 @@ pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
         module,
         function,
         flow: flow::Flow::new(module),
+        wraps,
         names: function.values.iter().enumerate().map(name).collect(),
         steps: vec![None; function.values.len()],
         body: String::new(),

@@ -32,6 +32,9 @@ impl Assembler {
 }
 
 pub(super) fn check(variant: &Variant) {
+    if let Some((ptx, _)) = &variant.fast {
+        check(&Variant { ptx: ptx.clone(), fast: None, ..variant.clone() });
+    }
     for ptxas in ASSEMBLERS.iter().filter(|ptxas| variant.version <= ptxas.newest) {
         let fits = |gpu: &&Target| super::super::variants::provides(**gpu, variant.target);
         let Some(gpu) = ptxas.gpus.iter().find(fits) else { continue };

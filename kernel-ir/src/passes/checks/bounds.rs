@@ -88,15 +88,12 @@ impl Bounds<'_, '_> {
     }
 
     fn is_fixed(&self, value: Value) -> bool {
-        let (function, born) = (&*self.terms.0.function, &self.facts.born);
+        let (function, facts) = (&*self.terms.0.function, &*self.facts);
         match (function.values[value.index()].kind, self.guard) {
             (ValueKind::Const(_), _) => true,
             (ValueKind::Computed, Some(guard)) => {
                 guard.uniformity.is_none_or(|uniformity| uniformity.is_uniform(value))
-                    && self
-                        .facts
-                        .defs
-                        .can_copy(function, value, &|value| born[value.index()] < guard.position)
+                    && facts.defs.can_copy(function, value, &|value| facts.is_visible(value, guard.position))
             }
             _ => false,
         }
@@ -104,8 +101,8 @@ impl Bounds<'_, '_> {
 
     /// `value` as the guard can compute it, if it is the same in every turn.
     fn fixed(&mut self, value: Value) -> Option<Value> {
-        let (position, born) = (self.guard?.position, &self.facts.born);
-        let ready = |value: Value| born[value.index()] < position;
+        let (position, facts) = (self.guard?.position, &*self.facts);
+        let ready = |value: Value| facts.is_visible(value, position);
         self.is_fixed(value).then(|| self.facts.defs.copy(&mut self.terms.0, value, &ready))
     }
 

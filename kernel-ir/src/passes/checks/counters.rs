@@ -5,7 +5,7 @@ use super::facts::Site;
 use super::term::Term;
 use crate::ir::{Label, Value};
 
-/// A parameter of a loop that has one `Continue`.
+/// A parameter of a loop for which each `Continue` passes the same.
 #[derive(Clone, Copy)]
 struct Counter {
     param: Value,
@@ -18,10 +18,9 @@ struct Counter {
 impl Bounds<'_, '_> {
     fn counter(&self, label: Label, at: usize) -> Option<Counter> {
         let this = &self.facts.loops[label.index()];
-        let [(next, turn)] = this.turns.as_slice() else { return None };
-        let (param, ty) = (*this.params.get(at)?, self.ty(next[at]));
-        let counter =
-            Counter { param, first: this.first[at], next: next[at], entry: this.entry, turn: *turn };
+        let (param, next) = (this.params[at], (*this.next.get(at)?)?);
+        let ty = self.ty(param);
+        let counter = Counter { param, first: this.first[at], next, entry: this.entry, turn: this.turn };
         (ty.is_int() && ty.size() <= 8).then_some(counter)
     }
 

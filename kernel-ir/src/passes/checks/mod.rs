@@ -14,6 +14,8 @@ mod polynomial;
 mod selects;
 mod term;
 
+pub use defs::{Def, Defs};
+pub use facts::{Claim, Fact, Facts, Site};
 pub use hoist::hoist;
 pub use merge::merge;
 pub use selects::form_selects;

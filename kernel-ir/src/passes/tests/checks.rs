@@ -1,6 +1,7 @@
 //! Which checks the passes for a GPU remove, and which guards they may not make.
 
 use super::{compiled, outcome};
+use crate::Valid;
 use crate::intrinsic::Intrinsic;
 use crate::ir::{Inst, Module, Op, walk};
 
@@ -10,10 +11,14 @@ library fn bump(x: ptr, len: u64, i: u64) {
   store(element(x, i, 4), add(load.u32(element(x, i, 4)), 1))
 }"#;
 
-fn for_gpu(body: &str) -> Module {
+pub fn specialized(body: &str) -> Valid {
     let body = body.replace("bump(", "call bump(x, x.len, ");
     let source = format!("kernel k(x: &mut [u32], n: u64, m: u64) {{ {body} }} {HELPERS}");
-    compiled(&source).specialize(&|_, _| true).module().clone()
+    compiled(&source).specialize(&|_, _| true)
+}
+
+fn for_gpu(body: &str) -> Module {
+    specialized(body).module().clone()
 }
 
 fn count(region: &[Inst], wanted: impl Fn(&Op) -> bool) -> usize {
@@ -33,7 +38,7 @@ fn checks_by_loop(module: &Module) -> Vec<usize> {
     counts
 }
 
-fn counted(counter: &str, start: &str, end: &str, body: &str) -> String {
+pub fn counted(counter: &str, start: &str, end: &str, body: &str) -> String {
     format!(
         "block {counter}_exit {{ loop {counter}_turn({counter} = {start}) {{
            if le({end}, {counter}) {{ break {counter}_exit }} {body} continue {counter}_turn(add({counter}, 1)) }} }}"

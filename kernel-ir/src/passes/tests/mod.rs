@@ -2,9 +2,12 @@
 
 mod cases;
 mod checks;
+mod guards;
 mod indexing;
+mod launch;
 mod programs;
 mod properties;
+mod script;
 #[cfg(feature = "cpu")]
 mod strides;
 

@@ -45,13 +45,18 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> ExactSizeIterator for Rev<I> {
 #[derive(Clone)]
 pub struct Skip<I> {
     iter: I,
-    /// How many are still to be skipped. Ranges and slices skip at once, so that it is a constant 0.
+    /// How many are still to be skipped. Ranges and what can shift skip at once, so that it is a constant 0.
     n: usize,
 }
 
 impl<I: Iterator> Iterator for Skip<I> {
     type Item = I::Item;
     const __PURE: bool = I::__PURE;
+    const __SHIFTS: bool = I::__SHIFTS;
+
+    fn __shift(&mut self, n: usize) {
+        self.iter.__shift(n);
+    }
 
     fn next(&mut self) -> Option<I::Item> {
         let n = self.n;
@@ -150,7 +155,7 @@ impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {}
 pub struct StepBy<I> {
     iter: I,
     step: usize,
-    /// Whether the next item is the first of `iter`. Ranges keep it so.
+    /// Whether the next item is the first of `iter`. Ranges and what can shift keep it so.
     at_item: bool,
     /// Once set, `iter` means nothing: a range may have stepped past its type's end.
     done: bool,

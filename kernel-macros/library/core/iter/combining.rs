@@ -18,6 +18,13 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
     type Item = (A::Item, B::Item);
     const __COUNTED: bool = A::__COUNTED && B::__COUNTED;
     const __PURE: bool = A::__PURE && B::__PURE;
+    const __SHIFTS: bool = A::__SHIFTS && B::__SHIFTS;
+
+    fn __shift(&mut self, n: usize) {
+        self.left -= n;
+        self.a.__shift(n);
+        self.b.__shift(n);
+    }
 
     fn next(&mut self) -> Option<(A::Item, B::Item)> {
         if Self::__COUNTED {

@@ -29,6 +29,9 @@ pub trait Iterator {
     /// `next` that would have been the last is left out.
     const __PURE: bool = false;
 
+    /// Whether it is pure and has `__shift`. Then `skip` and `step_by` cost one addition.
+    const __SHIFTS: bool = false;
+
     fn next(&mut self) -> Option<Self::Item>;
 
     /// The next item, which is known to exist.
@@ -36,8 +39,22 @@ pub trait Iterator {
         self.next().unwrap_unchecked()
     }
 
+    /// Moves the front on by `n`, which wraps. Past the back, the iterator means nothing.
+    fn __shift(&mut self, n: usize) {}
+
     /// `StepBy::next`, here so that ranges can do it with one addition.
     fn __next_step(steps: &mut StepBy<Self>) -> Option<Self::Item> {
+        if Self::__SHIFTS {
+            if steps.done {
+                return None;
+            }
+            steps.done = steps.iter.size_hint().0 <= steps.step;
+            let item = steps.iter.__next_counted();
+            // In two moves, so that the first folds with the one that took the item.
+            steps.iter.__shift(usize::MAX);
+            steps.iter.__shift(steps.step);
+            return Some(item);
+        }
         let skip = if steps.at_item { 0 } else { steps.step - 1 };
         steps.at_item = false;
         steps.iter.nth(skip)
@@ -61,7 +78,7 @@ pub trait Iterator {
 
     fn step_by(self, step: usize) -> StepBy<Self> {
         assert!(step != 0, "assertion failed: step != 0");
-        StepBy { iter: self, step, at_item: true, done: false }
+        StepBy { done: Self::__SHIFTS && self.size_hint().0 == 0, iter: self, step, at_item: true }
     }
 
     fn chain<U: IntoIterator<Item = Self::Item>>(self, other: U) -> Chain<Self, U::IntoIter> {
@@ -109,7 +126,12 @@ pub trait Iterator {
         MapWhile { iter: self, f }
     }
 
-    fn skip(self, n: usize) -> Skip<Self> {
+    fn skip(mut self, n: usize) -> Skip<Self> {
+        if Self::__SHIFTS {
+            let n = intrinsics::min(n, self.size_hint().0);
+            self.__shift(n);
+            return Skip { iter: self, n: 0 };
+        }
         Skip { iter: self, n }
     }
 

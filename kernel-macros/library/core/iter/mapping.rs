@@ -93,6 +93,11 @@ adapter! {
 
     const __COUNTED: bool = I::__COUNTED;
     const __PURE: bool = I::__PURE;
+    const __SHIFTS: bool = I::__SHIFTS;
+
+    fn __shift(&mut self, n: usize) {
+        self.iter.__shift(n);
+    }
 
     fn nth(&mut self, n: usize) -> Option<T> {
         if let Some(item) = self.iter.nth(n) { Some(*item) } else { None }
@@ -109,6 +114,12 @@ impl<I: Iterator> Iterator for Enumerate<I> {
     type Item = (usize, I::Item);
     const __COUNTED: bool = I::__COUNTED;
     const __PURE: bool = I::__PURE;
+    const __SHIFTS: bool = I::__SHIFTS;
+
+    fn __shift(&mut self, n: usize) {
+        self.count += n;
+        self.iter.__shift(n);
+    }
 
     fn next(&mut self) -> Option<(usize, I::Item)> {
         let Some(item) = self.iter.next() else { return None };

@@ -3,7 +3,6 @@
 //! Each counts from `front` to `back` and works out its item from the count, which is the loop that LLVM
 //! unrolls best.
 
-use core::iter::{Skip, StepBy};
 use core::slice::part;
 
 macro_rules! counting {
@@ -11,6 +10,7 @@ macro_rules! counting {
         impl<$($generics)*> Iterator for $ty {
             type Item = $item;
             const __PURE: bool = true;
+            const __SHIFTS: bool = true;
 
             fn next(&mut self) -> Option<$item> {
                 let $i = self.front;
@@ -45,25 +45,8 @@ macro_rules! counting {
                 self.next_back()
             }
 
-            fn skip(mut self, n: usize) -> Skip<Self> {
-                self.front += intrinsics::min(n, self.back - self.front);
-                Skip { iter: self, n: 0 }
-            }
-
-            fn step_by(self, step: usize) -> StepBy<Self> {
-                assert!(step != 0, "assertion failed: step != 0");
-                StepBy { done: self.front == self.back, iter: self, step, at_item: true }
-            }
-
-            fn __next_step(steps: &mut StepBy<Self>) -> Option<$item> {
-                if steps.done {
-                    return None;
-                }
-                let $this = &mut steps.iter;
-                let $i = $this.front;
-                steps.done = $this.back - $i <= steps.step;
-                $this.front = $i + steps.step;
-                Some($at)
+            fn __shift(&mut self, n: usize) {
+                self.front += n;
             }
         }
 

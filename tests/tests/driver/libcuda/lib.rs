@@ -42,9 +42,10 @@ unsafe fn launch(
         u128::from_le_bytes(word)
     };
     let params: Vec<_> = module.param_sizes.iter().enumerate().map(read).collect();
-    let (target, fault) = (module.target.clone(), state.next_fault.take());
+    let (target, can_fault, fault) = (module.target.clone(), module.can_fault, state.next_fault.take());
     let fault = fault.or(Some(params[0] as u64).filter(|&word| word != 0 && state.fault_by_argument));
-    let launch = Launch { target, grid: [grid_x, grid_y, grid_z], block: [x, y, z], shared, params, fault };
+    let (grid, block) = ([grid_x, grid_y, grid_z], [x, y, z]);
+    let launch = Launch { target, can_fault, grid, block, shared, params, fault };
     state.current()?.push(stream, work::Work::Launch(launch.clone()));
     state.last_launch = Some(launch);
     Ok(())

@@ -45,6 +45,7 @@ pub struct Gpu {
 #[derive(Clone)]
 pub struct Launch {
     pub target: String,
+    pub can_fault: bool,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared: u32,
@@ -58,6 +59,8 @@ pub struct Module {
     context: usize,
     pub entry: String,
     pub target: String,
+    /// Its text has a path that reports a panic.
+    pub can_fault: bool,
     pub sm: u32,
     pub param_sizes: Vec<usize>,
     pub max_threads: u32,
@@ -116,6 +119,7 @@ impl State {
             }
             ["ran"] => return format!("{:?}", std::mem::take(&mut self.gpus[0].ran)),
             ["target"] => return self.last_launch.as_ref().unwrap().target.clone(),
+            ["can-fault"] => return self.last_launch.as_ref().unwrap().can_fault.to_string(),
             ["params"] => return format!("{:x?}", self.last_launch.as_ref().unwrap().params),
             ["shape"] => {
                 let Launch { grid, block, shared, .. } = self.last_launch.as_ref().unwrap();
@@ -203,6 +207,7 @@ impl Module {
             context: current_context().get(),
             entry: after(".entry ").unwrap().to_owned(),
             target: target.to_owned(),
+            can_fault: ptx.contains("atom.global.cas"),
             sm,
             param_sizes: signature.split(".param").skip(1).map(declared_bytes).collect(),
             max_threads: hint("// mock-threads ").unwrap_or(1024),

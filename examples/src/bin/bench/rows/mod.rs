@@ -6,6 +6,7 @@ mod heat;
 mod histogram;
 mod math;
 mod matmul;
+mod matvec;
 mod montgomery;
 mod nbody;
 mod normalize;
@@ -31,6 +32,7 @@ pub const ROWS: &[Row] = &[
     normalize::SOFTMAX,
     normalize::RMS_NORM,
     heat::ROW,
+    matvec::ROW,
     // Bound by arithmetic.
     nbody::ROW,
     walks::ROW,

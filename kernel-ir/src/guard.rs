@@ -1,0 +1,85 @@
+//! The test that the host makes at a launch, to see whether a kernel's fast module may run.
+//!
+//! It is arithmetic on whole numbers, without branches. If any step would overflow, the guard fails.
+
+use crate::ir::Type;
+use serde::{Deserialize, Serialize};
+
+/// How many constants, inputs and steps a guard may have together, so that a byte can name each.
+pub const MAX_NUMBERS: usize = 256;
+
+/// Its numbers are the constants, then the inputs, then the results of the steps.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Guard {
+    pub constants: Vec<i64>,
+    pub inputs: Vec<Input>,
+    /// Each takes three earlier numbers, and ignores those that it has no use for.
+    pub steps: Vec<(Step, [u8; 3])>,
+    /// None of these numbers may be negative.
+    pub naturals: Vec<u8>,
+    /// Nor may these, which must also fit an `i32`.
+    pub sizes: Vec<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Input {
+    /// An integer or `bool` that lies `offset` bytes into an argument, or the length of one that is a slice.
+    /// A `u64` reads as an `i64`.
+    Argument {
+        param: u16,
+        offset: u16,
+        ty: Type,
+    },
+    /// The number of blocks along an axis.
+    Blocks(u8),
+    /// The number of threads along an axis of a block.
+    Threads(u8),
+    DynamicSharedBytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Step {
+    MulAdd,
+    Max,
+    /// Rounds down. It gives 0 unless both numbers are above 0.
+    Div,
+    /// This and the next give 1 or 0.
+    Le,
+    Eq,
+}
+
+impl Guard {
+    pub fn holds(&self, input: impl Fn(Input) -> i64) -> bool {
+        let (mut numbers, mut count) = ([0; MAX_NUMBERS], self.constants.len());
+        numbers[..count].copy_from_slice(&self.constants);
+        for &wanted in &self.inputs {
+            numbers[count] = input(wanted);
+            count += 1;
+        }
+        for &(step, [a, b, c]) in &self.steps {
+            let (a, b) = (numbers[a as usize], numbers[b as usize]);
+            numbers[count] = match step {
+                Step::MulAdd => match a.checked_mul(b).and_then(|ab| ab.checked_add(numbers[c as usize])) {
+                    Some(number) => number,
+                    None => return false,
+                },
+                Step::Max => a.max(b),
+                Step::Div if a > 0 && b > 0 => a / b,
+                Step::Div => 0,
+                Step::Le => (a <= b).into(),
+                Step::Eq => (a == b).into(),
+            };
+            count += 1;
+        }
+        let bits = |places: &[u8]| places.iter().fold(0, |bits, &at| bits | numbers[at as usize]);
+        bits(&self.naturals) >= 0 && bits(&self.sizes) >> 31 == 0
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("a guard is plain data")
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Guard, crate::DecodeError> {
+        Ok(postcard::from_bytes(bytes)?)
+    }
+}

@@ -1,0 +1,121 @@
+//! Makes a kernel's *fast* version, for the launches that a guard on the host accepts.
+//!
+//! It lacks the checks that the guard proves to pass, and computes its indices in 32 bits. Where the guard holds,
+//! it does exactly what the kernel does, faults included.
+
+mod counters;
+mod decide;
+mod host;
+mod known;
+mod least;
+mod narrow;
+mod numbers;
+mod operations;
+mod polynomial;
+mod survey;
+
+pub use narrow::Wraps;
+
+use super::checks::{Defs, Facts};
+use crate::guard::Guard;
+use crate::intrinsic::Intrinsic::{Add, Cast, Div, Rem, StrideStart};
+use crate::ir::{Function, Inst, Module, Op, Region, Value, walk};
+use host::Host;
+use narrow::Size;
+use numbers::Numbers;
+
+/// A larger kernel is not worth compiling twice.
+const MAX_SIZE: usize = 3000;
+/// The fast version must save this many instructions, and one in so many.
+const MIN_SAVING: usize = 12;
+const SIZE_FOR_EACH_SAVED: usize = 8;
+/// What a check and a division in 64 bits take, beyond the same in the fast version.
+const CHECK_COST: usize = 3;
+const DIVISION_COST: usize = 12;
+
+/// What a fast version rests on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assumptions {
+    pub guard: Guard,
+    /// By value. It may end early.
+    pub wraps: Vec<Wraps>,
+}
+
+/// Tells most kernels that gain nothing at a glance.
+pub fn may_pay(function: &Function) -> bool {
+    pays(function, &|_| true, &|_| true)
+}
+
+/// `None` unless it pays. `finish` runs the passes that the kernel itself goes through.
+pub fn fast_version(module: &Module, finish: impl FnOnce(&mut Module)) -> Option<(Module, Assumptions)> {
+    let (function, mut host) = (&module.functions[0], Host::default());
+    let decided = with_numbers(module, &mut host, |numbers| {
+        let (decided, sizes) = (numbers.decide(), narrow::sizes(numbers));
+        pays(function, &|check| decided[check], &|value| sizes[value.index()] != Size::Any).then_some(decided)
+    })?;
+
+    let mut module = module.clone();
+    drop_checks(&mut module.functions[0].body, &mut decided.into_iter());
+    finish(&mut module);
+    let sizes = with_numbers(&module, &mut host, narrow::sizes);
+    let wraps = narrow::narrow(&mut module.functions[0], &sizes);
+    super::sweep::sweep(&mut module.functions[0]);
+    super::audit(&module, "narrow");
+    Some((module, Assumptions { guard: host.finish()?, wraps }))
+}
+
+fn with_numbers<T>(module: &Module, host: &mut Host, work: impl FnOnce(&mut Numbers) -> T) -> T {
+    let function = &module.functions[0];
+    let defs = Defs::new(function, &function.body);
+    work(&mut Numbers::new(module, Facts::new(function, &function.body, &defs), host))
+}
+
+fn drop_checks(region: &mut Region, decided: &mut impl Iterator<Item = bool>) {
+    region.retain_mut(|inst| {
+        if let Some(inner) = inst.op.region_mut() {
+            drop_checks(inner, decided);
+        }
+        !matches!(inst.op, Op::Check(_)) || decided.next() != Some(true)
+    });
+}
+
+/// Whether it is worth a second module to lose these checks, by their number, and to narrow these values.
+fn pays(function: &Function, goes: &dyn Fn(usize) -> bool, narrows: &dyn Fn(Value) -> bool) -> bool {
+    let (mut size, mut saving, mut checks) = (0, 0, 0);
+    // A check in a loop gives that loop a second copy, and the kernel the registers of the worse. A thread seldom
+    // takes many turns of `grid_stride`.
+    let (mut strides, mut loop_ends, mut is_hot) = (Vec::new(), 0, false);
+    walk(&function.body, &mut |inst: &Inst| {
+        size += 1;
+        match &inst.op {
+            Op::Check(_) => {
+                if goes(checks) {
+                    saving += CHECK_COST;
+                    is_hot |= size <= loop_ends;
+                }
+                checks += 1;
+            }
+            Op::Loop { body, .. }
+                if size > loop_ends && !inst.args.iter().any(|arg| strides.contains(arg)) =>
+            {
+                loop_ends = size;
+                walk(body, &mut |_| loop_ends += 1);
+            }
+            Op::Intrinsic(StrideStart) => strides.push(inst.results[0]),
+            &Op::Intrinsic(op) if op != Cast => {
+                if op == Add && inst.args.iter().any(|arg| strides.first() == Some(arg)) {
+                    strides.push(inst.results[0]);
+                }
+                if let [result] = inst.results[..]
+                    && narrow::is_wide(function.ty(result))
+                    && narrows(result)
+                {
+                    let divides = matches!(op, Div | Rem) && function.constant(inst.args[1]).is_none();
+                    saving += if divides { DIVISION_COST } else { 1 };
+                }
+            }
+            _ => {}
+        }
+    });
+    size <= MAX_SIZE && (is_hot || (saving >= MIN_SAVING && SIZE_FOR_EACH_SAVED * saving >= size))
+}

@@ -1,0 +1,208 @@
+//! Computes the small values in 32 bits, which halves their cost on a GPU.
+
+use super::numbers::Numbers;
+use crate::intrinsic::Intrinsic::{self, *};
+use crate::ir::{Function, Inst, Loc, Op, Region, Type, Value, ValueKind, walk};
+use crate::passes::edit::Emitter;
+
+/// What is promised of a `u32` sum, difference or product.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Wraps {
+    #[default]
+    Perhaps,
+    /// It gives the same as on whole numbers, with its operands and its result read as `i32`.
+    NotAsSigned,
+    /// And none of the three is negative.
+    Never,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Size {
+    Any,
+    Small,
+    /// Small and never negative.
+    Natural,
+}
+
+/// The size of each value. Looks only at those that it pays to have in 32 bits.
+pub fn sizes(numbers: &mut Numbers) -> Vec<Size> {
+    let function = numbers.function;
+    walk(&function.body, &mut |inst| match (&inst.op, inst.args.as_slice()) {
+        (Op::Element { .. }, &[_, index]) => drop(numbers.of(index)),
+        (Op::Intrinsic(Div | Rem), _) => drop(numbers.of(inst.results[0])),
+        (Op::Intrinsic(Lt | Le | Eq | Ne), &[a, b]) if is_wide(function.ty(a)) => {
+            drop(numbers.of(a).and_then(|_| numbers.of(b)));
+        }
+        _ => {}
+    });
+    // The step of a small counter is small too.
+    for label in 0..function.labels as usize {
+        let this = numbers.facts.loops[label].clone();
+        for (&param, next) in this.params.iter().zip(this.next) {
+            if let (Some(_), Some(next)) = (numbers.found(param), next) {
+                numbers.of(next);
+            }
+        }
+    }
+    let size = |value| match numbers.found(Value(value)) {
+        Some(number) if number.is_natural => Size::Natural,
+        Some(_) => Size::Small,
+        None => Size::Any,
+    };
+    (0..function.values.len() as u32).map(size).collect()
+}
+
+pub fn is_wide(ty: Type) -> bool {
+    matches!(ty, Type::U64 | Type::I64)
+}
+
+/// Gives a promise for each value. They hold only where the values are computed, so no pass may move one after this.
+pub fn narrow(function: &mut Function, sizes: &[Size]) -> Vec<Wraps> {
+    let (body, loops) = (std::mem::take(&mut function.body), vec![Vec::new(); function.labels as usize]);
+    let lows = vec![None; sizes.len()];
+    let mut narrower = Narrower { function, sizes, lows, loops, wraps: Vec::new() };
+    let mut out = Vec::new();
+    for param in narrower.function.params.clone() {
+        narrower.cut(param, Loc::CALLER, &mut out);
+    }
+    narrower.region(body, &mut out);
+    narrower.function.body = out;
+    narrower.wraps
+}
+
+struct Narrower<'a> {
+    function: &'a mut Function,
+    sizes: &'a [Size],
+    /// The `u32` that holds each small value. What nothing uses is swept later.
+    lows: Vec<Option<Value>>,
+    /// For each loop, which of its parameters are cut.
+    loops: Vec<Vec<bool>>,
+    wraps: Vec<Wraps>,
+}
+
+impl Narrower<'_> {
+    fn is_small(&self, value: Value) -> bool {
+        self.sizes[value.index()] != Size::Any
+    }
+
+    fn emit(&mut self, op: Intrinsic, args: &[Value], ty: Type, loc: Loc, out: &mut Region) -> Value {
+        Emitter { function: self.function, out, loc }.intrinsic(op, args, ty)
+    }
+
+    /// The low half of `value`, as `ty`.
+    fn low(&mut self, value: Value, ty: Type, loc: Loc, out: &mut Region) -> Value {
+        match (self.function.constant(value), self.lows[value.index()].unwrap_or(value)) {
+            (Some(bits), _) => self.function.new_value(ty, ValueKind::Const(ty.truncate(bits))),
+            (_, low) if self.function.ty(low) == ty => low,
+            (_, low) => self.emit(Cast, &[low], ty, loc, out),
+        }
+    }
+
+    /// For a small value that is computed as it was.
+    fn cut(&mut self, value: Value, loc: Loc, out: &mut Region) {
+        if self.is_small(value) {
+            self.lows[value.index()] = Some(self.low(value, Type::U32, loc, out));
+        }
+    }
+
+    /// Defines `value` from its low half.
+    fn extend(&mut self, value: Value, mut low: Value, loc: Loc, out: &mut Region) {
+        self.lows[value.index()] = Some(low);
+        if self.sizes[value.index()] != Size::Natural {
+            low = self.emit(Cast, &[low], Type::I32, loc, out);
+        }
+        out.push(Inst { op: Op::Intrinsic(Cast), args: vec![low], results: vec![value], loc });
+    }
+
+    fn jump(&mut self, label: usize, args: &mut [Value], loc: Loc, out: &mut Region) {
+        for (arg, is_cut) in args.iter_mut().zip(self.loops[label].clone()) {
+            if is_cut {
+                *arg = self.low(*arg, Type::U32, loc, out);
+            }
+        }
+    }
+
+    fn region(&mut self, region: Region, out: &mut Region) {
+        for mut inst in region {
+            let (loc, mut inner) = (inst.loc, Vec::new());
+            match &mut inst.op {
+                Op::Loop { label, params, .. } => {
+                    self.loops[label.index()] = params.iter().map(|&param| self.is_small(param)).collect();
+                    self.jump(label.index(), &mut inst.args, loc, out);
+                    for param in params.iter_mut().filter(|param| self.sizes[param.index()] != Size::Any) {
+                        let low = self.function.new_value(Type::U32, ValueKind::Computed);
+                        self.extend(std::mem::replace(param, low), low, loc, &mut inner);
+                    }
+                }
+                Op::Continue(label) => self.jump(label.index(), &mut inst.args, loc, out),
+                // With one way of extending, LLVM sees that `i - 1` and `i + 1` are next to `i`.
+                Op::Element { .. } if self.is_small(inst.args[1]) => {
+                    let low = self.low(inst.args[1], Type::I32, loc, out);
+                    inst.args[1] = self.emit(Cast, &[low], Type::U64, loc, out);
+                }
+                &mut Op::Intrinsic(op) => {
+                    if let Some(low) = self.intrinsic(op, &mut inst, out) {
+                        self.extend(inst.results[0], low, loc, out);
+                        continue;
+                    }
+                }
+                _ => {}
+            }
+            if let Some(body) = inst.op.region_mut() {
+                self.region(std::mem::take(body), &mut inner);
+                *body = inner;
+            }
+            let result = inst.results.first().copied();
+            out.push(inst);
+            if let Some(result) = result {
+                self.cut(result, loc, out);
+            }
+        }
+    }
+
+    /// Gives the low half of the result, if it computed that in place of the instruction.
+    fn intrinsic(&mut self, mut op: Intrinsic, inst: &mut Inst, out: &mut Region) -> Option<Value> {
+        let (&[result], &[first, ..], loc) = (inst.results.as_slice(), inst.args.as_slice(), inst.loc) else {
+            return None;
+        };
+        let operands =
+            &inst.args[usize::from(op == Select)..inst.args.len() - usize::from(matches!(op, Shl | Shr))];
+        if !operands.iter().all(|&operand| self.is_small(operand)) {
+            return None;
+        }
+        let are_natural = operands.iter().all(|operand| self.sizes[operand.index()] == Size::Natural);
+        // Extending a sign keeps the order of unsigned numbers too.
+        let as_written = if self.function.ty(first).is_signed() { Type::I32 } else { Type::U32 };
+        if matches!(op, Lt | Le | Eq | Ne) {
+            let ty = if are_natural { Type::I32 } else { as_written };
+            inst.args = inst.args.iter().map(|&arg| self.low(arg, ty, loc, out)).collect();
+            return None;
+        }
+        if !self.is_small(result) {
+            return None;
+        }
+        let ty =
+            if matches!(op, Min | Max | Div | Rem | Shr) && !are_natural { as_written } else { Type::U32 };
+        let mut args: Vec<Value> = operands.iter().map(|&operand| self.low(operand, ty, loc, out)).collect();
+        match op {
+            Cast => return Some(args[0]),
+            Select => args.insert(0, first),
+            Shr => args.push(inst.args[1]),
+            Shl => {
+                let factor = ValueKind::Const(1 << self.function.constant(inst.args[1])?);
+                args.push(self.function.new_value(ty, factor));
+                op = Mul;
+            }
+            // The remainder of a negative number's bits depends on how many there are.
+            Rem if !are_natural && !self.function.ty(first).is_signed() => return None,
+            _ => {}
+        }
+        let low = self.emit(op, &args, ty, loc, out);
+        if matches!(op, Add | Sub | Mul) {
+            self.wraps.resize(low.index() + 1, Wraps::Perhaps);
+            self.wraps[low.index()] =
+                if are_natural && op != Sub { Wraps::Never } else { Wraps::NotAsSigned };
+        }
+        Some(if ty == Type::U32 { low } else { self.emit(Cast, &[low], Type::U32, loc, out) })
+    }
+}

@@ -1,0 +1,49 @@
+//! The CPU device, running a kernel's IR as a GPU would get it: after all passes, and fast where the guard holds.
+
+use kernel_ir::Valid;
+use kernel_ir::cpu::Program;
+use kernel_ir::guard::{Guard, Input};
+use kernel_ir::intrinsic::Intrinsic;
+use kernel_ir::target::Target;
+use kernel_runtime::{__private, Device};
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+
+struct Versions {
+    general: Program,
+    fast: Option<(Program, Guard)>,
+}
+
+thread_local! {
+    static VERSIONS: RefCell<HashMap<*const Valid, &'static Versions>> = RefCell::default();
+    static WAS_FAST: Cell<bool> = const { Cell::new(false) };
+}
+
+/// It shares its buffers with `Device::cpu()`.
+pub fn device() -> Device {
+    // SAFETY: the passes keep a kernel's meaning, which is what the tests are there to confirm.
+    unsafe { __private::rewriting(choose) }
+}
+
+/// Whether this thread's last launch on such a device ran a fast version.
+pub fn was_fast() -> bool {
+    WAS_FAST.get()
+}
+
+fn choose(valid: &'static Valid, input: &dyn Fn(Input) -> i64) -> &'static Program {
+    let make = || &*Box::leak(Box::new(Versions::new(valid)));
+    let versions = VERSIONS.with_borrow_mut(|all| *all.entry(valid).or_insert_with(make));
+    let fast = versions.fast.as_ref().filter(|(_, guard)| guard.holds(input));
+    WAS_FAST.set(fast.is_some());
+    fast.map_or(&versions.general, |(program, _)| program)
+}
+
+impl Versions {
+    fn new(valid: &Valid) -> Versions {
+        let lowest = valid.module().options.min_sm.map_or(Target::LOWEST, |(sm, _)| Target::plain(sm));
+        let special = valid.specialize(&|query, sm| query == Intrinsic::TargetAtLeast && sm <= lowest.sm);
+        let fast =
+            special.fast().map(|fast| (Program::new(&fast.valid, lowest), fast.assumptions.guard.clone()));
+        Versions { general: Program::new(&special, lowest), fast }
+    }
+}
