@@ -25,12 +25,15 @@
 //! The program needs only an NVIDIA driver, and without one it runs its kernels on the CPU. Every index is
 //! checked, and a panic in a kernel comes back as [`Error::Fault`].
 
+#![warn(missing_docs)]
+
 // `ptx!` names this crate as users do.
 extern crate self as kernel_runtime;
 
 mod device;
 mod driver;
 mod error;
+#[doc(hidden)]
 mod guard;
 mod host;
 mod plain;

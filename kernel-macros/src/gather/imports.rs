@@ -10,8 +10,8 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use syn::UseTree;
 
-/// An editor gives a macro no file, so there any of these may have been imported.
-const LIKELY: [&str; 12] = [
+/// The modules of the prelude. An editor gives a macro no file, so there anything in them may have been imported.
+const MODULES: [&str; 12] = [
     "access",
     "atomic",
     "blas",
@@ -35,7 +35,7 @@ pub fn hints(spans: impl Iterator<Item = Span>, is_mentioned: impl Fn(&str) -> b
     let text: String = files.iter().filter_map(|file| std::fs::read_to_string(file).ok()).collect();
     if text.is_empty() {
         let glob = |module: &&str| Hint { name: None, path: segments(&format!("runtime::{module}")) };
-        return LIKELY.iter().filter(|_| surroundings::in_editor()).map(glob).collect();
+        return MODULES.iter().filter(|_| surroundings::in_editor()).map(glob).collect();
     }
     LAST.with_borrow_mut(|last| {
         if last.0 != text {
@@ -52,10 +52,9 @@ fn read(text: &str, runtime: &str) -> Vec<Hint> {
         let tree = text[at + 4..].split(';').next().unwrap_or_default().trim_start_matches([' ', ':']);
         let Some((root, rest)) = tree.split_once("::") else { continue };
         let root = match root {
-            "std" | "core" => "core",
-            _ if root == runtime && rest != "prelude::*" => "runtime",
-            // Its items are many, so they are also imported through the prelude.
-            "tensor" => "runtime::tensor",
+            "std" | "core" => vec!["core".into()],
+            _ if root == runtime && rest != "prelude::*" => vec!["runtime".into()],
+            _ if MODULES.contains(&root) => vec!["runtime".into(), root.into()],
             _ => continue,
         };
         // Text that is not Rust makes rustc's lexer report an error of its own.
@@ -73,7 +72,7 @@ fn read(text: &str, runtime: &str) -> Vec<Hint> {
             && rest.chars().all(is_plain)
             && let Ok(tree) = syn::parse_str(rest)
         {
-            flatten(&tree, segments(root), &mut hints);
+            flatten(&tree, root, &mut hints);
         }
     }
     hints
