@@ -15,9 +15,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 STORED = Path(__file__).resolve().parent.parent / "kernel-runtime" / "api.txt"
-SIGNATURE = re.compile(r'<pre class="rust item-decl">(.*?)</pre>|class="code-header">(.*?)</h[34]>', re.DOTALL)
+SIGNATURE = re.compile(
+    r'<pre class="rust item-decl">(.*?)</pre>|class="code-header">(.*?)</h[34]>', re.DOTALL
+)
 # These follow from the rest, or come with the version of Rust.
-IMPLIED = re.compile(r"\b(Freeze|Unpin|UnsafeUnpin|StructuralPartialEq) for ")
+IMPLIED = re.compile(r"\b(Freeze|Unpin|UnsafeUnpin|StructuralPartialEq|(Ref)?UnwindSafe) for ")
+FOREIGN = ("struct.f16.html", "struct.bf16.html")
 
 
 def signatures(page: str) -> Iterator[str]:
@@ -45,6 +48,8 @@ def interface(crate: Path) -> list[str]:
         if page.name == "index.html":
             exports = re.findall(r'<dt id="reexport[^>]*>(.*?)</dt>|<dt>(<code>pub use.*?)</dt>', text)
             lines += [f"{module}: {html.unescape(re.sub(r'<[^>]*>', '', a or b))}\n" for a, b in exports]
+        elif module.startswith("prelude") or page.name in FOREIGN:
+            lines += [f"{module}: {page.name.split('.')[1]}\n"] if "::" not in module else []
         else:
             lines += [f"{module}::{page.name.split('.')[1]}: {line}\n" for line in signatures(text)]
     return sorted(set(lines))

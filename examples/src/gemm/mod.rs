@@ -15,7 +15,7 @@ const CLUSTER: usize = 2;
 #[device]
 const DEPTH: usize = 64;
 
-/// `a` is m by k, `b` is n by k, and `c` is m by n. Sums are in `f32`. Launch it on [`grid`].
+/// `a` is m by k, `b` is n by k, and `c` is m by n. Sums are in `f32`. Launch it on [`grid()`].
 #[kernel(block = THREADS, min_blocks = 1, cluster = CLUSTER, min_sm = 80)]
 pub fn gemm(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMapMut<bf16, 16>) {
     let fits = a.columns() == b.columns() && c.rows() == a.rows() && c.columns() == b.rows();
