@@ -1,13 +1,12 @@
 //! Checks a kernel and its rivals on the same buffers, and then times them in turns.
 
-use super::check::{Tolerance, sample};
+use super::check::Tolerance;
 use super::cuda::Library;
 use super::python::Python;
 use super::row::{Peer, Row};
 use anyhow::{Context, Result, ensure};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Plain, Slice};
-use rayon::prelude::*;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -154,9 +153,7 @@ impl<'a> Bench<'a> {
         output.copy_from(&case.output)?;
         (case.launch)(output)?;
         let ours = output.to_vec()?;
-        case.tolerance
-            .compare(&ours, sample(ours.len()).into_par_iter(), case.expected)
-            .context("the kernel differs from the host")?;
+        case.tolerance.compare_sample(&ours, case.expected).context("the kernel differs from the host")?;
 
         let mut theirs = Vec::new();
         for rival in &self.rivals {
@@ -171,7 +168,7 @@ impl<'a> Bench<'a> {
             theirs.resize(ours.len(), ours[0]);
             output.copy_to_slice(&mut theirs)?;
             case.tolerance
-                .compare(&theirs, (0..ours.len()).into_par_iter(), |i| ours[i].into())
+                .compare_all(&theirs, &ours)
                 .with_context(|| format!("{} differs from the kernel", rival.name()))?;
         }
         Ok(())
