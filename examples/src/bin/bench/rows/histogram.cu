@@ -1,4 +1,4 @@
-// The twin of `histogram`.
+// The twin of `histogram`. Its loads are widened by hand, which our compiler does for `grid_stride`.
 
 #include "twin.cuh"
 

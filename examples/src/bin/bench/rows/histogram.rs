@@ -21,18 +21,8 @@ fn histogram(bytes: &[u8], bins: &mut [u32]) {
     }
     sync_threads();
 
-    let (whole, rest) = bytes.split_at(bytes.len() / 16 * 16);
-    let parts: &[access::Wide<[u32; 4]>] = access::cast_slice(whole);
-    for i in grid_stride(parts.len()) {
-        let part = parts[i];
-        for word in part.0 {
-            for byte in word.to_le_bytes() {
-                atomic::add(&mut counts[usize::from(byte)][lane], 1);
-            }
-        }
-    }
-    if let Some(&byte) = rest.get(global_idx().x) {
-        atomic::add(&mut counts[usize::from(byte)][lane], 1);
+    for i in grid_stride(bytes.len()) {
+        atomic::add(&mut counts[usize::from(bytes[i])][lane], 1);
     }
     sync_threads();
 

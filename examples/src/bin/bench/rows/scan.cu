@@ -2,7 +2,7 @@
 
 #include "twin.cuh"
 
-constexpr int THREADS = 256, QUADS = 12;
+constexpr int THREADS = 384, QUADS = 12;
 
 using State = unsigned long long;
 constexpr State OWN_SUM = 1ull << 32, SUM_SO_FAR = 2ull << 32;
@@ -37,7 +37,7 @@ __device__ unsigned look_back(volatile State* states, int tile, unsigned own_sum
     return before;
 }
 
-__global__ void __launch_bounds__(THREADS, 3)
+__global__ void __launch_bounds__(THREADS, 2)
     scan(int count, const uint4* __restrict__ x, State* states, uint4* __restrict__ sums) {
     __shared__ unsigned ticket, warp_sums[THREADS / 32];
     const int warp = threadIdx.x / 32, lane = threadIdx.x % 32;

@@ -5,7 +5,7 @@ use anyhow::Result;
 use kernel_runtime::prelude::*;
 
 #[device]
-const THREADS: usize = 256;
+const THREADS: usize = 384;
 /// Each thread holds this many times four values.
 #[device]
 const QUADS: usize = 12;
@@ -46,7 +46,7 @@ fn look_back(states: &mut [u64], tile: usize, own_sum: u32) -> u32 {
 /// Sets `sums[i]` to the wrapping sum of `x[..=i]`, whose length is a multiple of 4.
 ///
 /// It takes a block for each tile. `states` is zeros: one for each tile, and one to count them.
-#[kernel(block = THREADS, min_blocks = 3)]
+#[kernel(block = THREADS, min_blocks = 2)]
 fn scan(x: &[u32], states: &mut [u64], sums: &mut [u32]) {
     let x: &[access::Wide<[u32; 4]>] = access::cast_slice(x);
     let sums: &mut [access::Wide<[u32; 4]>] = access::cast_slice_mut(sums);
@@ -99,7 +99,7 @@ pub const ROW: Row = Row {
     name: "scan",
     size: 1 << 27,
     data: "2²⁷ u32",
-    small: 420_004,
+    small: 60_004,
     run,
     twin: Source::exact(include_str!("scan.cu")),
     peers: &[Peer::Cuda { name: "CUB", source: Source::fused(include_str!("../peers/cub_scan.cu")) }],

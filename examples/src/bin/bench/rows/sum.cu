@@ -1,4 +1,4 @@
-// The twin of `sum`.
+// The twin of `sum`. Its loads are widened by hand, which our compiler does for `grid_stride`.
 
 #include "twin.cuh"
 

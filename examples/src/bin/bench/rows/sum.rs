@@ -13,15 +13,7 @@ const SHARE: usize = 32;
 /// Adds the sum of `x` to `total[0]`.
 #[kernel(block = THREADS)]
 fn sum(x: &[f32], total: &mut [f32]) {
-    let (whole, rest) = x.split_at(x.len() / 4 * 4);
-    let quads: &[access::Wide<[f32; 4]>] = access::cast_slice(whole);
-    let mut own = rest.get(global_idx().x).copied().unwrap_or(0.0);
-    for i in grid_stride(quads.len()) {
-        let quad = quads[i];
-        let [a, b, c, d] = quad.0;
-        own += (a + b) + (c + d);
-    }
-    let sum = block::sum(own);
+    let sum = block::sum(grid_stride(x.len()).map(|i| x[i]).sum::<f32>());
     if thread_idx().x == 0 {
         atomic::add(&mut total[0], sum);
     }
