@@ -33,3 +33,14 @@ fn main() -> std::process::ExitCode {
         None => options.suite.run(rows::ROWS),
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_word_is_a_command_or_else_a_row() {
+        assert!(matches!(Options::parse_from(["bench", "build-time"]).command, Some(Command::BuildTime)));
+        assert!(Options::parse_from(["bench", "sum", "--check"]).command.is_none());
+    }
+}

@@ -25,6 +25,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 #[derive(clap::Parser)]
+#[group(skip)]
 pub struct Options {
     /// The rows to run [default: all]
     rows: Vec<String>,
