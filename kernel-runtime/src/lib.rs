@@ -49,13 +49,44 @@ pub use host::graph::Graph;
 pub use host::grid::{Extent, Grid};
 pub use host::kernel::{Instance, Kernel, Variant};
 pub use host::link::DeviceCode;
+#[cfg(feature = "nccl")]
+pub use host::nccl;
 pub use host::pinned::{Pinned, PinnedMut, PinnedRef};
 pub use host::queue::Queue;
 pub use host::report::{Report, report};
 pub use host::slice::{Slice, SliceMut};
 pub use host::stream::Stream;
+pub use host::tune::Tuner;
 pub use kernel_macros::{device, kernel};
 pub use plain::Plain;
+
+/// Working beside cudarc 0.19, with the feature `cudarc-0_19`.
+///
+/// A launch takes cudarc's `CudaStream` as its queue, and `CudaSlice`, `CudaView` and `CudaViewMut` as its slices,
+/// with no copy. cudarc's reads know nothing of faults, so call [`synchronize`](cudarc_0_19::synchronize) first.
+///
+/// ```no_run
+/// use cudarc::driver::CudaContext;
+/// use kernel_runtime::{cudarc_0_19, prelude::*};
+///
+/// #[kernel]
+/// fn double(x: &mut [f32]) {
+///     grid_stride(x.len()).for_each(|i| x[i] *= 2.0);
+/// }
+///
+/// fn main() -> Result<(), Box<dyn std::error::Error>> {
+///     let stream = CudaContext::new(0)?.new_stream()?;
+///     let mut x = stream.clone_htod(&[1.0f32, 2.0])?;
+///     double::launch(&stream, x.len(), &mut x)?;
+///     cudarc_0_19::synchronize(&stream)?;
+///     assert_eq!(stream.clone_dtoh(&x)?, [2.0, 4.0]);
+///     Ok(())
+/// }
+/// ```
+#[cfg(feature = "cudarc-0_19")]
+pub mod cudarc_0_19 {
+    pub use crate::host::cudarc::{lend, lend_mut, synchronize};
+}
 
 /// All that a program with kernels usually needs: `use kernel_runtime::prelude::*;`.
 pub mod prelude {

@@ -8,6 +8,7 @@ use crate::error::DriverError;
 use cudarc::driver::sys::{
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
     CUgraphExec, CUjit_option, CUjitInputType, CUlinkState, CUmodule, CUstream, CUstreamCaptureMode,
+    CUstreamCaptureStatus,
 };
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uchar, c_uint, c_void};
@@ -17,12 +18,14 @@ pub(super) type Outcome<T = ()> = Result<T, DriverError>;
 macro_rules! api {
     ($($(#[$bindings:meta])? fn $name:ident($($arg:ident: $ty:ty),*);)*) => {
         #[allow(non_snake_case)]
+        #[cfg_attr(not(feature = "cudarc-0_19"), allow(dead_code))]
         pub(super) struct Api {
             $($name: Option<unsafe extern "system" fn($($ty),*) -> u32>,)*
             library: Library,
         }
 
         #[allow(non_snake_case, clippy::too_many_arguments)]
+        #[cfg_attr(not(feature = "cudarc-0_19"), allow(dead_code))]
         impl Api {
             /// # Safety
             ///
@@ -116,6 +119,9 @@ api! {
     fn cuStreamSynchronize(stream: CUstream);
     fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
     fn cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
+    fn cuStreamIsCapturing(stream: CUstream, status: *mut CUstreamCaptureStatus);
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
+    fn cuStreamQuery(stream: CUstream);
     fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
     fn cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64);
     fn cuGraphDestroy(graph: CUgraph);

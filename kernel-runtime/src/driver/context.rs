@@ -7,13 +7,13 @@ use cudarc::driver::sys::CUcontext;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-/// A GPU's primary context, which other CUDA libraries in the process share. It is never released: making one
-/// takes a quarter of a second, and releasing it would discard every compiled kernel.
+/// A GPU's primary context, which other CUDA libraries in the process share, or one of cudarc's. It is never
+/// released: making one takes a quarter of a second, and releasing it would discard every compiled kernel.
 pub(crate) struct Context {
-    api: &'static Api,
-    raw: CUcontext,
+    pub(super) api: &'static Api,
+    pub(super) raw: CUcontext,
     /// The error that ended the context.
-    lost: OnceLock<DriverError>,
+    pub(super) lost: OnceLock<DriverError>,
 }
 
 // SAFETY: the driver lets any number of threads use a context at once.

@@ -3,6 +3,8 @@
 mod api;
 mod context;
 mod function;
+#[cfg(feature = "cudarc-0_19")]
+mod guest;
 mod link;
 mod stream;
 pub(crate) mod tensor_map;

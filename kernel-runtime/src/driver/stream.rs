@@ -103,10 +103,12 @@ impl Current<'_> {
 
     pub fn has_passed(&self, event: RawEvent) -> Result<bool> {
         // SAFETY: a handle is alive as long as its maker hands it out.
-        match self.call(|api| unsafe { api.cuEventQuery(event.0) }) {
-            Err(error) if error.driver_code() == Some(code::NOT_READY) => Ok(false),
-            outcome => outcome.map(|()| true),
-        }
+        readiness(self.call(|api| unsafe { api.cuEventQuery(event.0) }))
+    }
+
+    pub fn is_idle(&self, stream: RawStream) -> Result<bool> {
+        // SAFETY: a handle is alive as long as its maker hands it out.
+        readiness(self.call(|api| unsafe { api.cuStreamQuery(stream.0) }))
     }
 
     /// Both events are timed, and have passed. Zero if `end` came first.
@@ -166,5 +168,12 @@ impl Current<'_> {
     pub unsafe fn destroy_graph(&self, graph: RawGraph) -> Result<()> {
         // SAFETY: the contract is the same.
         self.call(|api| unsafe { api.cuGraphExecDestroy(graph.0) })
+    }
+}
+
+fn readiness(answer: Result<()>) -> Result<bool> {
+    match answer {
+        Err(error) if error.driver_code() == Some(code::NOT_READY) => Ok(false),
+        answer => answer.map(|()| true),
     }
 }

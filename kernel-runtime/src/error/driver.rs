@@ -11,6 +11,7 @@ pub(crate) mod code {
     pub const INVALID_PTX: u32 = 218;
     pub const UNSUPPORTED_PTX_VERSION: u32 = 222;
     pub const NOT_READY: u32 = 600;
+    pub const LAUNCH_OUT_OF_RESOURCES: u32 = 701;
 }
 
 /// A failure of NVIDIA's driver.
@@ -54,7 +55,12 @@ impl DriverError {
         DriverError { text, code: None }
     }
 
-    /// The driver's `CUresult`. `None` if the library or the function could not be loaded.
+    #[cfg(feature = "nccl")]
+    pub(crate) fn of_nccl(text: String) -> Self {
+        DriverError { text, code: None }
+    }
+
+    /// The driver's `CUresult`. `None` if the library or the function could not be loaded, or NCCL failed.
     pub fn code(&self) -> Option<u32> {
         self.code
     }

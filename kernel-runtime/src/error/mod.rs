@@ -25,7 +25,7 @@ pub enum Error {
     /// There is no driver, no GPU, or no GPU with the number asked for.
     #[error("{0}")]
     NoDevice(Explanation),
-    /// The driver is broken, or refused a call.
+    /// The driver or NCCL is broken, or refused a call.
     #[error("{0}")]
     Driver(DriverError),
     /// An error has ended the GPU's context. Every later call on that GPU gives this again.

@@ -3,8 +3,8 @@
 use super::cpu::{self, pointer};
 use super::engine::Engine;
 use super::gpu::Gpu;
-use super::ledger::Owner;
-use super::schedule::Usage;
+use super::ledger::{Note, Owner};
+use super::schedule::{Schedule, Usage};
 use super::{lock, pool};
 use crate::error::{Error, LimitError, Result, code};
 use std::alloc::Layout;
@@ -79,6 +79,21 @@ impl Allocation {
         let Some(gpu) = self.engine.gpu() else { return Ok(()) };
         let (lanes, time) = self.usage.suspects();
         gpu.settle(&self.engine.ledger, lanes, time)
+    }
+
+    /// After a copy from `from` was stamped on it: lets a read of it return the faults that one of `from` would.
+    /// A GPU has a `schedule`.
+    pub fn inherit_faults(&self, from: &Allocation, schedule: Option<&mut Schedule>) {
+        let (note, (suspects, _)) =
+            (Note::Copied { from: from.owner, to: self.owner }, from.usage.suspects());
+        match schedule {
+            Some(_) if suspects.is_empty() => {}
+            Some(schedule) => {
+                self.usage.suspect(suspects);
+                schedule.note(&self.engine.ledger, note);
+            }
+            None => lock(&self.engine.ledger).apply(note),
+        }
     }
 
     /// Waits until the host could read the memory, or write it.

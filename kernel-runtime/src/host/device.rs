@@ -5,7 +5,7 @@ use super::engine::Engine;
 use super::graph::Graph;
 use super::ledger::Owner;
 use super::pinned::Pinned;
-use super::schedule::{DEFAULT_LANE, Role};
+use super::schedule::DEFAULT_LANE;
 use super::stream::Stream;
 use super::{allocation, cpu, event, gpu, pool, setting, tell_user};
 use crate::Plain;
@@ -128,7 +128,7 @@ impl Device {
 
     /// A new queue, whose work can run beside that of the device's other queues.
     pub fn stream(&self) -> Result<Stream> {
-        Stream::new(self.clone(), Role::Stream)
+        Stream::new(self.clone())
     }
 
     /// Records the launches and copies that `work` asks of the stream that it is given, and runs none of them.

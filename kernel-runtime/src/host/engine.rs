@@ -111,12 +111,15 @@ impl Engine {
     }
 }
 
-/// Prints the known faults of handles that are never dropped, such as one in a `static`. It waits for
-/// nothing, because another thread or a kernel may never finish.
+/// Prints the faults of handles that are never dropped, such as one in a `static`. It waits for no launch,
+/// because another thread or a kernel may never finish.
 extern "C" fn report_at_exit() {
     print::report_unread();
     let Ok(engines) = ENGINES.try_lock() else { return };
     for engine in engines.iter() {
+        if let Some(gpu) = engine.gpu() {
+            let _ = gpu.settle_idle_lanes(&engine.ledger);
+        }
         if let Ok(mut ledger) = engine.ledger.try_lock() {
             ledger.report_all();
         }

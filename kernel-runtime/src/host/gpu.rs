@@ -35,6 +35,8 @@ pub(super) struct Gpu {
     pub driver: &'static Driver,
     pub properties: Properties,
     pub context: Context,
+    /// 0 for the primary context. The others on this GPU count from 1.
+    context_number: usize,
     pub pool: Mutex<Pool>,
     schedule: Mutex<Schedule>,
 }
@@ -46,6 +48,8 @@ pub(super) struct Slot {
     fast: OnceLock<Option<Fast>>,
     /// Held during the JIT. A failure is not kept, because its cause may pass.
     compiling: Mutex<()>,
+    /// For the GPU's next context.
+    next: OnceLock<Box<Slot>>,
 }
 
 pub(super) struct Loaded {
@@ -105,16 +109,30 @@ impl Gpu {
             );
         }
         let context = Context::retain(driver, &properties)?;
-        let schedule = Mutex::new(Schedule::new(&context.enter()?)?);
-        Ok(Gpu { driver, properties, context, pool: Mutex::default(), schedule })
+        Gpu::new(driver, properties, context, 0)
     }
 
-    fn into_engine(self) -> Engine {
+    pub fn new(
+        driver: &'static Driver,
+        properties: Properties,
+        context: Context,
+        context_number: usize,
+    ) -> Result<Gpu> {
+        let schedule = Mutex::new(Schedule::new(&context.enter()?)?);
+        Ok(Gpu { driver, properties, context, context_number, pool: Mutex::default(), schedule })
+    }
+
+    pub fn into_engine(self) -> Engine {
         let gpu = &self.properties;
+        let context = if self.context_number == 0 {
+            String::new()
+        } else {
+            format!(", context {}", self.context_number)
+        };
         let resident = u64::from(gpu.multiprocessors) * u64::from(gpu.threads_per_multiprocessor);
         Engine {
             name: gpu.name.clone(),
-            label: format!("GPU {} ({})", gpu.ordinal, gpu.name),
+            label: format!("GPU {} ({}{context})", gpu.ordinal, gpu.name),
             line: gpu.to_string(),
             memory: gpu.memory,
             limits: Limits {
@@ -132,6 +150,11 @@ impl Gpu {
         }
     }
 
+    /// `None` while another thread has it.
+    pub fn try_schedule(&self) -> Option<MutexGuard<'_, Schedule>> {
+        self.schedule.try_lock().ok()
+    }
+
     /// It is locked before the ledger.
     pub fn schedule(&self) -> MutexGuard<'_, Schedule> {
         lock(&self.schedule)
@@ -147,7 +170,8 @@ impl Gpu {
         self.context.usable()?;
         let slots =
             kernel.slots.get_or_init(|| (0..self.driver.gpu_count).map(|_| Slot::default()).collect());
-        Ok(&slots[self.properties.ordinal])
+        let first = &slots[self.properties.ordinal];
+        Ok((0..self.context_number).fold(first, |slot, _| slot.next.get_or_init(Box::default)))
     }
 
     /// As `load`, for the kernel's fast module.

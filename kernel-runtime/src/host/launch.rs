@@ -11,16 +11,15 @@ use super::plan::Planner;
 use super::print;
 use super::queue::{Place, Queue};
 use super::schedule::{Route, Use};
-use super::slice::sealed::Source;
+use super::slice::sealed::{Guest, Source};
 use super::slice::{Slice, SliceMut};
 use crate::error::{Error, Result};
 use kernel_ir::interface::{ABSENT, Interface, Param};
-use std::marker::PhantomData;
 use std::sync::Arc;
 
 /// One argument of a launch, borrowed until the launch is queued.
 #[derive(Clone, Copy)]
-pub struct Arg<'a>(pub(super) Payload<'a>, pub(super) PhantomData<&'a ()>);
+pub struct Arg<'a>(pub(super) Payload<'a>, pub(super) Option<Guest<'a>>);
 
 #[derive(Clone, Copy)]
 pub(super) enum Payload<'a> {
@@ -28,7 +27,7 @@ pub(super) enum Payload<'a> {
         data: *const u8,
         size: usize,
     },
-    /// `None` has no allocation, and [`ABSENT`] as its length.
+    /// `None` has no allocation, and [`ABSENT`] as its length. Another library's slice has none either.
     Slice {
         address: u64,
         len: u64,
@@ -39,9 +38,13 @@ pub(super) enum Payload<'a> {
 }
 
 impl<'a> Arg<'a> {
+    pub(super) fn new(payload: Payload<'a>) -> Self {
+        Arg(payload, None)
+    }
+
     /// For a parameter passed by value.
     pub fn value<T>(value: &'a T) -> Self {
-        Arg(Payload::Value { data: std::ptr::from_ref(value).cast(), size: size_of::<T>() }, PhantomData)
+        Arg::new(Payload::Value { data: std::ptr::from_ref(value).cast(), size: size_of::<T>() })
     }
 
     /// For `&[T]`.
@@ -51,7 +54,7 @@ impl<'a> Arg<'a> {
 
     /// For `&mut [T]`.
     pub fn slice_mut<T>(slice: &'a mut (impl SliceMut<T> + ?Sized)) -> Self {
-        Arg::of(Some((*slice).source()), true)
+        Arg::of(Some(slice.source_mut()), true)
     }
 
     /// For `Option<&[T]>`.
@@ -61,14 +64,16 @@ impl<'a> Arg<'a> {
 
     /// For `Option<&mut [T]>`.
     pub fn optional_mut<T>(slice: Option<&'a mut (dyn SliceMut<T> + '_)>) -> Self {
-        Arg::of(slice.map(|slice| (*slice).source()), true)
+        Arg::of(slice.map(|slice| slice.source_mut()), true)
     }
 
     fn of<T>(source: Option<Source<'a, T>>, mutable: bool) -> Self {
-        let span = source.map(|Source::Ours(span)| span);
-        let (address, len) = span.map_or((0, ABSENT), |span| (span.address, span.len as u64));
-        let allocation = span.map(|span| span.allocation);
-        Arg(Payload::Slice { address, len, element_size: size_of::<T>(), allocation, mutable }, PhantomData)
+        let (address, len, allocation, guest) = match source {
+            None => (0, ABSENT, None, None),
+            Some(Source::Ours(span)) => (span.address, span.len as u64, Some(span.allocation), None),
+            Some(Source::Guest(guest, len)) => (0, len as u64, None, Some(guest)),
+        };
+        Arg(Payload::Slice { address, len, element_size: size_of::<T>(), allocation, mutable }, guest)
     }
 }
 
@@ -94,12 +99,35 @@ pub unsafe fn launch(
     args: &mut [Arg<'_>],
 ) -> Result<()> {
     // SAFETY: the contract is the same.
-    unsafe { launch_on(queue.place()?, kernel, grid, args) }
+    unsafe { launch_anywhere(queue.place()?, kernel, grid, args) }
 }
 
 /// The part that is not generic, so that it is compiled once.
-unsafe fn launch_on(place: Place<'_>, kernel: &'static Kernel, grid: Grid, args: &[Arg<'_>]) -> Result<()> {
-    let Place { device, route, recorder } = place;
+unsafe fn launch_anywhere(
+    place: Place<'_>,
+    kernel: &'static Kernel,
+    grid: Grid,
+    args: &mut [Arg<'_>],
+) -> Result<()> {
+    #[cfg(feature = "cudarc-0_19")]
+    if place.cudarc.is_some() || args.iter().any(|arg| arg.1.is_some()) {
+        // SAFETY: the contract is the same.
+        return unsafe { super::cudarc::launch(place, kernel, grid, args) };
+    }
+    // SAFETY: the contract is the same.
+    unsafe { launch_on(place, kernel, grid, args) }
+}
+
+/// # Safety
+///
+/// As for [`launch`]. Any slices of another library have their addresses, and are ready for the route's stream.
+pub(super) unsafe fn launch_on(
+    place: Place<'_>,
+    kernel: &'static Kernel,
+    grid: Grid,
+    args: &[Arg<'_>],
+) -> Result<()> {
+    let Place { device, route, recorder, .. } = place;
     device.engine.usable()?;
     let launch = Launch { device, route, kernel, interface: kernel.interface()?, grid, args };
     launch.check_arguments()?;
@@ -125,12 +153,12 @@ impl Payload<'_> {
             (&Payload::Value { size, .. }, Param::Scalar(ty)) => size == ty.size() as usize,
             (&Payload::Value { size, .. }, Param::Bytes { size: wanted, .. }) => size as u64 == wanted,
             (
-                &Payload::Slice { address, element_size: size, allocation, mutable: writable, .. },
+                &Payload::Slice { address, len, element_size: size, mutable: writable, .. },
                 Param::Slice { element_size, align, mutable, optional },
             ) => {
                 (size as u64, writable) == (element_size, mutable)
                     && address.is_multiple_of(align.into())
-                    && (optional || allocation.is_some())
+                    && (optional || len != ABSENT)
             }
             _ => false,
         }
@@ -186,7 +214,7 @@ impl<'a> Launch<'a> {
         Planner { kernel: self.kernel.name(), interface, device, limits, kernel_threads }
     }
 
-    fn check_arguments(&self) -> Result<()> {
+    pub fn check_arguments(&self) -> Result<()> {
         let (name, engine) = (self.kernel.name(), self.device.engine);
         let mut params = self.interface.declared_params().iter();
         let mut fit = true;

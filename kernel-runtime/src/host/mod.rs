@@ -3,6 +3,8 @@
 mod allocation;
 pub(crate) mod buffer;
 pub(crate) mod cpu;
+#[cfg(feature = "cudarc-0_19")]
+pub(crate) mod cudarc;
 pub(crate) mod device;
 mod engine;
 pub(crate) mod event;
@@ -15,6 +17,8 @@ pub(crate) mod kernel;
 pub(crate) mod launch;
 mod ledger;
 pub(crate) mod link;
+#[cfg(feature = "nccl")]
+pub mod nccl;
 pub(crate) mod pinned;
 mod plan;
 mod pool;
@@ -28,6 +32,7 @@ mod span;
 pub(crate) mod stream;
 pub(crate) mod tensor_map;
 mod transfer;
+pub(crate) mod tune;
 
 use crate::error::{Error, Result};
 use std::io::Write;

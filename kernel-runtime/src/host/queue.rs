@@ -15,6 +15,21 @@ pub struct Place<'a> {
     pub(super) route: Route,
     /// During a capture, the work goes here instead.
     pub(super) recorder: Option<&'a Recorder>,
+    /// The queue, if it is cudarc's.
+    #[cfg(feature = "cudarc-0_19")]
+    pub(super) cudarc: Option<&'a cudarc::driver::CudaStream>,
+}
+
+impl<'a> Place<'a> {
+    pub(super) fn new(device: &'a Device, route: Route) -> Self {
+        Place {
+            device,
+            route,
+            recorder: None,
+            #[cfg(feature = "cudarc-0_19")]
+            cudarc: None,
+        }
+    }
 }
 
 pub(super) mod sealed {
@@ -24,7 +39,7 @@ pub(super) mod sealed {
 }
 
 /// Where a launch is queued: a [`Device`] or a [`Stream`](crate::Stream), or a reference or smart pointer to
-/// one. The trait is sealed.
+/// one. With the feature `cudarc-0_19`, cudarc's `CudaStream` is one too. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot be launched on `{Self}`",
     label = "expected a `Device`",
@@ -37,7 +52,7 @@ pub trait Queue: sealed::Sealed {
 
 impl sealed::Sealed for Device {
     fn place(&self) -> Result<Place<'_>> {
-        Ok(Place { device: self, route: Route::DEFAULT, recorder: None })
+        Ok(Place::new(self, Route::DEFAULT))
     }
 }
 

@@ -7,12 +7,21 @@ use std::sync::Arc;
 
 /// These are generic because another crate may implement a public trait for our types if `T` is its own.
 pub(super) mod sealed {
-    use crate::error::Result;
+    use crate::error::{Error, Result};
     use crate::host::span::Span;
 
     pub enum Source<'a, T> {
         Ours(Span<'a, T>),
+        /// Another library's memory, with its length.
+        Guest(Guest<'a>, usize),
     }
+
+    #[cfg(feature = "cudarc-0_19")]
+    pub use crate::host::cudarc::Guest;
+
+    #[cfg(not(feature = "cudarc-0_19"))]
+    #[derive(Clone, Copy)]
+    pub struct Guest<'a>(std::convert::Infallible, std::marker::PhantomData<&'a ()>);
 
     pub trait Readable<T> {
         fn source(&self) -> Source<'_, T>;
@@ -21,18 +30,27 @@ pub(super) mod sealed {
         fn span(&self) -> Result<Span<'_, T>> {
             match self.source() {
                 Source::Ours(span) => Ok(span),
+                Source::Guest(..) => Err(Error::invalid(
+                    "cudarc's memory can only be passed to a launch\nhelp: use a `Buffer` here; to copy between \
+                     the two, `cudarc_0_19::lend` the buffer to cudarc"
+                        .to_owned(),
+                )),
             }
         }
     }
 
     /// While it is borrowed mutably, nothing else can reach its span's memory.
-    pub trait Writable<T> {}
+    pub trait Writable<T>: Readable<T> {
+        fn source_mut(&mut self) -> Source<'_, T> {
+            self.source()
+        }
+    }
 }
 
 use sealed::{Readable, Source, Writable};
 
 /// Device memory that a kernel can take as `&[T]`: a [`Buffer`], a [`View`] or a [`ViewMut`], or a reference or
-/// smart pointer to one. The trait is sealed.
+/// smart pointer to one. With the feature `cudarc-0_19`, so are cudarc's slices and views. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel as `&[{T}]`",
     label = "expected a `Buffer<{T}>`, or a view of one",
@@ -43,6 +61,7 @@ pub trait Slice<T>: Readable<T> {
     fn len(&self) -> usize {
         match self.source() {
             Source::Ours(span) => span.len,
+            Source::Guest(_, len) => len,
         }
     }
 
@@ -59,7 +78,7 @@ pub trait Slice<T>: Readable<T> {
 }
 
 /// Device memory that a kernel can take as `&mut [T]`: a [`Buffer`] or a [`ViewMut`], or a mutable reference
-/// or a `Box` to one. The trait is sealed.
+/// or a `Box` to one. With the feature `cudarc-0_19`, so are `CudaSlice` and `CudaViewMut`. The trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed to a kernel as `&mut [{T}]`",
     label = "expected a `Buffer<{T}>`, or a mutable view of one",
@@ -91,7 +110,11 @@ macro_rules! pointers {
             impl<T, S: Slice<T> + ?Sized> Slice<T> for $shared {}
         )*
         $(
-            impl<T, S: SliceMut<T> + ?Sized> Writable<T> for $exclusive {}
+            impl<T, S: SliceMut<T> + ?Sized> Writable<T> for $exclusive {
+                fn source_mut(&mut self) -> Source<'_, T> {
+                    (**self).source_mut()
+                }
+            }
 
             #[diagnostic::do_not_recommend]
             impl<T, S: SliceMut<T> + ?Sized> SliceMut<T> for $exclusive {}

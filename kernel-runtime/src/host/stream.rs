@@ -4,7 +4,7 @@ use super::allocation::Kind;
 use super::buffer::Buffer;
 use super::device::Device;
 use super::event::{self, Event};
-use super::graph::Recorder;
+use super::graph::{Recorder, Step};
 use super::pinned::Pinned;
 use super::queue::sealed::Sealed;
 use super::queue::{Place, Queue};
@@ -47,20 +47,23 @@ pub struct Stream {
 }
 
 impl Stream {
-    pub(super) fn new(device: Device, role: Role) -> Result<Stream> {
+    pub(super) fn new(device: Device) -> Result<Stream> {
         let lane = match device.engine.gpu() {
-            Some(gpu) if role != Role::Default => gpu.schedule().take_lane(&gpu.context.enter()?, role)?,
-            _ => DEFAULT_LANE,
+            Some(gpu) => gpu.schedule().take_lane(&gpu.context.enter()?, Role::Stream)?,
+            None => DEFAULT_LANE,
         };
         Ok(Stream { device, lane, recorder: None })
     }
 
     /// What `work` asks of a stream that runs nothing.
-    pub(super) fn capture(device: &Device, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Recorder> {
-        let mut stream =
-            Stream { device: device.clone(), lane: DEFAULT_LANE, recorder: Some(Recorder::default()) };
+    pub(super) fn capture(
+        device: &Device,
+        recorder: Recorder,
+        work: impl FnOnce(&Stream) -> Result<()>,
+    ) -> Result<Vec<Step>> {
+        let mut stream = Stream { device: device.clone(), lane: DEFAULT_LANE, recorder: Some(recorder) };
         work(&stream)?;
-        Ok(stream.recorder.take().unwrap_or_default())
+        Ok(stream.recorder.take().unwrap_or_default().into_steps())
     }
 
     /// Fails during a capture, when nothing runs.
@@ -199,7 +202,7 @@ impl Stream {
 
 impl Sealed for Stream {
     fn place(&self) -> Result<Place<'_>> {
-        Ok(Place { device: &self.device, route: Route::to(self.lane), recorder: self.recorder.as_ref() })
+        Ok(Place { recorder: self.recorder.as_ref(), ..Place::new(&self.device, Route::to(self.lane)) })
     }
 }
 

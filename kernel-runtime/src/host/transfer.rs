@@ -3,13 +3,12 @@
 use super::allocation::{Allocation, Kind};
 use super::cpu::pointer;
 use super::engine::Engine;
-use super::ledger::Note;
-use super::lock;
 use super::queue::Place;
 use super::schedule::{Route, Schedule, Use};
 use super::span::Span;
 use crate::driver::{Copying, Current, RawStream};
 use crate::error::{Error, Result};
+use std::alloc::Layout;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -65,7 +64,7 @@ impl Transfer {
                     None => to.write_bytes(0, self.bytes),
                 }
             }
-            self.pass_on_faults(engine, None);
+            self.pass_on_faults(None);
             return Ok(());
         };
         let current = gpu.context.enter()?;
@@ -74,7 +73,7 @@ impl Transfer {
         // SAFETY: the copy was admitted, and is stamped on the allocations, which wait for it before they go.
         unsafe { self.issue(&current, stream) }?;
         schedule.stamp(&current, route, self.uses())?;
-        self.pass_on_faults(engine, Some(&mut schedule));
+        self.pass_on_faults(Some(&mut schedule));
         if self.uses().any(|used| used.allocation.kind == Kind::Pinned) {
             // The host or another stream is about to wait for this copy, and should wait for nothing later.
             schedule.mark(&current, route.lane)?;
@@ -103,17 +102,27 @@ impl Transfer {
     }
 
     /// Lets a read of the copy return the faults that a read of its source would.
-    pub fn pass_on_faults(&self, engine: &Engine, schedule: Option<&mut Schedule>) {
-        let (to, Some((from, _))) = (&self.to.0, &self.from) else { return };
-        to.raw.store(true, Ordering::Relaxed);
-        let (note, (suspects, _)) = (Note::Copied { from: from.owner, to: to.owner }, from.usage.suspects());
-        match schedule {
-            Some(_) if suspects.is_empty() => {}
-            Some(schedule) => {
-                to.usage.suspect(suspects);
-                schedule.note(&engine.ledger, note);
-            }
-            None => lock(&engine.ledger).apply(note),
+    pub fn pass_on_faults(&self, schedule: Option<&mut Schedule>) {
+        if let Some((from, _)) = &self.from {
+            self.to.0.raw.store(true, Ordering::Relaxed);
+            self.to.0.inherit_faults(from, schedule);
         }
+    }
+
+    /// A new buffer for `bytes` bytes at `address`, with the transfers that save them there and bring them back.
+    ///
+    /// # Safety
+    ///
+    /// The bytes lie within `allocation`, and are borrowed exclusively whenever the second is submitted.
+    pub unsafe fn backup(allocation: &Arc<Allocation>, address: u64, bytes: usize) -> Result<[Transfer; 2]> {
+        let copy = Allocation::new(allocation.engine, Kind::Plain, bytes, Layout::new::<u8>())?;
+        let (original, copy) = ((Arc::clone(allocation), address), (Arc::clone(&copy), copy.address));
+        let save = Transfer { to: copy.clone(), from: Some(original.clone()), bytes };
+        Ok([save, Transfer { to: original, from: Some(copy), bytes }])
+    }
+
+    /// The allocation, address and size of what it writes.
+    pub fn target(&self) -> (&Arc<Allocation>, u64, usize) {
+        (&self.to.0, self.to.1, self.bytes)
     }
 }

@@ -168,6 +168,25 @@ fn a_launch_allocates_nothing_and_waits_for_nothing() {
 }
 
 #[test]
+fn nor_does_one_on_any_stream_or_a_replay() {
+    Machine::h100().run(|| {
+        let (dev, theirs) = (gpu(), cudarc::driver::CudaContext::new(0).unwrap().new_stream().unwrap());
+        let (ours, mut z) = (dev.stream().unwrap(), theirs.alloc_zeros(8).unwrap());
+        let (x, mut y) = (dev.zeros(8).unwrap(), dev.zeros(8).unwrap());
+        let graph = dev.capture(|stream| scale::launch(stream, 8, 2.0, &x, &mut y)).unwrap();
+        let mut round = || {
+            scale::launch(&ours, 8, 2.0, &x, &mut y)?;
+            scale::launch(&theirs, 8, 2.0, &y, &mut z)?;
+            graph.replay(&dev)
+        };
+        round().unwrap();
+        let before = ALLOCATIONS.get();
+        (0..5000).for_each(|_| round().unwrap());
+        assert_eq!(ALLOCATIONS.get(), before);
+    });
+}
+
+#[test]
 fn a_buffer_is_freed_only_after_the_launches_that_read_it() {
     Machine::h100().run(|| {
         let dev = gpu();

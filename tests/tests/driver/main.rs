@@ -6,6 +6,7 @@ mod child;
 mod errors;
 mod fake;
 mod fast;
+mod interop;
 mod kernels;
 mod launches;
 mod linking;
@@ -15,3 +16,4 @@ mod printing;
 #[path = "../runtime/shuffled.rs"]
 mod shuffled;
 mod streams;
+mod tuning;

@@ -8,6 +8,7 @@ use std::process::Command;
 use std::sync::Mutex;
 
 const SOURCES: &[(&str, &str)] = &[
+    ("guests.rs", include_str!("libcuda/guests.rs")),
     ("lib.rs", include_str!("libcuda/lib.rs")),
     ("link.rs", include_str!("libcuda/link.rs")),
     ("state.rs", include_str!("libcuda/state.rs")),
@@ -110,6 +111,10 @@ fn library_folder(lacks: &str) -> PathBuf {
             .arg(work.path().join("lib.rs"))
             .status();
         assert!(status.expect("rustc builds the mock").success());
+        // cudarc looks for these names, and must not find the machine's own libraries.
+        for name in ["libcuda.so", "libnccl.so"] {
+            let _ = std::os::unix::fs::symlink("libcuda.so.1", folder.join(name));
+        }
         std::fs::rename(built, folder.join("libcuda.so.1")).unwrap();
     }
     folder

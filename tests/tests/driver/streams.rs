@@ -5,14 +5,19 @@ use crate::kernels::{gpu, poke, scale};
 use crate::mock::{Machine, ask, calls, logged};
 use crate::shuffled;
 use kernel_runtime::prelude::*;
-use kernel_runtime::{Error, Queue, Result};
+use kernel_runtime::{Error, Queue, Result, Slice, SliceMut};
 
 /// A launch that shows as `id` in the mock's list of what ran.
-fn copy(queue: &impl Queue, id: usize, from: &Buffer<f32>, to: &mut Buffer<f32>) -> Result<()> {
+pub fn copy(
+    queue: &impl Queue,
+    id: usize,
+    from: &impl Slice<f32>,
+    to: &mut impl SliceMut<f32>,
+) -> Result<()> {
     scale::launch(queue, Grid::new(id, 1), 1.0, from, to)
 }
 
-fn buffers<const N: usize>(dev: &Device) -> [Buffer<f32>; N] {
+pub fn buffers<const N: usize>(dev: &Device) -> [Buffer<f32>; N] {
     let buffers = [(); N].map(|()| dev.zeros(4).unwrap());
     dev.synchronize().unwrap();
     buffers

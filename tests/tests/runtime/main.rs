@@ -6,12 +6,15 @@ mod faults;
 mod foreign;
 mod graphs;
 mod grids;
+mod interop;
 mod large;
 mod launches;
 mod limits;
+mod nccl;
 mod printing;
 mod shuffled;
 mod streams;
+mod tuning;
 
 use kernel_runtime::prelude::*;
 

@@ -3,6 +3,7 @@
 mod build_time;
 mod cpu;
 mod harness;
+mod launch;
 mod rows;
 
 use clap::{Parser, Subcommand};
@@ -23,6 +24,8 @@ enum Command {
     BuildTime,
     /// Times the CPU device beside plain Rust loops, and the checked device beside it. Needs no GPU
     Cpu,
+    /// Measures what a launch costs the host, beside a raw `cuLaunchKernel`, and what a first launch takes
+    Launch(launch::Options),
 }
 
 fn main() -> std::process::ExitCode {
@@ -30,6 +33,7 @@ fn main() -> std::process::ExitCode {
     kernel_examples::exit_code(match options.command {
         Some(Command::BuildTime) => build_time::run(),
         Some(Command::Cpu) => cpu::run(),
+        Some(Command::Launch(options)) => options.run(),
         None => options.suite.run(rows::ROWS),
     })
 }

@@ -3,7 +3,7 @@
 mod native;
 mod recorder;
 
-pub(super) use recorder::Recorder;
+pub(super) use recorder::{Recorder, Step};
 
 use super::allocation::Allocation;
 use super::device::Device;
@@ -14,7 +14,6 @@ use super::schedule::Use;
 use super::stream::Stream;
 use crate::error::{Error, Result};
 use native::Native;
-use recorder::Step;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::atomic::Ordering;
@@ -52,7 +51,7 @@ impl Graph {
     pub(super) fn capture(device: &Device, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
         let (engine, place) = (device.engine, device.place()?);
         engine.usable()?;
-        let steps = Stream::capture(device, work)?.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let steps = Stream::capture(device, Recorder::default(), work)?;
         let mut memory = BTreeMap::new();
         let mut add = |Use { allocation, writes }: Use<'_>| {
             memory.entry(Arc::as_ptr(allocation)).or_insert_with(|| (Arc::clone(allocation), false)).1 |=
@@ -101,6 +100,8 @@ impl Graph {
                 engine.label, other.label
             )));
         }
+        #[cfg(feature = "cudarc-0_19")]
+        super::cudarc::refuse_capture(place, "replay a graph")?;
         if let Some(recorder) = place.recorder {
             self.steps.iter().for_each(|step| recorder.push(step.clone()));
             return Ok(());
@@ -121,11 +122,7 @@ impl Graph {
         match &self.native {
             // SAFETY: those are its steps and their memory, and the lock keeps other replays away.
             Some(native) => unsafe { native.replay(place, &self.steps, uses) },
-            None => self.steps.iter().try_for_each(|step| match step {
-                // SAFETY: a kept launch has the right types.
-                Step::Launch(launch) => unsafe { launch.at(place).run() },
-                Step::Transfer(transfer) => transfer.run(engine, place.route),
-            }),
+            None => self.steps.iter().try_for_each(|step| step.run(place)),
         }
     }
 

@@ -88,7 +88,7 @@ impl Native {
                     schedule.add_pending(&launch.at(place), time);
                     added += 1;
                 }
-                Step::Transfer(transfer) => transfer.pass_on_faults(engine, Some(&mut schedule)),
+                Step::Transfer(transfer) => transfer.pass_on_faults(Some(&mut schedule)),
             }
             Ok(())
         });

@@ -9,22 +9,25 @@ use crate::host::queue::Place;
 use crate::host::transfer::Transfer;
 use crate::host::{cpu, lock};
 use kernel_ir::interface::Interface;
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::sync::{Arc, Mutex};
 
 #[derive(Default)]
-pub(in crate::host) struct Recorder(pub(super) Mutex<Vec<Step>>);
+pub(in crate::host) struct Recorder {
+    steps: Mutex<Vec<Step>>,
+    /// The steps may never run, so their kernels are not compiled yet.
+    tentative: bool,
+}
 
 #[derive(Clone)]
-pub(super) enum Step {
+pub(in crate::host) enum Step {
     Launch(Arc<KeptLaunch>),
     Transfer(Transfer),
 }
 
 /// A launch whose arguments have the types that its kernel was compiled for.
-pub(super) struct KeptLaunch {
-    kernel: &'static Kernel,
+pub(in crate::host) struct KeptLaunch {
+    pub kernel: &'static Kernel,
     interface: &'static Interface,
     grid: Grid,
     /// They point into the two vectors below, whose elements never move.
@@ -38,10 +41,30 @@ unsafe impl Send for KeptLaunch {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for KeptLaunch {}
 
+impl Step {
+    /// No replay is under way, unless this is part of it.
+    pub fn run(&self, place: Place<'_>) -> Result<()> {
+        match self {
+            // SAFETY: a kept launch has the right types.
+            Step::Launch(launch) => unsafe { launch.at(place).run() },
+            Step::Transfer(transfer) => transfer.run(place.device.engine, place.route),
+        }
+    }
+}
+
 impl Recorder {
+    pub fn tentative() -> Recorder {
+        Recorder { tentative: true, ..Recorder::default() }
+    }
+
+    pub fn into_steps(self) -> Vec<Step> {
+        std::mem::take(&mut lock(&self.steps))
+    }
+
     /// Fails now if the launch would.
     pub fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         match launch.device.engine.gpu() {
+            _ if self.tentative => {}
             Some(gpu) => drop(gpu.prepare(&gpu.context.enter()?, launch)?),
             None => drop(cpu::plan(launch)?),
         }
@@ -56,7 +79,7 @@ impl Recorder {
     }
 
     pub(super) fn push(&self, step: Step) {
-        lock(&self.0).push(step);
+        lock(&self.steps).push(step);
     }
 }
 
@@ -80,7 +103,7 @@ impl KeptLaunch {
                 Payload::Slice { address, len, element_size, allocation, mutable }
             }
         };
-        let args = launch.args.iter().map(|arg| Arg(keep(arg.0), PhantomData)).collect();
+        let args = launch.args.iter().map(|arg| Arg::new(keep(arg.0))).collect();
         let Launch { kernel, grid, .. } = *launch;
         Ok(KeptLaunch {
             kernel,

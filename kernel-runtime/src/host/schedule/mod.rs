@@ -32,19 +32,25 @@ const MAX_MARKS: usize = 16;
 pub(super) enum Role {
     Default,
     Stream,
+    /// It does no work itself, but follows each piece that goes into another library's stream.
+    #[cfg(feature = "cudarc-0_19")]
+    Shadow,
 }
 
 /// Where work goes.
 #[derive(Clone, Copy)]
 pub(super) struct Route {
     pub lane: usize,
+    /// Another library's stream, which gets the work in the lane's stead. It may be gone, or mean another stream
+    /// on another thread, by the time that something must wait for the work. So the lane follows it at once.
+    pub via: Option<RawStream>,
 }
 
 impl Route {
     pub const DEFAULT: Route = Route::to(DEFAULT_LANE);
 
     pub const fn to(lane: usize) -> Route {
-        Route { lane }
+        Route { lane, via: None }
     }
 }
 
@@ -77,6 +83,8 @@ pub(super) struct Schedule {
     clock: u64,
     lanes: Vec<Lane>,
     reader: Reader,
+    /// The event through which a lane and another library's stream follow each other.
+    bridge: Option<RawEvent>,
     /// What the faults of pending launches will have missed, with the times.
     journal: VecDeque<(u64, Note)>,
 }
@@ -84,7 +92,8 @@ pub(super) struct Schedule {
 impl Schedule {
     pub fn new(current: &Current<'_>) -> Result<Schedule> {
         let reader = Reader::new(current)?;
-        let mut schedule = Schedule { clock: 0, lanes: Vec::new(), reader, journal: VecDeque::new() };
+        let mut schedule =
+            Schedule { clock: 0, lanes: Vec::new(), reader, bridge: None, journal: VecDeque::new() };
         schedule.take_lane(current, Role::Default)?;
         Ok(schedule)
     }
@@ -132,22 +141,39 @@ impl Schedule {
         uses: impl Iterator<Item = Use<'a>>,
     ) -> Result<RawStream> {
         // With one lane, all is in order already.
-        if self.lanes.len() > 1 {
+        if self.lanes.len() > 1 || route.via.is_some() {
             for (lanes, time) in uses.flat_map(|used| used.allocation.usage.rivals(used.writes)) {
                 lanes.into_iter().try_for_each(|other| self.follow(current, route, other, time))?;
             }
         }
-        Ok(self.lanes[route.lane].stream)
+        Ok(route.via.unwrap_or(self.lanes[route.lane].stream))
     }
 
     /// Makes the later work of `route` wait for that of the lane `other` up to `time`.
     fn follow(&mut self, current: &Current<'_>, route: Route, other: usize, time: u64) -> Result<()> {
         let time = time.min(self.lanes[other].last);
-        if other == route.lane || time <= self.lanes[other].done.max(self.lanes[route.lane].follows[other]) {
+        let in_order = other == route.lane || time <= self.lanes[route.lane].follows[other];
+        if time <= self.lanes[other].done || (in_order && route.via.is_none()) {
             return Ok(());
         }
         let mark = self.lanes[other].mark(current, time)?;
-        self.follow_event(current, route.lane, mark.event, (other, mark.time))
+        match route.via {
+            Some(stream) => current.follow(stream, mark.event),
+            None => self.follow_event(current, route.lane, mark.event, (other, mark.time)),
+        }
+    }
+
+    /// Makes the later work of the stream `behind` wait for all that is in the stream `ahead`.
+    fn bridge(&mut self, current: &Current<'_>, ahead: RawStream, behind: RawStream) -> Result<()> {
+        let event = *self.bridge.insert(self.bridge.map_or_else(|| current.create_event(false), Ok)?);
+        current.record(event, ahead)?;
+        current.follow(behind, event)
+    }
+
+    /// Makes another library's stream wait for all that is in `lane`.
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn lead(&mut self, current: &Current<'_>, lane: usize, via: RawStream) -> Result<()> {
+        self.bridge(current, self.lanes[lane].stream, via)
     }
 
     /// Makes `lane` wait for an event that [`record`](Self::record) put at `point`.
@@ -182,10 +208,14 @@ impl Schedule {
     /// Notes work that was admitted and has been queued, and gives its time.
     pub fn stamp<'a>(
         &mut self,
-        _current: &Current<'_>,
+        current: &Current<'_>,
         route: Route,
         uses: impl Iterator<Item = Use<'a>>,
     ) -> Result<u64> {
+        if let Some(via) = route.via {
+            // The work is under way, so if the lane cannot wait for it, the host must.
+            self.bridge(current, via, self.lanes[route.lane].stream).or_else(|_| current.synchronize(via))?;
+        }
         Ok(self.stamp_lane(route.lane, uses))
     }
 
@@ -207,6 +237,12 @@ impl Schedule {
     pub fn mark(&mut self, current: &Current<'_>, lane: usize) -> Result<()> {
         let lane = &mut self.lanes[lane];
         lane.mark(current, lane.last).map(drop)
+    }
+
+    /// The address of `count` fault records that are no lane's.
+    #[cfg(feature = "cudarc-0_19")]
+    pub fn new_records(&self, current: &Current<'_>, count: usize) -> Result<u64> {
+        self.reader.new_records(current, count)
     }
 
     /// The address of the fault record for the next launch in `lane`, which has room.

@@ -2,6 +2,7 @@
 
 use crate::driver::{Copying, Current, RawStream};
 use crate::error::{Error, Fault, Result};
+use crate::host::cpu::pointer;
 use crate::host::kernel::Kernel;
 use crate::host::ledger::Owner;
 use kernel_ir::message::FaultRecord;
@@ -32,12 +33,23 @@ pub(super) struct Records {
 /// Reads and clears records beside the work of the lanes.
 pub(super) struct Reader {
     pub stream: RawStream,
-    copies: Vec<FaultRecord>,
+    /// The address of [`MAX_PENDING`] records in pinned memory, to which the GPU copies several times as fast.
+    copies: u64,
 }
 
 impl Reader {
     pub fn new(current: &Current<'_>) -> Result<Reader> {
-        Ok(Reader { stream: current.create_stream()?, copies: vec![FaultRecord::default(); MAX_PENDING] })
+        Ok(Reader {
+            stream: current.create_stream()?,
+            copies: current.allocate_pinned(MAX_PENDING * RECORD_BYTES)?,
+        })
+    }
+
+    /// The address of `count` records that hold no fault. They are never freed.
+    pub fn new_records(&self, current: &Current<'_>, count: usize) -> Result<u64> {
+        let address = current.allocate(count * RECORD_BYTES)?;
+        // SAFETY: that much was just allocated.
+        unsafe { self.copy(current, Copying::Zeros { to: address }, count) }.map(|()| address)
     }
 
     /// # Safety
@@ -52,9 +64,7 @@ impl Reader {
 
 impl Records {
     pub fn new(current: &Current<'_>, reader: &Reader) -> Result<Records> {
-        let address = current.allocate(MAX_PENDING * RECORD_BYTES)?;
-        // SAFETY: that much was just allocated.
-        unsafe { reader.copy(current, Copying::Zeros { to: address }, MAX_PENDING) }?;
+        let address = reader.new_records(current, MAX_PENDING)?;
         let (pending, owners) = (VecDeque::with_capacity(MAX_PENDING), VecDeque::with_capacity(MAX_OWNERS));
         Ok(Records { address, first: 0, pending, owners })
     }
@@ -108,15 +118,18 @@ impl Records {
         mut found: impl FnMut(u64, Error, Vec<Owner>),
     ) -> Result<()> {
         while let count @ 1.. = self.count_until(done).min(MAX_PENDING - self.first) {
-            let (from, to) = (self.address + (self.first * RECORD_BYTES) as u64, reader.copies.as_mut_ptr());
+            let (from, to) = (self.address + (self.first * RECORD_BYTES) as u64, pointer(reader.copies));
             // SAFETY: both sides have `count` records, whose launches have ended, and any bits are a record.
-            unsafe { reader.copy(current, Copying::ToHost { to: to.cast(), from }, count) }?;
-            if reader.copies[..count].iter().any(|record| record.message != 0) {
+            let copies = unsafe {
+                reader.copy(current, Copying::ToHost { to, from }, count)?;
+                std::slice::from_raw_parts(to.cast::<FaultRecord>(), count)
+            };
+            if copies.iter().any(|record| record.message != 0) {
                 // SAFETY: as above.
                 unsafe { reader.copy(current, Copying::Zeros { to: from }, count) }?;
             }
             let mut end = 0;
-            for (launch, record) in self.pending.drain(..count).zip(&reader.copies) {
+            for (launch, record) in self.pending.drain(..count).zip(copies) {
                 end += launch.owners;
                 if record.message != 0 {
                     let fault = launch.kernel.valid().map(|valid| Fault::panic(valid.module(), record));

@@ -77,6 +77,19 @@ impl Gpu {
         })
     }
 
+    /// Moves the faults of the lanes whose work has all ended into the ledger, unless another thread is in the way.
+    pub(in crate::host) fn settle_idle_lanes(&self, ledger: &Mutex<Ledger>) -> Result<()> {
+        let Some(mut schedule) = self.try_schedule() else { return Ok(()) };
+        for index in 0..schedule.lanes.len() {
+            let lane = &mut schedule.lanes[index];
+            if lane.records.oldest().is_some() && self.context.enter()?.is_idle(lane.stream)? {
+                lane.done = lane.last;
+                schedule.read_records(&self.context.enter()?, ledger, index)?;
+            }
+        }
+        Ok(())
+    }
+
     /// The schedule, once `lane` has fault records for this many launches, or for half of all that it can have.
     pub(in crate::host) fn schedule_with_room(
         &self,

@@ -62,6 +62,7 @@ macro_rules! exports {
     )*};
 }
 
+mod guests;
 mod link;
 mod streams;
 
@@ -113,6 +114,7 @@ exports! {
             39 => 2048,
             75 => gpu.sm / 10,
             76 => gpu.sm % 10,
+            115 => 0,
             97 if version >= 9000 => gpu.opt_in_bytes(),
             _ => return Err(INVALID_VALUE),
         };
@@ -139,6 +141,7 @@ exports! {
 
     fn cuMemAlloc_v2(state, address: *mut u64, bytes: usize) {
         require(bytes > 0, INVALID_VALUE)?;
+        require(!state.current()?.is_capturing() || guests::is_relaxed(), 900)?;
         require(bytes <= state.current()?.free_bytes(), 2)?;
         let start = state.next_address;
         state.next_address += (bytes as u64).next_multiple_of(512) + 256;

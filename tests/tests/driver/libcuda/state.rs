@@ -6,6 +6,8 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 
 /// The handle of GPU 0 and of its context. It is not 0, so that an ordinal used as a handle fails.
 pub const FIRST_HANDLE: u32 = 70;
+/// What each further context on a GPU adds to that.
+pub const OTHER_CONTEXT: u32 = 1000;
 
 #[derive(Default)]
 pub struct State {
@@ -21,6 +23,7 @@ pub struct State {
     pub next_fault: Option<u64>,
     /// Whether each launch whose first argument is not 0 panics with that.
     pub fault_by_argument: bool,
+    pub last_collective: String,
     pub last_launch: Option<Launch>,
     calls: BTreeMap<&'static str, u32>,
     failures: BTreeMap<String, u32>,
@@ -101,7 +104,8 @@ impl State {
                 sm: number(sm),
                 multiprocessors: number(multiprocessors),
                 memory: 3900 << 20,
-                streams: [(0, Stream::default())].into(),
+                // The default stream, and the one that stands for each thread's own.
+                streams: [0, 2].map(|handle| (handle, Stream::default())).into(),
                 ..Gpu::default()
             }),
             ["fail", function, code] => drop(self.failures.insert(function.to_owned(), number(code))),
@@ -118,6 +122,7 @@ impl State {
                 return waiting.filter(|work| matches!(work, Work::Launch(_))).count().to_string();
             }
             ["ran"] => return format!("{:?}", std::mem::take(&mut self.gpus[0].ran)),
+            ["collective"] => return self.last_collective.clone(),
             ["target"] => return self.last_launch.as_ref().unwrap().target.clone(),
             ["can-fault"] => return self.last_launch.as_ref().unwrap().can_fault.to_string(),
             ["params"] => return format!("{:x?}", self.last_launch.as_ref().unwrap().params),
@@ -139,7 +144,7 @@ impl State {
     }
 
     pub fn current(&mut self) -> Result<&mut Gpu, u32> {
-        self.device(current_context().get() as u32).map_err(|_| 201)
+        self.device(current_context().get() as u32 % OTHER_CONTEXT).map_err(|_| 201)
     }
 
     /// The current GPU, once the work in its default stream has run.

@@ -67,6 +67,12 @@ exports! {
         gpu.run_until(end);
     }
 
+    fn cuStreamQuery(state, stream: usize) {
+        let gpu = state.current()?;
+        let end = gpu.end(stream);
+        require(gpu.has_reached(end), NOT_READY)?;
+    }
+
     fn cuStreamWaitEvent(state, stream: usize, event: *const Event, _flags: u32) {
         if let Some((point, _)) = *event {
             state.current()?.push(stream, Work::Follow(point));

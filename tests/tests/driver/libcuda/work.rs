@@ -38,6 +38,10 @@ impl Gpu {
         }
     }
 
+    pub fn is_capturing(&self) -> bool {
+        self.streams.values().any(|stream| stream.captured.is_some())
+    }
+
     pub fn end(&mut self, stream: usize) -> Point {
         let Stream { waiting, ran, .. } = self.stream(stream);
         (stream, *ran + waiting.len())
