@@ -110,20 +110,20 @@ fn the_bf16_gemm_is_exact_on_small_integers_of_any_shape() -> Result<()> {
     let dev = Device::best()?;
     // On a GPU also: more tiles than blocks, a last band of few rows, and more steps than stages.
     let large = [[2309, 2120, 328], [256, 256, 64], [1, 4104, 1032]].into_iter().filter(|_| dev.is_gpu());
-    for [m, n, k] in [[1, 8, 8], [67, 40, 72], [193, 136, 8]].into_iter().chain(large) {
+    let shapes = [[1, 8, 8], [67, 40, 72], [193, 136, 8], [9, 16, 328]].into_iter().chain(large);
+    // The portable variant also runs in the little shared memory that some GPUs have.
+    let is_hopper = gemm::kernel().variant_for(&dev)?.is_some_and(|variant| variant.target() == "sm_90a");
+    let grids = [Some(grid(&dev)?), (!is_hopper).then_some(grid(&dev)?.shared_bytes(99 << 10))];
+    for ([m, n, k], grid) in
+        shapes.flat_map(|shape| grids.into_iter().flatten().map(move |grid| (shape, grid)))
+    {
         let matrix =
             |len, seed| random(len, seed).into_iter().map(|x| bf16::from_f32((x * 9.0).floor() - 4.0));
         let (a, b): (Vec<_>, Vec<_>) = (matrix(m * k, 1).collect(), matrix(n * k, 2).collect());
         let (a_dev, b_dev, mut c) =
             (dev.upload(&a)?, dev.upload(&b)?, dev.upload(&vec![bf16::MAX; m * (n + 8)])?);
         let (a_map, b_map) = (TensorMap::new(&a_dev, m, k)?, TensorMap::new(&b_dev, n, k)?);
-        gemm::launch(
-            &dev,
-            grid(&dev)?,
-            &a_map,
-            &b_map,
-            &mut TensorMapMut::with_stride(&mut c, m, n, n + 8)?,
-        )?;
+        gemm::launch(&dev, grid, &a_map, &b_map, &mut TensorMapMut::with_stride(&mut c, m, n, n + 8)?)?;
         for (i, got) in c.to_vec()?.into_iter().enumerate().step_by(1 + m * n * k / 50_000_000) {
             let at = (i / (n + 8), i % (n + 8));
             let want = if at.1 < n { bf16::from_f64(element(k, &a, &b, at)) } else { bf16::MAX };

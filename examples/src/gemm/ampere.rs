@@ -1,4 +1,4 @@
-//! The product with `mma`, in safe code. All warps copy the next step's tiles in while they multiply this one's.
+//! The product with `mma`, in safe code. All warps copy later steps' tiles in while they multiply this one's.
 //!
 //! A block works on 192 by 128 elements of `c`, and each of its twelve warps on 64 by 32.
 
@@ -6,38 +6,53 @@ use super::{DEPTH, THREADS, for_each_tile};
 use kernel_runtime::prelude::*;
 use tensor::{Accumulator, Chunk, MatrixA, MatrixB, TensorMap, TensorMapMut, Tile, copy};
 
-/// Two stages, which fit in the 99 KiB that the smaller GPUs give a block.
 #[device]
 #[repr(C)]
-pub struct Shared {
-    pub a: [Tile<bf16, 192>; 2],
-    pub b: [Tile<bf16, 128>; 2],
+pub struct Stage {
+    pub a: Tile<bf16, 192>,
+    pub b: Tile<bf16, 128>,
+}
+
+/// For four stages if `limit` allows that. Two fit in the 99 KiB that the smaller GPUs give a block.
+#[device]
+pub fn shared_bytes(limit: usize) -> usize {
+    let four = tensor::dynamic_shared_bytes::<[Stage; 4]>();
+    if four <= limit { four } else { tensor::dynamic_shared_bytes::<[Stage; 2]>() }
 }
 
 #[device]
 pub fn run(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMapMut<bf16, 16>) {
-    let (shared, warp) = (tensor::dynamic_shared::<Shared>(), thread_idx().x / 32);
+    let is_deep = shared_slice::<u8>().len() >= shared_bytes(usize::MAX);
+    let stages: &mut [Stage] =
+        if is_deep { tensor::dynamic_shared::<[Stage; 4]>() } else { tensor::dynamic_shared::<[Stage; 2]>() };
+    let (ahead, warp) = (stages.len() - 1, thread_idx().x / 32);
     let (top, left, steps) = (warp / 4 % 3 * 64, warp % 4 * 32, a.columns().div_ceil(DEPTH));
     for_each_tile((c.rows(), c.columns()), (192, 128), (block_idx().x, grid_dim().x), |row, column| {
         let mut sums = [[Accumulator::splat(0.0); 4]; 4];
-        // Each turn loads one step and multiplies the one before.
-        for step in 0..=steps {
-            copy::wait::<0>();
+        // Each turn loads one step, and multiplies the one that is `ahead` before it.
+        for step in 0..steps + ahead {
+            if is_deep {
+                copy::wait::<2>()
+            } else {
+                copy::wait::<0>()
+            }
             sync_threads();
             if step < steps {
-                load(&mut shared.a[step % 2], a, (row, step * DEPTH));
-                load(&mut shared.b[step % 2], b, (column, step * DEPTH));
-                copy::commit();
+                let stage = &mut stages[step & ahead];
+                load(&mut stage.a, a, (row, step * DEPTH));
+                load(&mut stage.b, b, (column, step * DEPTH));
             }
-            if step > 0 && row + top < c.rows() && column + left < c.columns() {
-                multiply(&mut sums, (&shared.a[(step - 1) % 2], top), (&shared.b[(step - 1) % 2], left));
+            copy::commit();
+            if step >= ahead && row + top < c.rows() && column + left < c.columns() {
+                let stage = &stages[(step - ahead) & ahead];
+                multiply(&mut sums, (&stage.a, top), (&stage.b, left));
             }
         }
         store(&sums, c, (row + top, column + left));
     });
 }
 
-/// What lies beyond the matrix is zero.
+/// Columns beyond the matrix are zero. Rows beyond it repeat the last, and their sums are never stored.
 #[device]
 fn load<const ROWS: usize>(
     tile: &mut Tile<bf16, ROWS>,
@@ -46,18 +61,18 @@ fn load<const ROWS: usize>(
 ) {
     let data = matrix.as_slice();
     let chunks = access::cast_slice::<bf16, Chunk>(&data[..data.len() / 8 * 8]);
-    let column = thread_idx().x % 8 * 8;
+    let (row, column) = (|pass: usize| pass * (THREADS / 8) + thread_idx().x / 8, thread_idx().x % 8 * 8);
+    if left + column >= matrix.columns() {
+        let rows = (0..4).map(row).filter(|&row| row < ROWS);
+        return rows.for_each(|row| *tile.chunk_mut(row, column) = Chunk::default());
+    }
+    // With the indices checked first, the copies follow each other without a branch.
+    let first = |pass| (top + row(pass)).min(matrix.rows() - 1) * (matrix.stride() / 8);
+    let sources: [&Chunk; 4] = core::array::from_fn(|pass| &chunks[first(pass) + (left + column) / 8]);
     #[unroll]
-    for pass in 0..ROWS.div_ceil(THREADS / 8) {
-        let row = pass * (THREADS / 8) + thread_idx().x / 8;
-        if row >= ROWS {
-            break;
-        }
-        let place = tile.chunk_mut(row, column);
-        if top + row < matrix.rows() && left + column < matrix.columns() {
-            copy::begin(place, &chunks[(top + row) * (matrix.stride() / 8) + (left + column) / 8]);
-        } else {
-            *place = Chunk::default();
+    for (pass, source) in sources.into_iter().enumerate() {
+        if row(pass) < ROWS {
+            copy::begin(tile.chunk_mut(row(pass), column), source);
         }
     }
 }

@@ -32,7 +32,7 @@ pub fn gemm(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMa
 pub fn grid(dev: &Device) -> kernel_runtime::Result<Grid> {
     let shared_bytes = match gemm::kernel().variant_for(dev)?.map(|variant| variant.target()) {
         Some("sm_90a") => tensor::dynamic_shared_bytes::<hopper::Shared>(),
-        _ => tensor::dynamic_shared_bytes::<ampere::Shared>(),
+        _ => ampere::shared_bytes(dev.max_shared_bytes()),
     };
     let blocks = (dev.multiprocessors() / CLUSTER).max(1) * CLUSTER;
     Ok(Grid::new(blocks, THREADS).shared_bytes(shared_bytes))

@@ -3,8 +3,9 @@
 use crate::analysis::roots::{Root, Roots};
 use crate::interface::Param;
 use crate::invalid::Violation;
-use crate::ir::{Input, Module, SlotSpace, Snippet, walk};
+use crate::ir::{Input, Module, Op, SlotSpace, Snippet, walk};
 use crate::target::{PtxVersion, Target};
+use std::collections::BTreeSet;
 
 pub(super) fn violations(module: &Module) -> Vec<Violation> {
     let (entry, mut violations) = (&module.functions[0], Vec::new());
@@ -20,10 +21,19 @@ pub(super) fn violations(module: &Module) -> Vec<Violation> {
         Root::Table(_) | Root::GridCounter => space == Input::Global,
         Root::Unknown => true,
     };
+    // A pointer of unknown origin is one that was stored, or else unsafe code has made it and answers for it.
+    let mut stored: BTreeSet<&Root> = BTreeSet::new();
+    walk(&entry.body, &mut |inst| {
+        if let Op::Store { .. } = inst.op {
+            stored.extend(roots.of(inst.args[1]));
+        }
+    });
     walk(&entry.body, &mut |inst| {
         let Some((snippet, values)) = module.snippet(entry, inst) else { return };
         let operands = snippet.inputs.iter().zip(values).filter_map(|(&input, &value)| {
-            let strays = || roots.reach(value).any(|root| !is_in(input, root));
+            let own = roots.of(value);
+            let loaded = stored.iter().copied().filter(|_| own.contains(&Root::Unknown));
+            let strays = || own.iter().chain(loaded.clone()).any(|&root| !is_in(input, root));
             match input {
                 Input::Constant if entry.constant(value).is_none() => Some((
                     "a `const` operand of `ptx!` must be a constant",

@@ -9,6 +9,11 @@ fn from_global(x: &[Chunk], out: &mut [[u32; 4]]) {
 }
 
 #[kernel]
+fn from_either(x: &[Chunk], which: usize, out: &mut [[u32; 4]]) {
+    out[0] = tensor::ldmatrix([&*shared(), &x[0]][which]); //~ address in shared memory
+}
+
+#[kernel]
 fn written_map(_map: &mut TensorMap<f32, 8>) {} //~ cannot take a tensor map in this way
 
 #[kernel(cluster = [4, 4])] //~ from 1 to 8 blocks

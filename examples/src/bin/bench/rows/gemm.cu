@@ -34,20 +34,23 @@ __device__ inline void for_each_tile(unsigned n, unsigned height, unsigned width
 
 namespace ampere {
 
-constexpr int A_BYTES = 192 * 128, B_BYTES = 128 * 128, SHARED_BYTES = 2 * (A_BYTES + B_BYTES);
+constexpr int A_BYTES = 192 * 128, STAGE = A_BYTES + 128 * 128;
 
 template <int ROWS>
 __device__ inline void load(uint32_t tile, const uint16_t* __restrict__ matrix, unsigned n, unsigned top, unsigned left) {
-    const unsigned column = threadIdx.x % 8 * 8;
+    const unsigned first = threadIdx.x / 8, column = threadIdx.x % 8 * 8;
+    if (left + column >= n) {
+        for (unsigned row = first; row < ROWS; row += 48) {
+            asm volatile("st.shared.v4.u32 [%0], {0, 0, 0, 0};" ::"r"(chunk(tile, row, column)));
+        }
+        return;
+    }
 #pragma unroll
     for (int pass = 0; pass < (ROWS + 47) / 48; pass++) {
-        const unsigned row = pass * 48 + threadIdx.x / 8;
-        if (row >= ROWS) break;
-        const uint32_t place = chunk(tile, row, column);
-        if (top + row < n && left + column < n) {
-            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(place), "l"(matrix + size_t(top + row) * n + left + column));
-        } else {
-            asm volatile("st.shared.v4.u32 [%0], {0, 0, 0, 0};" ::"r"(place));
+        const unsigned row = pass * 48 + first;
+        const uint16_t* source = matrix + size_t(min(top + row, n - 1)) * n + left + column;
+        if (48 * (pass + 1) <= ROWS || row < ROWS) {
+            asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(chunk(tile, row, column)), "l"(source));
         }
     }
 }
@@ -58,22 +61,23 @@ __device__ inline void ldmatrix(uint32_t* words, uint32_t row) {
 }
 
 __global__ void __launch_bounds__(THREADS, 1)
-gemm(unsigned n, const uint16_t* __restrict__ a, const uint16_t* __restrict__ b, uint32_t* __restrict__ c) {
-    const uint32_t a_tiles = shared_base(), b_tiles = a_tiles + 2 * A_BYTES;
+gemm(unsigned n, unsigned ahead, const uint16_t* __restrict__ a, const uint16_t* __restrict__ b, uint32_t* __restrict__ c) {
     const unsigned lane = threadIdx.x % 32, top = threadIdx.x / 128 * 64, left = threadIdx.x / 32 % 4 * 32;
     const unsigned steps = (n + DEPTH - 1) / DEPTH;
     for_each_tile(n, 192, 128, blockIdx.x, gridDim.x, [&](unsigned row, unsigned column) {
         float sums[4][4][4] = {};
-        for (unsigned step = 0; step <= steps; step++) {
-            asm volatile("cp.async.wait_group 0;");
+        for (unsigned step = 0; step < steps + ahead; step++) {
+            if (ahead == 3) asm volatile("cp.async.wait_group 2;");
+            else asm volatile("cp.async.wait_group 0;");
             __syncthreads();
             if (step < steps) {
-                load<192>(a_tiles + step % 2 * A_BYTES, a, n, row, step * DEPTH);
-                load<128>(b_tiles + step % 2 * B_BYTES, b, n, column, step * DEPTH);
-                asm volatile("cp.async.commit_group;");
+                const uint32_t stage = shared_base() + (step & ahead) * STAGE;
+                load<192>(stage, a, n, row, step * DEPTH);
+                load<128>(stage + A_BYTES, b, n, column, step * DEPTH);
             }
-            if (step == 0 || row + top >= n || column + left >= n) continue;
-            const uint32_t a_tile = a_tiles + (step - 1) % 2 * A_BYTES, b_tile = b_tiles + (step - 1) % 2 * B_BYTES;
+            asm volatile("cp.async.commit_group;");
+            if (step < ahead || row + top >= n || column + left >= n) continue;
+            const uint32_t a_tile = shared_base() + ((step - ahead) & ahead) * STAGE, b_tile = a_tile + A_BYTES;
 #pragma unroll
             for (int k = 0; k < DEPTH; k += 16) {
                 uint32_t x[4], y[8];
@@ -240,15 +244,18 @@ CUtensorMap map(void* matrix, cuuint64_t n, cuuint32_t tile_rows) {
 } // namespace hopper
 
 void launch(size_t n, const Arrays& arrays) {
-    static int major, multiprocessors;
+    static int major, multiprocessors, stages;
     if (!major) {
         check(cudaDeviceGetAttribute(&major, cudaDevAttrComputeCapabilityMajor, 0));
         check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, 0));
         // The twin follows our kernel when that is held to a lower variant.
         if (const char* target = getenv("KERNEL_TARGET"); target && *target && std::string(target) != "sm_90a") major = 8;
+        int room;
+        check(cudaDeviceGetAttribute(&room, cudaDevAttrMaxSharedMemoryPerBlockOptin, 0));
+        stages = room >= 4 * ampere::STAGE ? 4 : 2;
         const auto limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
         check(major == 9 ? cudaFuncSetAttribute(hopper::gemm, limit, hopper::SHARED_BYTES)
-                         : cudaFuncSetAttribute(ampere::gemm, limit, ampere::SHARED_BYTES));
+                         : cudaFuncSetAttribute(ampere::gemm, limit, stages * ampere::STAGE));
     }
     const int blocks = multiprocessors / CLUSTER * CLUSTER;
     const auto a = arrays.get<uint16_t>(0), b = arrays.get<uint16_t>(1);
@@ -256,6 +263,6 @@ void launch(size_t n, const Arrays& arrays) {
     if (major == 9) {
         hopper::gemm<<<blocks, THREADS, hopper::SHARED_BYTES>>>(n, hopper::map(a, n, 128), hopper::map(b, n, 128), hopper::map(c, n, 16));
     } else {
-        ampere::gemm<<<blocks, THREADS, ampere::SHARED_BYTES>>>(n, a, b, c);
+        ampere::gemm<<<blocks, THREADS, stages * ampere::STAGE>>>(n, stages - 1, a, b, c);
     }
 }
