@@ -29,6 +29,7 @@ pub fn run(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMap
     let (top, left, steps) = (warp / 4 % 3 * 64, warp % 4 * 32, a.columns().div_ceil(DEPTH));
     for_each_tile((c.rows(), c.columns()), (192, 128), (block_idx().x, grid_dim().x), |row, column| {
         let mut sums = [[Accumulator::splat(0.0); 4]; 4];
+        let (a_rows, b_rows) = (own_rows(a, row), own_rows(b, column));
         // Each turn loads one step, and multiplies the one that is `ahead` before it.
         for step in 0..steps + ahead {
             if is_deep {
@@ -39,8 +40,8 @@ pub fn run(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMap
             sync_threads();
             if step < steps {
                 let stage = &mut stages[step & ahead];
-                load(&mut stage.a, a, (row, step * DEPTH));
-                load(&mut stage.b, b, (column, step * DEPTH));
+                load(&mut stage.a, &a_rows, step);
+                load(&mut stage.b, &b_rows, step);
             }
             copy::commit();
             if step >= ahead && row + top < c.rows() && column + left < c.columns() {
@@ -52,27 +53,35 @@ pub fn run(a: &TensorMap<bf16, 128>, b: &TensorMap<bf16, 128>, c: &mut TensorMap
     });
 }
 
-/// Columns beyond the matrix are zero. Rows beyond it repeat the last, and their sums are never stored.
+/// Eight threads copy a row of a tile, so the block takes up to four passes.
 #[device]
-fn load<const ROWS: usize>(
-    tile: &mut Tile<bf16, ROWS>,
-    matrix: &TensorMap<bf16, 128>,
-    (top, left): (usize, usize),
-) {
+fn row_in_pass(pass: usize) -> usize {
+    pass * (THREADS / 8) + thread_idx().x / 8
+}
+
+/// The rows that this thread copies from. Those beyond the matrix repeat the last, and their sums are never stored.
+#[device]
+fn own_rows<'m>(matrix: &'m TensorMap<bf16, 128>, top: usize) -> [&'m [Chunk]; 4] {
     let data = matrix.as_slice();
     let chunks = access::cast_slice::<bf16, Chunk>(&data[..data.len() / 8 * 8]);
-    let (row, column) = (|pass: usize| pass * (THREADS / 8) + thread_idx().x / 8, thread_idx().x % 8 * 8);
-    if left + column >= matrix.columns() {
-        let rows = (0..4).map(row).filter(|&row| row < ROWS);
+    core::array::from_fn(|pass| {
+        let row = (top + row_in_pass(pass)).min(matrix.rows() - 1);
+        &chunks[row * (matrix.stride() / 8)..][..matrix.columns() / 8]
+    })
+}
+
+/// Columns beyond the matrix are zero.
+#[device]
+fn load<const ROWS: usize>(tile: &mut Tile<bf16, ROWS>, rows: &[&[Chunk]; 4], step: usize) {
+    let (column, chunk) = (thread_idx().x % 8 * 8, step * (DEPTH / 8) + thread_idx().x % 8);
+    if chunk >= rows[0].len() {
+        let rows = (0..4).map(row_in_pass).filter(|&row| row < ROWS);
         return rows.for_each(|row| *tile.chunk_mut(row, column) = Chunk::default());
     }
-    // With the indices checked first, the copies follow each other without a branch.
-    let first = |pass| (top + row(pass)).min(matrix.rows() - 1) * (matrix.stride() / 8);
-    let sources: [&Chunk; 4] = core::array::from_fn(|pass| &chunks[first(pass) + (left + column) / 8]);
     #[unroll]
-    for (pass, source) in sources.into_iter().enumerate() {
-        if row(pass) < ROWS {
-            copy::begin(tile.chunk_mut(row(pass), column), source);
+    for (pass, source) in rows.iter().enumerate() {
+        if row_in_pass(pass) < ROWS {
+            copy::begin(tile.chunk_mut(row_in_pass(pass), column), &source[chunk]);
         }
     }
 }

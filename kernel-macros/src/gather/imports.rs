@@ -11,20 +11,8 @@ use std::collections::BTreeSet;
 use syn::UseTree;
 
 /// The modules of the prelude. An editor gives a macro no file, so there anything in them may have been imported.
-const MODULES: [&str; 12] = [
-    "access",
-    "atomic",
-    "blas",
-    "block",
-    "fast",
-    "integer",
-    "math",
-    "random",
-    "target",
-    "tensor",
-    "tensor::wgmma",
-    "warp",
-];
+const MODULES: [&str; 11] =
+    ["access", "atomic", "blas", "block", "fast", "integer", "math", "random", "target", "tensor", "warp"];
 
 /// The globs in the files of `spans`, and their imports of the names that `is_mentioned`.
 pub fn hints(spans: impl Iterator<Item = Span>, is_mentioned: impl Fn(&str) -> bool) -> Vec<Hint> {
@@ -35,7 +23,9 @@ pub fn hints(spans: impl Iterator<Item = Span>, is_mentioned: impl Fn(&str) -> b
     let text: String = files.iter().filter_map(|file| std::fs::read_to_string(file).ok()).collect();
     if text.is_empty() {
         let glob = |module: &&str| Hint { name: None, path: segments(&format!("runtime::{module}")) };
-        return MODULES.iter().filter(|_| surroundings::in_editor()).map(glob).collect();
+        let descriptor =
+            Hint { name: Some("Descriptor".into()), path: segments("runtime::tensor::wgmma::Descriptor") };
+        return MODULES.iter().map(glob).chain([descriptor]).filter(|_| surroundings::in_editor()).collect();
     }
     LAST.with_borrow_mut(|last| {
         if last.0 != text {

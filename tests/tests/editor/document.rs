@@ -1,6 +1,7 @@
 //! The file that the test opens in the editor.
 
 use kernel_runtime::prelude::*;
+use tensor::{MatrixA, wgmma::Descriptor};
 
 #[device]
 mod geometry {
@@ -45,6 +46,24 @@ pub fn double<T: Float>(values: &mut [T]) {
     for i in grid_stride(values.len()) {
         values[i] = values[i] + values[i];
     }
+}
+
+/// It has the name of a built-in type.
+#[device]
+pub struct Tile(u32);
+
+#[device]
+fn raise(tile: Tile) -> u32 {
+    let mut raised = tile.0;
+    // SAFETY: it touches only its operands.
+    unsafe { ptx!("add.u32 {0}, {0}, {1};", inout(reg) raised, in(reg) tile.0) };
+    raised
+}
+
+#[kernel(min_sm = 80)]
+pub fn inline(map: &tensor::TensorMap<f16, 8>, out: &mut [u32]) {
+    let _: Option<Descriptor<f16>> = None;
+    out[0] = raise(Tile(MatrixA::load(map.as_slice(), 16).to_words()[0]));
 }
 
 pub fn run() -> kernel_runtime::Result<Vec<f32>> {

@@ -42,6 +42,7 @@ fn hover(editor: &mut Editor) {
         ("= li|mit(point", "Keeps a length within reach."),
         ("grid_st|ride(lengths", "fn grid_stride"),
         ("len|gth.min", "length: f32"),
+        ("inout(reg) rai|sed", "raised: u32"),
         ("meas|ure::launch", "Measures each point."),
     ] {
         let text = editor.ask("hover", place, json!({}))["contents"]["value"].to_string();
