@@ -108,7 +108,7 @@ fn few_matrices(x: &[u32], odd: usize, out: &mut [[u32; 3]]) {
 }
 
 #[test]
-fn ldmatrix_has_the_hardware_s_layout_and_survives_a_lane_s_panic() -> Result<()> {
+fn ldmatrix_has_the_hardware_s_layout() -> Result<()> {
     // Each 16-bit element holds its own index.
     let pair = |low: u32, high: u32| low | high << 16;
     let x: Vec<u32> = (0..128).map(|word| pair(2 * word, 2 * word + 1)).collect();
@@ -116,10 +116,20 @@ fn ldmatrix_has_the_hardware_s_layout_and_survives_a_lane_s_panic() -> Result<()
     let want: Vec<_> = (0..32).map(|lane| [x[lane], x[32 + lane], turned(lane as u32)]).collect();
     for dev in devices() {
         let (x, mut out) = (dev.upload(&x)?, dev.zeros(32)?);
-        few_matrices::launch(&dev, 32, &x, 0x1234_5677, &mut out)?;
-        assert!(kernel_tests::fault(&dev).contains("the len is 32 but the index is 305419895"));
         few_matrices::launch(&dev, 32, &x, 5, &mut out)?;
         assert_eq!(out.to_vec()?, want, "{dev}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_partial_warp_at_ldmatrix_leaves_the_device_usable() -> Result<()> {
+    for dev in devices() {
+        let (x, mut out) = (dev.upload(&[7; 128])?, dev.zeros(32)?);
+        few_matrices::launch(&dev, 32, &x, 1 << 30, &mut out)?;
+        assert!(kernel_tests::fault(&dev).contains("the len is 32 but the index is 1073741824"));
+        few_matrices::launch(&dev, 32, &x, 5, &mut out)?;
+        assert_eq!(out.to_vec()?[0][..2], [7, 7], "{dev}");
     }
     Ok(())
 }
