@@ -64,8 +64,12 @@ pub mod scene {
         fn normal(&self, point: Vec3) -> Vec3;
         fn material(&self, point: Vec3) -> Material;
 
-        fn hit(&self, ray: &Ray) -> Option<Hit> {
+        /// Where `ray` meets it, unless that lies behind `best`.
+        fn hit(&self, ray: &Ray, best: &Option<Hit>) -> Option<Hit> {
             let distance = self.distance(ray)?;
+            if best.as_ref().is_some_and(|best| best.distance < distance) {
+                return None;
+            }
             let point = ray.at(distance);
             Some(Hit { distance, normal: self.normal(point), material: self.material(point) })
         }
@@ -123,10 +127,7 @@ pub mod scene {
     }
 
     fn nearest_hit(ray: &Ray) -> Option<Hit> {
-        SPHERES.iter().filter_map(|sphere| sphere.hit(ray)).fold(FLOOR.hit(ray), |best, hit| match best {
-            Some(best) if best.distance < hit.distance => Some(best),
-            _ => Some(hit),
-        })
+        SPHERES.iter().fold(FLOOR.hit(ray, &None), |best, sphere| sphere.hit(ray, &best).or(best))
     }
 
     /// Where a ray goes at the surface of glass: Snell's law, or by Schlick's odds a reflection.
