@@ -10,7 +10,7 @@
 //! ```
 
 use super::edit::{Renaming, each, effect, fresh, is_speculable, walk_mut};
-use crate::intrinsic::meaning;
+use crate::intrinsic::{Intrinsic, meaning};
 use crate::ir::{Function, Inst, Label, Op, Region, Type, Value, ValueKind, walk};
 use std::collections::VecDeque;
 
@@ -49,6 +49,7 @@ impl Threader<'_> {
         let mut rest = VecDeque::from(std::mem::take(region));
         while let Some(mut inst) = rest.pop_front() {
             height = self.inside(&mut inst, height);
+            self.decide_selects(&mut inst, &mut rest);
             if let Op::Block(label, _) = inst.op
                 && self.heights[label.index()] < MAX_HEIGHT
                 && self.pays(&inst, label, &rest)
@@ -85,6 +86,44 @@ impl Threader<'_> {
             Op::If(body) | Op::Loop { body, .. } => height.max(self.region(body)),
             _ => height,
         }
+    }
+
+    /// Where each break decides a `select` that follows the block, the breaks pass the chosen value instead.
+    fn decide_selects(&mut self, block: &mut Inst, rest: &mut VecDeque<Inst>) {
+        let Op::Block(label, _) = block.op else { return };
+        let (mut at, mut skipped) = (0, Vec::new());
+        while let Some(next) = rest.get(at).filter(|next| at < WINDOW && is_speculable(&next.op)) {
+            let flag = matches!(next.op, Op::Intrinsic(Intrinsic::Select))
+                .then(|| block.results.iter().position(|&result| result == next.args[0]))
+                .flatten()
+                .filter(|_| next.args.iter().all(|arg| !skipped.contains(arg)));
+            let Some(flag) = flag.filter(|&flag| self.is_decided(block, label, flag)) else {
+                skipped.extend(&next.results);
+                at += 1;
+                continue;
+            };
+            let (results, select) = (block.results.clone(), rest.remove(at).expect("it was just seen"));
+            at_breaks(block, label, &mut |mut jump, out| {
+                let chosen =
+                    select.args[if self.function.constant(jump.args[flag]) == Some(1) { 1 } else { 2 }];
+                let own = results.iter().position(|&result| result == chosen);
+                jump.args.push(own.map_or(chosen, |own| jump.args[own]));
+                out.push(jump);
+            });
+            block.results.extend(select.results);
+            self.changed = true;
+        }
+    }
+
+    /// Whether each break gives the block's result `index` a constant.
+    fn is_decided(&self, block: &Inst, label: Label, index: usize) -> bool {
+        let mut decided = true;
+        walk(std::slice::from_ref(block), &mut |inst| {
+            if matches!(inst.op, Op::Break(to) if to.0 == label.0) {
+                decided &= self.function.constant(inst.args[index]).is_some();
+            }
+        });
+        decided
     }
 
     /// Whether a test of the block's results comes next, which all its breaks but one decide.

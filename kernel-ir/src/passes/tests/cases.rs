@@ -240,3 +240,18 @@ fn only_a_kernel_that_strides_may_get_fewer_threads() {
         assert!(!stride_only(&format!("store(x, add(stride_start(), cast.u64({other})))")), "{other}");
     }
 }
+
+#[test]
+fn a_select_that_each_break_decides_becomes_a_result() {
+    let kernel = "kernel k(x: &[u32], y: &mut [u32]) {
+        old = load.u32(y)
+        found, value = block out -> bool, u32 {
+          if lt(old, 1) { break out(false, any(u32)) }
+          if lt(load.u32(x), 1) { break out(false, any(u32)) }
+          break out(true, load.u32(field(x, 4)))
+        }
+        store(y, select(found, value, old))
+    }";
+    let text = format!("{:#}", compiled(kernel).module());
+    assert!(!text.contains("select") && !text.contains("any"), "{text}");
+}
