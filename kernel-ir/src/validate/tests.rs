@@ -31,7 +31,7 @@ fn each_runtime_call_is_reported_once_with_its_chain() {
         found.iter().map(|found| found.chain.iter().map(|at| (at.function.as_str(), at.line)).collect());
     assert_eq!(chains.collect::<Vec<Vec<_>>>(), [vec![("inner", 7), ("outer", 5), ("k", 2)], vec![("k", 3)]]);
     assert_eq!(found[0].message, "`vec!` needs the heap, which a kernel does not have");
-    assert!(found[1].help.contains("buffer"));
+    assert!(found[1].help.contains("kprintln!"));
 }
 
 #[test]

@@ -2,8 +2,8 @@
 //! refuses an access that is misaligned or outside its slice, and two threads that take the same index.
 
 use super::compiled;
-use super::programs::Dice;
 use super::properties::config;
+use super::script::Script;
 use crate::Valid;
 use crate::cpu::{Arg, Error, Launch, Program};
 use crate::target::Target;
@@ -16,7 +16,7 @@ use std::cell::Cell;
 const SLICES: [&str; 4] = ["a", "b", "c", "d"];
 
 struct Writer<'a> {
-    dice: Dice<'a>,
+    dice: Script<'a>,
     sizes: [usize; 4],
     /// Nothing may depend on which thread gets which index.
     is_portable: bool,
@@ -151,7 +151,7 @@ fn widening_keeps_the_meaning() {
     let outcome = TestRunner::new(ProptestConfig { max_shrink_iters: 200, ..config() }).run(
         &(vec(any::<u32>(), 90), vec(launch, 4)),
         |(draws, launches)| {
-            let mut dice = Dice(draws.iter());
+            let mut dice = Script::new(&draws, &[]);
             let largest = 1 + dice.below(4);
             let (sizes, is_portable) = ([(); 4].map(|()| 1 << dice.below(largest)), dice.below(2) == 0);
             let source = Writer { dice, sizes, is_portable, names: 0 }.kernel();
