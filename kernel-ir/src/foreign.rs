@@ -11,6 +11,16 @@ pub struct Foreign {
     pub symbol: String,
     pub params: Vec<Passed>,
     pub result: Option<Passed>,
+    /// It is one of the kernel's own functions, which stays out of line. The other fields are then empty.
+    pub own: Option<Own>,
+}
+
+/// Passes know as little of such a function as of a foreign one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Own {
+    /// Its position among the kernel's [callees](crate::Valid::callees).
+    pub index: usize,
+    pub meets: bool,
 }
 
 /// How nvcc passes a value.
@@ -23,6 +33,11 @@ pub enum Passed {
 }
 
 impl Foreign {
+    /// Whether it may hold an atomic, or something that threads do together.
+    pub fn may_meet(&self) -> bool {
+        self.own.is_none_or(|own| own.meets)
+    }
+
     /// The types of the instruction's arguments, and of its result.
     pub fn types(&self) -> (Vec<Type>, Option<Type>) {
         let ty = |passed: &Passed| if let Passed::Scalar(ty) = *passed { ty } else { Type::Ptr };
@@ -44,19 +59,25 @@ impl Foreign {
 }
 
 /// The first call of each symbol, in the order of the symbols.
-pub fn called(function: &Function) -> BTreeMap<&str, (&Foreign, Loc)> {
+pub fn called<'a>(
+    functions: impl IntoIterator<Item = &'a Function>,
+) -> BTreeMap<&'a str, (&'a Foreign, Loc)> {
     let mut first = BTreeMap::new();
-    walk(&function.body, &mut |inst| {
-        if let Op::Foreign(foreign) = &inst.op {
-            first.entry(foreign.symbol.as_str()).or_insert((&**foreign, inst.loc));
-        }
-    });
+    for function in functions {
+        walk(&function.body, &mut |inst| {
+            if let Op::Foreign(foreign) = &inst.op
+                && foreign.own.is_none()
+            {
+                first.entry(foreign.symbol.as_str()).or_insert((&**foreign, inst.loc));
+            }
+        });
+    }
     first
 }
 
 /// The calls that declare their symbol otherwise than its first call does.
 pub(crate) fn conflicts(module: &Module) -> Vec<Violation> {
-    let (first, mut violations) = (called(&module.functions[0]), Vec::new());
+    let (first, mut violations) = (called(&module.functions), Vec::new());
     walk(&module.functions[0].body, &mut |inst| {
         if let Op::Foreign(foreign) = &inst.op
             && foreign.shape() != first[foreign.symbol.as_str()].0.shape()

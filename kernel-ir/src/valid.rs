@@ -12,6 +12,9 @@ use crate::{foreign, passes, validate};
 pub struct Valid {
     module: Module,
     interface: Interface,
+    /// The entry as a GPU runs it, if that calls functions. Neither is in the kernel's bytes.
+    outlined: Option<Function>,
+    callees: Vec<passes::Callee>,
     fast: Option<Box<Fast>>,
 }
 
@@ -38,13 +41,29 @@ pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
     if !has_kernel_signature(&module) {
         return Err(internal(&module, &malformed(&module, "the entry does not fit the kernel's parameters")));
     }
-    passes::optimize(&mut module);
-    if prints(&module.functions[0]) {
+    let outlined = passes::outline(&mut module);
+    match outlined {
+        Some(_) => passes::optimize_in_place(&mut module),
+        None => passes::optimize(&mut module),
+    }
+    let prints = outlined.as_ref().map_or_else(|| prints(&module.functions[0]), |parts| parts.prints);
+    if prints {
         add_output_params(&mut module);
     }
     verify_kernel(&module).map_err(|fault| internal(&module, &fault))?;
     validate::simplified_kernel(&module)?;
-    Ok(Valid { interface: interface(&module), module, fast: None })
+    let mut valid = Valid::new(interface(&module, prints), module);
+    if let Some(passes::Outlined { entry, callees, .. }) = outlined {
+        // Without its caller's constants, a function may keep code and memory that inlining drops.
+        let shared_bytes = validate::memory_bytes(&entry, SlotSpace::Shared);
+        (valid.outlined, valid.callees) = (Some(entry), callees);
+        validate::out_of_line(&valid.module, valid.gpu_functions())?;
+        valid.interface.foreign =
+            foreign::called(valid.gpu_functions()).into_keys().map(str::to_owned).collect();
+        valid.interface.static_shared_bytes = valid.interface.static_shared_bytes.max(shared_bytes);
+        valid.interface.stride_share = 1;
+    }
+    Ok(valid)
 }
 
 fn prints(entry: &Function) -> bool {
@@ -82,7 +101,7 @@ fn verify_kernel(module: &Module) -> Result<(), Malformed> {
     if calls { Err(malformed(module, "a call is left")) } else { Ok(()) }
 }
 
-fn interface(module: &Module) -> Interface {
+fn interface(module: &Module, prints: bool) -> Interface {
     let entry = &module.functions[0];
     let mut cooperative = false;
     walk(&entry.body, &mut |inst| cooperative |= matches!(inst.op, Op::Intrinsic(Intrinsic::GridBarrier)));
@@ -94,8 +113,8 @@ fn interface(module: &Module) -> Interface {
         cluster: module.options.cluster,
         max_threads: module.options.max_threads,
         static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
-        prints: prints(entry),
-        foreign: foreign::called(entry).into_keys().map(str::to_owned).collect(),
+        prints,
+        foreign: foreign::called([entry]).into_keys().map(str::to_owned).collect(),
         stride_only,
         stride_share: if stride_only { passes::indices_per_thread(module) } else { 1 },
     }
@@ -118,6 +137,21 @@ fn is_stride_only(entry: &Function) -> bool {
 }
 
 impl Valid {
+    fn new(interface: Interface, module: Module) -> Valid {
+        Valid { module, interface, outlined: None, callees: Vec::new(), fast: None }
+    }
+
+    /// The functions that stay out of line. Only a [specialised](Valid::specialize) module calls them.
+    pub fn callees(&self) -> &[passes::Callee] {
+        &self.callees
+    }
+
+    /// The entry as a GPU runs it, and then the callees.
+    pub fn gpu_functions(&self) -> impl Iterator<Item = &Function> {
+        let entry = self.outlined.as_ref().unwrap_or(&self.module.functions[0]);
+        std::iter::once(entry).chain(self.callees.iter().map(|callee| &callee.function))
+    }
+
     pub fn module(&self) -> &Module {
         &self.module
     }
@@ -138,39 +172,51 @@ impl Valid {
     pub fn from_bytes(bytes: &[u8]) -> Result<Valid, DecodeError> {
         let (module, interface) = postcard::from_bytes(bytes)?;
         verify_kernel(&module)?;
-        Ok(Valid { module, interface, fast: None })
+        Ok(Valid::new(interface, module))
     }
 
     /// Each question that the kernel asks about its target, with its argument and the first place that asks.
     pub fn target_queries(&self) -> Vec<(Intrinsic, u32, Loc)> {
-        let (entry, mut queries) = (&self.module.functions[0], Vec::new());
-        walk(&entry.body, &mut |inst| {
-            if let Op::Intrinsic(query) = inst.op
-                && query.info().effect == Effect::Target
-                && let Some(sm) = entry.constant(inst.args[0])
-                && !queries.iter().any(|&(known, known_sm, _)| (known, known_sm) == (query, sm as u32))
-            {
-                queries.push((query, sm as u32, inst.loc));
-            }
-        });
+        let mut queries = Vec::new();
+        for function in self.gpu_functions() {
+            walk(&function.body, &mut |inst| {
+                if let Op::Intrinsic(query) = inst.op
+                    && query.info().effect == Effect::Target
+                    && let Some(sm) = function.constant(inst.args[0])
+                    && !queries.iter().any(|&(known, known_sm, _)| (known, known_sm) == (query, sm as u32))
+                {
+                    queries.push((query, sm as u32, inst.loc));
+                }
+            });
+        }
         queries
     }
 
     /// The kernel for one GPU target, with its checks made cheap. It keeps the interface, and the ids of messages, strings and locations.
     pub fn specialize(&self, answer: &dyn Fn(Intrinsic, u32) -> bool) -> Valid {
         let mut valid = self.clone();
-        let entry = &mut valid.module.functions[0];
-        let mut body = std::mem::take(&mut entry.body);
-        answer_queries(entry, &mut body, answer);
-        entry.body = body;
+        let asks = !self.target_queries().is_empty();
+        let answer_all = |function: &mut Function| {
+            let mut body = std::mem::take(&mut function.body);
+            answer_queries(function, &mut body, answer);
+            function.body = body;
+        };
+        if let Some(entry) = valid.outlined.take() {
+            valid.module.functions[0] = entry;
+        }
+        for callee in &mut valid.callees {
+            answer_all(&mut callee.function);
+            callee.optimize_for_gpu(&mut valid.module, asks);
+        }
+        answer_all(&mut valid.module.functions[0]);
         // The blocks of a cooperative launch are counted for one module's registers, and only one module is
         // linked. A kernel that prints is not there for its speed.
         let wants_fast =
             !self.interface.cooperative && self.interface.foreign.is_empty() && !self.interface.prints;
-        let fast = passes::optimize_for_gpu(&mut valid.module, !self.target_queries().is_empty(), wants_fast);
+        let fast = passes::optimize_for_gpu(&mut valid.module, asks, wants_fast);
         valid.fast = fast.map(|(module, assumptions)| {
             Box::new(Fast {
-                valid: Valid { module, interface: self.interface.clone(), fast: None },
+                valid: Valid { callees: valid.callees.clone(), ..Valid::new(self.interface.clone(), module) },
                 assumptions,
             })
         });

@@ -164,7 +164,7 @@ impl<'a> Verifier<'a> {
             }
             Op::Foreign(foreign) => {
                 let (params, result) = foreign.types();
-                args == params && results == result.as_slice()
+                foreign.own.is_some() || (args == params && results == result.as_slice())
             }
             Op::Return => results.is_empty() && args == self.function.results,
             Op::If(body) => {

@@ -38,6 +38,11 @@ impl Locations {
         Loc(self.entries.len() as u32)
     }
 
+    /// What [`Locations::add`] gives next.
+    pub fn next(&self) -> Loc {
+        Loc(self.entries.len() as u32 + 1)
+    }
+
     /// `None` for [`Loc::CALLER`].
     pub fn get(&self, loc: Loc) -> Option<&Location> {
         self.entries.get((loc.0 as usize).checked_sub(1)?)

@@ -108,6 +108,8 @@ pub struct Function {
     pub slots: Vec<Slot>,
     /// How many labels have been handed out.
     pub labels: u32,
+    /// A GPU calls it, where any other function is inlined.
+    pub out_of_line: bool,
     pub body: Region,
 }
 

@@ -59,9 +59,9 @@ fn optimize(context: &Context, module: &Module<'_>, machine: &TargetMachine) -> 
     // A thread has no vector unit, and this attribute is the one switch for the vectorisers that `default<O3>`
     // obeys. It must not stay, because the code generator joins adjacent loads and stores only without it.
     let scalar_only = Attribute::get_named_enum_kind_id("noimplicitfloat");
-    let entry = module.get_functions().find(|function| function.get_first_basic_block().is_some());
-    let entry = entry.ok_or("the module has no entry")?;
-    entry.add_attribute(AttributeLoc::Function, context.create_enum_attribute(scalar_only, 0));
+    for function in module.get_functions().filter(|function| function.get_first_basic_block().is_some()) {
+        function.add_attribute(AttributeLoc::Function, context.create_enum_attribute(scalar_only, 0));
+    }
     module
         .run_passes("default<O3>", machine, PassBuilderOptions::create())
         .map_err(|error| error.to_string())?;

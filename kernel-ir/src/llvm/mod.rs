@@ -46,15 +46,20 @@ pub fn version() -> String {
 
 /// The name of the kernel's `.entry`. Its suffix keeps it apart from the words of PTX and the names of libc.
 pub fn entry_name(module: &Module) -> String {
+    identifier(&module.name) + "kernel"
+}
+
+/// The words of `text`, each with an underscore after it.
+fn identifier(text: &str) -> String {
     let mut name = String::new();
-    for word in module.name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
+    for word in text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()) {
         if name.is_empty() && word.starts_with(|c: char| c.is_ascii_digit()) {
             name.push('_');
         }
         name += word;
         name.push('_');
     }
-    name + "kernel"
+    name
 }
 
 fn refuse(module: &Module, loc: Loc, message: String, help: &str) -> InvalidIr {

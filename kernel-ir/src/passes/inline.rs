@@ -4,15 +4,20 @@ use crate::ir::*;
 
 /// The module must be well formed and free of recursion.
 pub fn inline(module: &mut Module) {
-    let entry = &module.functions[0];
+    module.functions = vec![inlined(&module.functions, 0, &mut module.locations, module.loc)];
+}
+
+/// The function at `index` without its calls. `loc` is what [`Loc::CALLER`] stands for in it.
+pub fn inlined(functions: &[Function], index: usize, locations: &mut Locations, loc: Loc) -> Function {
+    let entry = &functions[index];
     let out = Function { name: entry.name.clone(), results: entry.results.clone(), ..Function::default() };
-    let mut inliner = Inliner { functions: &module.functions, locations: &mut module.locations, out };
+    let mut inliner = Inliner { functions, locations, out };
     let params: Vec<Value> =
         entry.params.iter().map(|&p| inliner.out.new_value(entry.ty(p), ValueKind::Computed)).collect();
     let mut body = Vec::new();
-    let mut instance = inliner.instance(entry, &params, module.loc, None);
+    let mut instance = inliner.instance(entry, &params, loc, None);
     inliner.region(&mut instance, &entry.body, &mut body);
-    module.functions = vec![Function { params, body, ..inliner.out }];
+    Function { params, body, ..inliner.out }
 }
 
 struct Inliner<'a> {

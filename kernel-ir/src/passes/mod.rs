@@ -5,6 +5,7 @@ mod denest;
 mod edit;
 mod fast;
 mod inline;
+mod outline;
 mod promote;
 mod simplify;
 mod stride;
@@ -16,6 +17,7 @@ mod warps;
 
 pub use fast::{Assumptions, Wraps};
 pub use inline::inline;
+pub use outline::{Callee, Outlined, outline};
 pub use stride::indices_per_thread;
 
 use crate::intrinsic::Effect;
@@ -26,11 +28,16 @@ const MAX_ROUNDS: u32 = 64;
 
 /// Inlines and simplifies a well-formed module without recursion.
 pub fn optimize(module: &mut Module) {
+    optimize_in_place(module);
+    strip::strip_module(module);
+    audit(module, "strip");
+}
+
+/// As [`optimize`], but tables, messages and locations keep their ids.
+pub fn optimize_in_place(module: &mut Module) {
     inline(module);
     audit(module, "inline");
     settle(module, true);
-    strip::strip_module(module);
-    audit(module, "strip");
 }
 
 /// Takes a kernel on towards LLVM, and gives its fast version if it has one. Slots, messages and locations keep

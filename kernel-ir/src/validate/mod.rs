@@ -1,9 +1,11 @@
 //! Finds the reasons why a kernel cannot run on a GPU.
 
+mod callees;
 mod calls;
 mod kernel;
 mod snippets;
 
+pub(crate) use callees::out_of_line;
 pub(crate) use calls::inlinable;
 pub use calls::{MAX_DEPTH, MAX_OPERATIONS, explain, runtime_calls};
 pub use kernel::{MAX_LOCAL_BYTES, MAX_PARAMETER_BYTES, MAX_SHARED_BYTES};

@@ -30,7 +30,7 @@ impl Lowerer<'_, '_, '_> {
             matches!(returned, Some(Passed::Bytes { .. })).then(|| self.slot(&layout, SlotSpace::Local));
         values.extend(destination);
 
-        let foreign = Foreign { symbol: symbol.to_owned(), params, result: returned };
+        let foreign = Foreign { symbol: symbol.to_owned(), params, result: returned, own: None };
         let ty = foreign.types().1;
         let results = self.b().push(Op::Foreign(Box::new(foreign)), values, ty.as_slice());
         Ok(destination.map_or(Val::Scalars(results), |address| self.load(address, &layout)))

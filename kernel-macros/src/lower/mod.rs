@@ -173,7 +173,9 @@ impl<'p, 'a> Output<'p, 'a> {
         };
         let values: Vec<Val> = layouts.iter().map(next).collect();
         let value = lowerer.body(source, params.into_iter().zip(values), result, incoming.next())?;
-        Ok(lowerer.finish(if let Val::Scalars(values) = value { values } else { Vec::new() }))
+        let function = lowerer.finish(if let Val::Scalars(values) = value { values } else { Vec::new() });
+        let out_of_line = closure.is_none() && program.function(def).is_some_and(|it| it.out_of_line);
+        Ok(ir::Function { out_of_line, ..function })
     }
 
     fn loc(&mut self, site: Site, function: &str) -> Loc {

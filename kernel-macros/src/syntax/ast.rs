@@ -138,6 +138,8 @@ data! {
         pub body: Option<u32>,
         /// What the linker calls a foreign function.
         pub symbol: Option<String>,
+        /// It is `#[inline(never)]`.
+        pub out_of_line: bool,
     }
 
     pub struct Adt {

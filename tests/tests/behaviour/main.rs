@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod atomics;
+mod calls;
 mod closures;
 mod consts;
 mod control;

@@ -52,3 +52,16 @@ fn a_loop_that_only_reads_has_several_loads_in_flight() {
     assert_eq!(wide(sum::kernel(), "ld.global.nc"), 4);
     assert!(wide(histogram::kernel(), "ld.global.nc") >= 2);
 }
+
+/// ptxas merges adjacent accesses to it, given that.
+#[test]
+fn a_shared_tile_is_aligned_for_vectors() {
+    #[kernel(block = 64)]
+    fn rows(x: &mut [f32]) {
+        let (tile, thread) = (shared::<[[f32; 4]; 64]>(), thread_idx().x);
+        tile[thread] = [x[thread]; 4];
+        sync_threads();
+        x[thread] = tile[63 - thread].iter().product();
+    }
+    assert!(Flow::of(rows::kernel()).text.contains(".shared .align 16 "));
+}

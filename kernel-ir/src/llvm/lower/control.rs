@@ -81,7 +81,13 @@ impl<'a> Writer<'a> {
             }
             Op::Fault(message) => self.fault(message, inst.loc, &inst.args),
             Op::Print { message, last } => self.print(message, last, &inst.args),
-            Op::Foreign(ref foreign) => result = self.foreign(foreign, inst),
+            Op::Foreign(ref foreign) => {
+                result = match foreign.own {
+                    Some(own) => self.call(own.index, inst),
+                    None => self.foreign(foreign, inst),
+                }
+            }
+            Op::Return if self.shift.is_some() => self.return_to_caller(&inst.args),
             Op::Break(label) | Op::Continue(label) => {
                 self.jumps[label.index()].push((self.block.clone(), &inst.args));
                 put!(self, "br label %merge{}", label.0);

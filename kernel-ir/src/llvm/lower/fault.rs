@@ -15,20 +15,25 @@ impl Writer<'_> {
     /// it costs little to compile and holds up no optimisation. Paths share no code: threads that met in a
     /// common tail could be made to wait there for threads that wait for them at a barrier.
     pub(super) fn fault(&mut self, message: MessageId, loc: Loc, args: &[Value]) {
-        let mut operands = "i64 %record".to_owned();
+        let (mut operands, mut constraints) = ("i64 %record".to_owned(), "l".to_owned());
+        let mut place = loc.0.to_string();
+        if let Some(shift) = self.shift {
+            let shifted = temp!(self, "add {}, {place}", self.typed(shift));
+            operands += &format!(", i32 {shifted}");
+            constraints += ",r";
+            place = "$1".to_owned();
+        }
         let mut text = format!(
             "{{ .reg .pred late; .reg .b32 a, b; atom.global.cas.b32 a, [$0], 0, {}; \
-             setp.ne.b32 late, a, 0; @late exit; st.global.b32 [$0+{}], {}; ",
+             setp.ne.b32 late, a, 0; @late exit; st.global.b32 [$0+{}], {place}; ",
             message.0 + 1,
             offset_of!(FaultRecord, loc),
-            loc.0
         );
         const _: () = assert!(offset_of!(FaultRecord, block) == 8 && offset_of!(FaultRecord, thread) == 20);
         text += "mov.b32 a, %ctaid.x; mov.b32 b, %ctaid.y; st.global.v2.b32 [$0+8], {a, b}; \
                  mov.b32 a, %ctaid.z; mov.b32 b, %tid.x; st.global.v2.b32 [$0+16], {a, b}; \
                  mov.b32 a, %tid.y; mov.b32 b, %tid.z; st.global.v2.b32 [$0+24], {a, b}; ";
-        let mut constraints = "l".to_owned();
-        let (mut offset, mut count) = (offset_of!(FaultRecord, words), 0);
+        let (mut offset, mut count) = (offset_of!(FaultRecord, words), u32::from(self.shift.is_some()));
         for &arg in args {
             for (word, ty) in self.words(arg) {
                 // The record starts as zeros, so a narrow store extends the value.

@@ -3,7 +3,7 @@
 use crate::analysis::roots::{Root, Roots};
 use crate::interface::Param;
 use crate::intrinsic::{Effect, Intrinsic};
-use crate::ir::{Inst, Label, Module, Op, SlotSpace, Value, walk};
+use crate::ir::{Function, Inst, Label, Op, SlotSpace, Type, Value, walk};
 
 pub(super) const GLOBAL: u8 = 1;
 pub(super) const SHARED: u8 = 2;
@@ -32,15 +32,21 @@ fn effect(op: &Op) -> Option<Effect> {
     if let Op::Intrinsic(intrinsic) = op { Some(intrinsic.info().effect) } else { None }
 }
 
-fn is_atomic(op: &Op) -> bool {
-    matches!(op, Op::Intrinsic(op) if op.info().effect == Effect::Memory && !op.is_hinted_access())
+/// A call of a function that may wait, or tell its caller what to wait for.
+fn is_shared_call(op: &Op) -> bool {
+    matches!(op, Op::Foreign(foreign) if foreign.own.is_some_and(|own| own.meets))
 }
 
-fn spaces(module: &Module) -> Vec<u8> {
-    let function = &module.functions[0];
-    let params: Vec<_> = module.params.iter().flat_map(|param| param.types().map(move |_| param)).collect();
+fn is_atomic(op: &Op) -> bool {
+    is_shared_call(op)
+        || matches!(op, Op::Intrinsic(op) if op.info().effect == Effect::Memory && !op.is_hinted_access())
+}
+
+fn spaces(function: &Function, params: &[Param]) -> Vec<u8> {
+    let params: Vec<_> = params.iter().flat_map(|param| param.types().map(move |_| param)).collect();
     let space = |root: &Root| match *root {
         Root::Param(at) if matches!(params[at], Param::Slice { .. }) => GLOBAL,
+        Root::Param(at) if *params[at] == Param::Scalar(Type::Ptr) => GLOBAL | SHARED | PRIVATE,
         Root::Slot(slot) if function.slots[slot.index()].space == SlotSpace::Shared => SHARED,
         Root::DynamicShared => SHARED,
         Root::GridCounter => GLOBAL,
@@ -53,10 +59,11 @@ fn spaces(module: &Module) -> Vec<u8> {
 }
 
 impl Flow {
-    pub fn new(module: &Module) -> Flow {
-        let (function, mut flow) = (&module.functions[0], Flow::default());
+    /// `can_fault` is for a kernel of several functions, any other of which might.
+    pub fn new(function: &Function, params: &[Param], can_fault: bool) -> Flow {
+        let mut flow = Flow { can_fault, ..Flow::default() };
         walk(&function.body, &mut |inst| {
-            flow.changed |= effect(&inst.op) == Some(Effect::Memory);
+            flow.changed |= effect(&inst.op) == Some(Effect::Memory) || is_shared_call(&inst.op);
             flow.converges |= matches!(effect(&inst.op), Some(Effect::Warp | Effect::Block));
             flow.converges |= matches!(inst.op, Op::Foreign(_));
             flow.can_fault |= matches!(inst.op, Op::Check(_) | Op::Fault(_));
@@ -64,7 +71,7 @@ impl Flow {
         if !flow.changed {
             return flow;
         }
-        flow.spaces = spaces(module);
+        flow.spaces = spaces(function, params);
         flow.observed = vec![false; function.values.len()];
         flow.used = vec![false; function.values.len()];
         flow.targets = vec![Vec::new(); function.labels as usize];
@@ -109,6 +116,7 @@ impl Flow {
             Op::Store { .. } if given && is_local(self) => {
                 self.changed |= !std::mem::replace(&mut self.observed_in_locals, true);
             }
+            Op::Foreign(_) if given => self.changed |= !std::mem::replace(&mut self.observed_in_locals, true),
             Op::Load { .. } => given |= self.observed_in_locals && is_local(self),
             _ => {}
         }
@@ -139,6 +147,7 @@ impl Flow {
                 Op::Intrinsic(Intrinsic::Barrier | Intrinsic::FullBarrier | Intrinsic::GridBarrier) => {
                     branch = true
                 }
+                _ if is_shared_call(&inst.op) => (atomic, branch) = (true, true),
                 Op::Loop { label, .. } if inner == (true, true) => self.waiting.push(label),
                 _ => {}
             }

@@ -4,17 +4,18 @@
 //! how it declares a struct parameter has changed between its versions.
 
 use super::{Writer, constraint, llvm_type};
+use crate::Valid;
 use crate::foreign::{self, Foreign, Passed};
-use crate::ir::{Function, Inst, Type};
+use crate::ir::{Inst, Type};
 
-/// The PTX that declares each foreign function that `function` calls.
-pub(super) fn declarations(function: &Function) -> String {
+/// The PTX that declares each foreign function that the kernel calls.
+pub(super) fn declarations(valid: &Valid) -> String {
     let declaration = |(symbol, (foreign, _)): (&str, (&Foreign, _))| {
         let result = foreign.result.map_or(String::new(), |result| format!("({}) ", param(result, RESULT)));
         let params = foreign.params.iter().enumerate().map(|(at, &passed)| param(passed, &argument(at)));
         format!(".extern .func {result}{symbol}({});\n", params.collect::<Vec<_>>().join(", "))
     };
-    foreign::called(function).into_iter().map(declaration).collect()
+    foreign::called(valid.gpu_functions()).into_iter().map(declaration).collect()
 }
 
 const RESULT: &str = "__foreign_result";

@@ -38,11 +38,16 @@ impl Writer<'_> {
         };
         // LLVM can tell separate variables apart, but ptxas may order them so that they need more padding.
         let padded: u64 = shared().map(|slot| slot.size + u64::from(slot.align)).sum();
+        // With 16-byte alignment, adjacent accesses can merge. It must not take the block over a limit.
+        let aligned: u64 =
+            shared().map(|slot| slot.size.next_multiple_of(slot.align.max(MAX_ACCESS).into())).sum();
+        let has_room = aligned <= shared_bytes.next_multiple_of(DYNAMIC_SHARED_ALIGN.into());
+        let least_align = if has_room && align <= MAX_ACCESS { MAX_ACCESS } else { 1 };
         let arena = if shared_bytes > MAX_DECLARED_SHARED {
             self.reserved_shared = shared_bytes.next_multiple_of(DYNAMIC_SHARED_ALIGN.into());
             Some("dynamic_shared")
         } else if padded > MAX_DECLARED_SHARED {
-            globals += &declare("static_shared", shared_bytes, align);
+            globals += &declare("static_shared", shared_bytes, align.max(MAX_ACCESS));
             Some("static_shared")
         } else {
             None
@@ -66,7 +71,7 @@ impl Writer<'_> {
                 }
                 (SlotSpace::Shared, None) => {
                     let variable = format!("shared_{index}");
-                    globals += &declare(&variable, slot.size, slot.align);
+                    globals += &declare(&variable, slot.size, slot.align.max(least_align));
                     self.shared_address(&name, &variable, 0);
                 }
             }

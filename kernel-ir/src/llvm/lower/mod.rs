@@ -21,6 +21,7 @@ macro_rules! temp {
 }
 
 mod arithmetic;
+mod call;
 mod control;
 mod fault;
 mod flow;
@@ -39,7 +40,7 @@ pub(super) use table::Use;
 
 use crate::Valid;
 use crate::ir::{Function, Label, Module, Type, Value, ValueKind};
-use crate::passes::Wraps;
+use crate::passes::{Callee, Wraps};
 
 pub(super) struct Lowered {
     /// A module, apart from its target.
@@ -62,6 +63,9 @@ impl Lowered {
 struct Writer<'a> {
     module: &'a Module,
     function: &'a Function,
+    callees: &'a [Callee],
+    /// What this function adds to the location of a panic, if it is one of those.
+    shift: Option<Value>,
     flow: flow::Flow,
     wraps: &'a [Wraps],
     /// How each value is written as an operand.
@@ -85,44 +89,67 @@ struct Writer<'a> {
 }
 
 pub(super) fn lower(valid: &Valid, wraps: &[Wraps]) -> Result<Lowered, String> {
-    let module = valid.module();
-    let function = &module.functions[0];
-    let name = |(index, value): (usize, &crate::ir::ValueData)| match value.kind {
-        ValueKind::Computed => format!("%v{index}"),
-        ValueKind::Const(bits) => constant(value.ty, bits),
-        // Null would hide from LLVM where the pointer that this one merges with points.
-        ValueKind::Any if value.ty == Type::Ptr => "undef".to_owned(),
-        ValueKind::Any => constant(value.ty, 0),
-    };
-    let mut writer = Writer {
-        module,
-        function,
-        flow: flow::Flow::new(module),
-        wraps,
-        names: function.values.iter().enumerate().map(name).collect(),
-        steps: vec![None; function.values.len()],
-        body: String::new(),
-        metadata: String::new(),
-        over_locals: unroll::loops_over_locals(function, &module.tables),
-        block: String::new(),
-        jumps: vec![Vec::new(); function.labels as usize],
-        uses: Vec::new(),
-        types: String::new(),
-        reserved_shared: 0,
-        counter: 0,
-    };
-    writer.start("entry".to_owned());
-    let globals = writer.allocate(valid.interface().static_shared_bytes);
+    let (mut writer, shared_bytes) =
+        (Writer { wraps, ..Writer::new(valid, None) }, valid.interface().static_shared_bytes);
+    let globals = writer.allocate(shared_bytes);
     let (head, tail) = writer.signature();
-    writer.region(&function.body)?;
-    let text = format!("{}{globals}{head} {{\n{}}}\n{tail}{}", writer.types, writer.body, writer.metadata);
-    let declarations = foreign::declarations(function);
+    let mut functions = writer.definition(&head)?;
+    let declarations = foreign::declarations(valid);
     // Foreign code may hold such a loop.
-    let waits = writer.flow.any_loop_waits() || !declarations.is_empty();
+    let mut waits = writer.flow.any_loop_waits() || !declarations.is_empty();
+    for (index, callee) in valid.callees().iter().enumerate() {
+        let Writer { uses, types, metadata, counter, .. } = writer;
+        writer = Writer { uses, types, metadata, counter, ..Writer::new(valid, Some(callee)) };
+        writer.allocate(shared_bytes);
+        let head = writer.callee_signature(index);
+        functions += &writer.definition(&head)?;
+        waits |= writer.flow.any_loop_waits();
+    }
+    let text = format!("{}{globals}{functions}{tail}{}", writer.types, writer.metadata);
     Ok(Lowered { text, uses: writer.uses, waits, declarations })
 }
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
+    /// For the entry, if `callee` is `None`.
+    fn new(valid: &'a Valid, callee: Option<&'a Callee>) -> Self {
+        let module = valid.module();
+        let function = callee.map_or(&module.functions[0], |callee| &callee.function);
+        let params = callee.map_or_else(|| module.params.clone(), Callee::params);
+        let name = |(index, value): (usize, &crate::ir::ValueData)| match value.kind {
+            ValueKind::Computed => format!("%v{index}"),
+            ValueKind::Const(bits) => constant(value.ty, bits),
+            // Null would hide from LLVM where the pointer that this one merges with points.
+            ValueKind::Any if value.ty == Type::Ptr => "undef".to_owned(),
+            ValueKind::Any => constant(value.ty, 0),
+        };
+        let mut writer = Writer {
+            module,
+            function,
+            callees: valid.callees(),
+            shift: callee.map(|callee| function.params[callee.shift]),
+            flow: flow::Flow::new(function, &params, !valid.callees().is_empty()),
+            wraps: &[],
+            names: function.values.iter().enumerate().map(name).collect(),
+            steps: vec![None; function.values.len()],
+            body: String::new(),
+            metadata: String::new(),
+            over_locals: unroll::loops_over_locals(function, &module.tables),
+            block: String::new(),
+            jumps: vec![Vec::new(); function.labels as usize],
+            uses: Vec::new(),
+            types: String::new(),
+            reserved_shared: 0,
+            counter: 0,
+        };
+        writer.start("entry".to_owned());
+        writer
+    }
+
+    fn definition(&mut self, head: &str) -> Result<String, String> {
+        self.region(&self.function.body)?;
+        Ok(format!("{head} {{\n{}}}\n", self.body))
+    }
+
     fn fresh(&mut self) -> u32 {
         self.counter += 1;
         self.counter

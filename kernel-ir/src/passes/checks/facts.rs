@@ -139,6 +139,7 @@ impl<'a> Facts<'a> {
                 Op::Intrinsic(op) if matches!(op.info().effect, Effect::Warp | Effect::Block) => {
                     self.last_convergent = self.position;
                 }
+                Op::Foreign(foreign) if foreign.may_meet() => self.last_convergent = self.position,
                 Op::Check(_) => {
                     self.checks.push((inst.args[0], site));
                     let known = self.facts.len();

@@ -25,6 +25,8 @@ pub fn find(function: &Function) -> Option<Vec<Shape>> {
     walk(&function.body, &mut |inst| match inst.op {
         Op::Intrinsic(StrideStart) => starts.push(inst.results[0]),
         Op::Intrinsic(StrideStep) => steps.push(inst.results[0]),
+        // It may have loops of its own.
+        Op::Foreign(ref foreign) if foreign.own.is_some() => users.push(inst),
         _ => each!(start in &starts => each!(arg in &inst.args => if start.0 == arg.0 {
             users.push(inst);
         })),

@@ -21,7 +21,8 @@ impl<'s> Converter<'s> {
                 continue;
             };
             self.context = Context::default();
-            let id = self.function(header(&function.sig.ident, &function.vis, None), &function.sig, None);
+            let id =
+                self.function(header(&function.sig.ident, &function.vis, None), (&[], &function.sig), None);
             self.declare(id, Namespace::Value);
             let symbol = (!self.library).then(|| self.symbol(function));
             if let Some(ItemKind::Fn(declared)) = self.items[id as usize].as_mut().map(|item| &mut item.kind)

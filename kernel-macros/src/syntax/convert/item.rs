@@ -26,7 +26,8 @@ impl<'s> Converter<'s> {
         let outer = take(&mut self.context);
         match item {
             syn::Item::Fn(f) => {
-                let id = self.function(header(&f.sig.ident, &f.vis, None), &f.sig, Some(&f.block));
+                let id =
+                    self.function(header(&f.sig.ident, &f.vis, None), (&f.attrs, &f.sig), Some(&f.block));
                 self.declare(id, Namespace::Value);
             }
             syn::Item::Const(c) => {
@@ -184,7 +185,7 @@ impl<'s> Converter<'s> {
     pub(super) fn function(
         &mut self,
         header: Header<'s>,
-        sig: &'s syn::Signature,
+        (attrs, sig): (&[syn::Attribute], &'s syn::Signature),
         block: Option<&'s syn::Block>,
     ) -> ItemId {
         if let Some(token) = &sig.asyncness {
@@ -214,12 +215,22 @@ impl<'s> Converter<'s> {
             })
         });
         let (has_self, early_lifetimes) = (sig.receiver().is_some(), early_lifetimes(sig));
+        // The library's panics take the location of their call, so it is always inlined.
+        let out_of_line = !self.library && attrs.iter().any(super::super::expand::is_inline_never);
         self.context.params.truncate(generics.first as usize);
         self.define(
             id,
             header,
             generics,
-            ItemKind::Fn(Function { params, result, has_self, early_lifetimes, body, symbol: None }),
+            ItemKind::Fn(Function {
+                params,
+                result,
+                has_self,
+                early_lifetimes,
+                body,
+                symbol: None,
+                out_of_line,
+            }),
         )
     }
 
@@ -350,7 +361,9 @@ impl<'s> Converter<'s> {
         generics.bounds.extend(supertraits.map(|bound| (bare(Start::Param(0), bound.node), bound)));
         let header = |ident| Header { ident, parent: Some(id), private: false };
         let members = item.items.iter().filter_map(|member| match member {
-            syn::TraitItem::Fn(f) => Some(self.function(header(&f.sig.ident), &f.sig, f.default.as_ref())),
+            syn::TraitItem::Fn(f) => {
+                Some(self.function(header(&f.sig.ident), (&f.attrs, &f.sig), f.default.as_ref()))
+            }
             syn::TraitItem::Const(c) => {
                 Some(self.constant(header(&c.ident), &c.ty, c.default.as_ref().map(|d| &d.1)))
             }
@@ -388,7 +401,9 @@ impl<'s> Converter<'s> {
             parent: Some(id),
         };
         let members = item.items.iter().filter_map(|member| match member {
-            syn::ImplItem::Fn(f) => Some(self.function(header(&f.sig.ident, &f.vis), &f.sig, Some(&f.block))),
+            syn::ImplItem::Fn(f) => {
+                Some(self.function(header(&f.sig.ident, &f.vis), (&f.attrs, &f.sig), Some(&f.block)))
+            }
             syn::ImplItem::Const(c) => Some(self.constant(header(&c.ident, &c.vis), &c.ty, Some(&c.expr))),
             syn::ImplItem::Type(t) => {
                 Some(self.alias(header(&t.ident, &t.vis), &t.generics, Some(&t.ty), None))

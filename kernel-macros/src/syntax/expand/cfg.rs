@@ -87,6 +87,11 @@ pub fn attribute_name(attribute: &Attribute) -> String {
     attribute.path().get_ident().map(marks::name).unwrap_or_default()
 }
 
+pub fn is_inline_never(attribute: &Attribute) -> bool {
+    matches!(&attribute.meta, Meta::List(list)
+        if attribute_name(attribute) == "inline" && marks::strip(list.tokens.clone()).to_string() == "never")
+}
+
 impl Expander<'_> {
     pub fn holds(&mut self, predicate: TokenStream) -> bool {
         let predicate = marks::strip(predicate);

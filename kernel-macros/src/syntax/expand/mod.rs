@@ -20,7 +20,7 @@ mod tokens;
 mod unroll;
 mod walk;
 
-pub use cfg::predicates;
+pub use cfg::{is_inline_never, predicates};
 pub use derive::marks_debug;
 pub use groups::spell_out_groups;
 pub use hygiene::local;

@@ -1,4 +1,4 @@
-//! Misuse of `#[unroll]` and of launch bounds.
+//! Misuse of `#[unroll]`, `#[inline(never)]` and launch bounds.
 
 use kernel_runtime::prelude::*;
 
@@ -37,5 +37,14 @@ fn too_many_threads() {}
 
 #[kernel(block = 512, min_blocks = 5)] //~ `min_blocks` must be a number from 1 to 4
 fn too_many_blocks() {}
+
+#[kernel]
+fn constant_across_a_call(out: &mut [bool]) {
+    #[inline(never)]
+    fn has(sm: u32) -> bool {
+        kernel_runtime::target::at_least(sm) //~ crosses a call that is `#[inline(never)]`
+    }
+    out[0] = has(80);
+}
 
 fn main() {}
