@@ -19,6 +19,8 @@ pub struct Guard {
     pub naturals: Vec<u8>,
     /// Nor may these, which must also fit an `i32`.
     pub sizes: Vec<u8>,
+    /// Each of these inputs must be a multiple of the power of two beside it.
+    pub multiples: Vec<(Input, u8)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,6 +32,8 @@ pub enum Input {
         offset: u16,
         ty: Type,
     },
+    /// Where the slice that is this argument starts.
+    Address(u16),
     /// The number of blocks along an axis.
     Blocks(u8),
     /// The number of threads along an axis of a block.
@@ -50,6 +54,9 @@ pub enum Step {
 
 impl Guard {
     pub fn holds(&self, input: impl Fn(Input) -> i64) -> bool {
+        if self.multiples.iter().any(|&(wanted, of)| input(wanted) & (i64::from(of) - 1) != 0) {
+            return false;
+        }
         let (mut numbers, mut count) = ([0; MAX_NUMBERS], self.constants.len());
         numbers[..count].copy_from_slice(&self.constants);
         for &wanted in &self.inputs {

@@ -212,7 +212,7 @@ impl Compiler<'_> {
         }
         let fail = |problem: String| internal(self.valid.module(), &problem);
         let special = self.valid.specialize(&|query, sm| provides(target, asked_about(query, sm)));
-        let lowered = lower::lower(&special, &[]).map_err(fail)?;
+        let lowered = lower::lower(&special, None).map_err(fail)?;
         let index = match self.codes.iter().position(|code| code.lowered.is_same(&lowered)) {
             Some(index) => index,
             None => {
@@ -228,6 +228,6 @@ impl Compiler<'_> {
 }
 
 fn compile_fast(Fast { valid, assumptions }: &Fast) -> Result<FastCode, String> {
-    let lowered = lower::lower(valid, &assumptions.wraps)?;
+    let lowered = lower::lower(valid, Some(assumptions))?;
     Ok(FastCode { template: machine::compile(&lowered.text)?, lowered, guard: assumptions.guard.clone() })
 }

@@ -54,7 +54,8 @@ pub fn optimize_for_gpu(
         tidy(module, "warps");
     }
     // What widening adds is no reason for a second module.
-    let wants_fast = wants_fast && fast::may_pay(&module.functions[0]);
+    let multiples = wants_fast.then(|| fast::wanted_multiples(module));
+    let multiples = multiples.filter(|multiples| fast::may_pay(&module.functions[0], multiples));
     if stride::widen(module) {
         tidy(module, "stride");
     }
@@ -62,9 +63,9 @@ pub fn optimize_for_gpu(
         tidy(module, "selects");
     }
     let mut fast = None;
-    if wants_fast {
+    if let Some(multiples) = multiples {
         checks::hoist(&mut module.functions[0], module.options.block, false);
-        fast = fast::fast_version(module, cheapen_checks);
+        fast = fast::fast_version(module, multiples, cheapen_checks);
     }
     cheapen_checks(module);
     fast

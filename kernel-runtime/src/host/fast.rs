@@ -38,8 +38,8 @@ impl Fast {
         if !holds {
             self.noted.call_once(|| {
                 log::info!(
-                    "kernel `{}`: a launch runs the general module, since its sizes are too large or may put an \
-                     index out of bounds",
+                    "kernel `{}`: a launch runs the general module, since its sizes are too large, may put an \
+                     index out of bounds, or leave a slice or its rows unaligned",
                     launch.kernel.name()
                 );
             });
@@ -61,11 +61,13 @@ fn is_wanted() -> Result<bool> {
 pub(super) fn read(input: Input, launch: &Launch<'_>, plan: &Plan) -> i64 {
     let (param, offset, ty) = match input {
         Input::Argument { param, offset, ty } => (param, usize::from(offset), ty),
+        Input::Address(param) => (param, 0, Type::Ptr),
         Input::Blocks(axis) => return plan.grid[usize::from(axis)].into(),
         Input::Threads(axis) => return plan.block[usize::from(axis)].into(),
         Input::DynamicSharedBytes => return plan.dynamic_shared_bytes.into(),
     };
     match *launch.payloads().nth(param.into()).expect("the arguments fit the kernel") {
+        Payload::Slice { address, .. } if ty == Type::Ptr => address as i64,
         Payload::Slice { len, .. } => len as i64,
         Payload::Value { data, size } => {
             assert!(offset + ty.size() as usize <= size, "a guard reads within its argument");

@@ -1,4 +1,4 @@
-//! `grid_stride` loops that a GPU runs in chunks: odd lengths, unaligned views, early exits and faults.
+//! Accesses that a GPU widens, mostly in `grid_stride` loops: odd lengths, unaligned views, early exits and faults.
 
 use crate::prelude::*;
 use kernel_runtime::Error;
@@ -130,6 +130,43 @@ fn a_fault_has_its_line_and_index() -> Result<()> {
         count::launch(&dev, few(), n, &x, &mut bins.slice_mut(..len))?;
         let Err(Error::Fault(fault)) = dev.synchronize() else { panic!("expected a fault") };
         assert!(fault.line() == LINE + line && fault.message().ends_with(words), "{fault}");
+    }
+    Ok(())
+}
+
+#[test]
+fn adjacent_accesses_take_unaligned_views_and_odd_rows() -> Result<()> {
+    #[kernel]
+    fn quads(width: u32, x: &[u32], y: &mut [[u32; 4]]) {
+        let (row, quad) = (block_idx().x, thread_idx().x);
+        let first = row * width as usize + 4 * quad;
+        y[2 * row + quad] = core::array::from_fn(|j| x[first + j] * 3);
+    }
+    for dev in [test_device(), kernel_tests::optimized::device()] {
+        let x = dev.upload(&Vec::from_iter(0..100))?;
+        for (width, skipped) in [(8, 0), (12, 4), (8, 1), (8, 2), (9, 0), (10, 0)] {
+            let mut y = dev.zeros(10)?;
+            quads::launch(&dev, Grid::new(5, 2), width, &x.slice(skipped as usize..), &mut y)?;
+            let want =
+                (0..10).map(|at| [0, 1, 2, 3].map(|j| 3 * (skipped + at / 2 * width + at % 2 * 4 + j)));
+            assert_eq!(y.to_vec()?, Vec::from_iter(want), "rows of {width} from {skipped}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn only_an_aligned_launch_gets_merged_accesses() -> Result<()> {
+    #[kernel]
+    fn pairs(width: usize, x: &[u32], y: &mut [u32]) {
+        let row = global_idx().x;
+        y[row] = x[row * width] + x[row * width + 1];
+    }
+    let dev = kernel_tests::optimized::device();
+    let (x, mut y) = (dev.zeros(40)?, dev.zeros(4)?);
+    for (width, skipped, merges) in [(2, 0, true), (6, 2, true), (3, 0, false), (2, 1, false)] {
+        pairs::launch(&dev, Grid::new(1, 4), width, &x.slice(skipped..), &mut y)?;
+        assert_eq!(kernel_tests::optimized::was_fast(), merges, "rows of {width} from {skipped}");
     }
     Ok(())
 }

@@ -29,7 +29,7 @@ const CASES: [Case; 12] = cases! {
     softmax [3 * 300, 3 * 300], |dev, x, _b, y| (3 * 256, 300, x, y);
     blocked [64 * 32, 64 * 64], |dev, a, b, c| (256, 64, 64, 32, a, b, c);
     convolve [35 * 6, 35 * 6], |dev, x, w, y| ([35, 6], 35, 6, 2, w, x, y);
-    pooled [5 * 18, 5], |dev, x, w, y| (5, 18, x, w, y);
+    pooled [5 * 20, 5], |dev, x, w, y| (5, 20, x, w, y);
     filter [32, 40], |dev, x, w, y| (5, &w.slice(..3), x, y);
     tree_sum [333, 3], |dev, x, _b, y| (Grid::new(3, 64).shared_bytes(256), 333, x, y);
     transpose [45 * 33, 45 * 33], |dev, x, _b, y| ([64, 16], 45, 33, x, y);

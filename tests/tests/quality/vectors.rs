@@ -1,7 +1,6 @@
 //! Accesses are 16 bytes wide where they can be.
 
 use crate::ptx::Flow;
-use kernel_runtime::Kernel;
 use kernel_runtime::prelude::*;
 
 #[kernel]
@@ -31,8 +30,7 @@ fn histogram(x: &[u8], bins: &mut [u32]) {
 }
 
 /// How many 16-byte `access`es the longest stretch without a branch has. LLVM picks the type of their parts.
-fn wide(kernel: &'static Kernel, access: &str) -> usize {
-    let flow = Flow::of(kernel);
+fn wide(flow: &Flow, access: &str) -> usize {
     assert!(!flow.text.contains(".local"), "{}", flow.text);
     let spellings = ["v4.b32", "v4.u32", "v4.f32", "v2.b64", "v2.u64"];
     spellings.iter().flat_map(|ty| flow.runs_of(&format!("{access}.{ty}"))).max().unwrap_or(0)
@@ -41,16 +39,21 @@ fn wide(kernel: &'static Kernel, access: &str) -> usize {
 #[test]
 fn grid_stride_loops_load_and_store_vectors() {
     for kernel in [saxpy::kernel(), squash::kernel()] {
-        assert_eq!([wide(kernel, "ld.global.nc"), wide(kernel, "st.global")], [1, 1], "{}", kernel.name());
+        assert_eq!(
+            [wide(&Flow::of(kernel), "ld.global.nc"), wide(&Flow::of(kernel), "st.global")],
+            [1, 1],
+            "{}",
+            kernel.name()
+        );
         assert!(Flow::of(kernel).has_unchecked_loop("st.global.v"), "{}", kernel.name());
     }
-    assert_eq!(wide(saxpy::kernel(), "ld.global"), 1);
+    assert_eq!(wide(&Flow::of(saxpy::kernel()), "ld.global"), 1);
 }
 
 #[test]
 fn a_loop_that_only_reads_has_several_loads_in_flight() {
-    assert_eq!(wide(sum::kernel(), "ld.global.nc"), 4);
-    assert!(wide(histogram::kernel(), "ld.global.nc") >= 2);
+    assert_eq!(wide(&Flow::of(sum::kernel()), "ld.global.nc"), 4);
+    assert!(wide(&Flow::of(histogram::kernel()), "ld.global.nc") >= 2);
 }
 
 /// ptxas merges adjacent accesses to it, given that.
@@ -64,4 +67,42 @@ fn a_shared_tile_is_aligned_for_vectors() {
         x[thread] = tile[63 - thread].iter().product();
     }
     assert!(Flow::of(rows::kernel()).text.contains(".shared .align 16 "));
+}
+
+#[test]
+fn adjacent_accesses_merge_in_the_fast_module() {
+    #[kernel]
+    fn spelt_out(x: &[f32], y: &mut [f32]) {
+        let i = 4 * global_idx().x;
+        let [a, b, c, d] = [x[i], x[i + 1], x[i + 2], x[i + 3]];
+        (y[i], y[i + 1], y[i + 2], y[i + 3]) = (a + b, b + c, c + d, d + a);
+    }
+    #[kernel]
+    fn arrays(x: &[[f32; 4]], y: &mut [[f32; 4]]) {
+        for i in grid_stride(y.len()) {
+            y[i] = x[i].map(|value| 2.0 * value);
+        }
+    }
+    #[kernel]
+    fn rows(n: usize, x: &[f32], y: &mut [f32]) {
+        let (row, mut sums) = (global_idx().x, [0.0; 4]);
+        for column in (0..n / 4).map(|quad| 4 * quad) {
+            for (j, sum) in sums.iter_mut().enumerate() {
+                *sum += x[row * n + column + j];
+            }
+        }
+        y[4 * row..][..4].copy_from_slice(&sums);
+    }
+    #[kernel]
+    fn ranged(x: &[f32], y: &mut [f32]) {
+        let first = 4 * global_idx().x;
+        for i in first..first + 4 {
+            y[i] += x[i];
+        }
+    }
+    for kernel in [spelt_out::kernel(), ranged::kernel(), arrays::kernel(), rows::kernel()] {
+        let flow = Flow::of_fast(kernel);
+        assert!(wide(&flow, "ld.global.nc") > 0 && wide(&flow, "st.global") > 0, "{}", flow.text);
+        assert_eq!(wide(&Flow::of(kernel), "ld.global.nc"), 0);
+    }
 }

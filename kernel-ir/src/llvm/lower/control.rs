@@ -46,6 +46,9 @@ impl<'a> Writer<'a> {
     /// Apart from `region`, so that deep nesting takes little stack.
     fn instruction(&mut self, inst: &'a Inst) -> Result<(), String> {
         self.note_address(inst);
+        if let Op::Field(_) | Op::Element { .. } = inst.op {
+            self.assume_aligned(inst.args[0]);
+        }
         if let Op::Copy { size, align } = inst.op
             && self.copy_vector(inst.args[0], inst.args[1], size, align)
         {

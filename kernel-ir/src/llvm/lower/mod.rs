@@ -40,7 +40,7 @@ pub(super) use table::Use;
 
 use crate::Valid;
 use crate::ir::{Function, Label, Module, Type, Value, ValueKind};
-use crate::passes::{Callee, Wraps};
+use crate::passes::{Assumptions, Callee, Wraps};
 
 pub(super) struct Lowered {
     /// A module, apart from its target.
@@ -71,6 +71,8 @@ struct Writer<'a> {
     /// How each value is written as an operand.
     names: Vec<String>,
     steps: Vec<Option<wide::Step>>,
+    /// The slices that a guard has found aligned, to how many bytes, and the last basic block that says so.
+    aligned: Vec<(Value, u8, String)>,
     body: String,
     /// The nodes that follow the function. Number 0 is its annotations.
     metadata: String,
@@ -88,11 +90,17 @@ struct Writer<'a> {
     counter: u32,
 }
 
-pub(super) fn lower(valid: &Valid, wraps: &[Wraps]) -> Result<Lowered, String> {
+/// Takes the assumptions of a fast module.
+pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowered, String> {
+    let wraps = assumed.map_or(&[][..], |assumed| &assumed.wraps);
     let (mut writer, shared_bytes) =
         (Writer { wraps, ..Writer::new(valid, None) }, valid.interface().static_shared_bytes);
     let globals = writer.allocate(shared_bytes);
     let (head, tail) = writer.signature();
+    assumed
+        .iter()
+        .flat_map(|assumed| &assumed.guard.multiples)
+        .for_each(|&(input, of)| writer.assume_multiple(input, of));
     let mut functions = writer.definition(&head)?;
     let declarations = foreign::declarations(valid);
     // Foreign code may hold such a loop.
@@ -131,6 +139,7 @@ impl<'a> Writer<'a> {
             wraps: &[],
             names: function.values.iter().enumerate().map(name).collect(),
             steps: vec![None; function.values.len()],
+            aligned: Vec::new(),
             body: String::new(),
             metadata: String::new(),
             over_locals: unroll::loops_over_locals(function, &module.tables),

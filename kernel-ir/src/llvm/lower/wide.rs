@@ -4,6 +4,7 @@
 
 use super::memory::MAX_ACCESS;
 use super::{Writer, llvm_type};
+use crate::guard::Input;
 use crate::ir::{Inst, Op, SlotSpace, Type, Value};
 
 /// A pointer as a constant step from another.
@@ -15,6 +16,31 @@ pub(super) struct Step {
 }
 
 impl Writer<'_> {
+    /// Tells LLVM what a guard has found of a parameter, from which it works out the alignment of accesses.
+    pub(super) fn assume_multiple(&mut self, input: Input, of: u8) {
+        let (Input::Argument { param, .. } | Input::Address(param)) = input else { return };
+        let before = self.module.params[..param.into()].iter().flat_map(|param| param.types());
+        let value = self.function.params[before.count()];
+        if self.function.ty(value) == Type::Ptr {
+            self.aligned.push((value, of, String::new()));
+        } else {
+            let masked = temp!(self, "and {}, -{of}", self.typed(value));
+            self.define(value, masked);
+        }
+    }
+
+    /// Says so in each basic block that uses the slice. LLVM forgets what is said elsewhere once it moves the
+    /// pointer's definition.
+    pub(super) fn assume_aligned(&mut self, pointer: Value) {
+        if let Some((_, of, block)) = self.aligned.iter_mut().find(|known| known.0 == pointer)
+            && *block != self.block
+        {
+            block.clone_from(&self.block);
+            let of = *of;
+            put!(self, r#"call void @llvm.assume(i1 true) ["align"({}, i64 {of})]"#, self.typed(pointer));
+        }
+    }
+
     /// Takes note of an operation that may give an address.
     pub(super) fn note_address(&mut self, inst: &Inst) {
         let step = match inst.op {

@@ -8,16 +8,18 @@ mod decide;
 mod host;
 mod known;
 mod least;
+mod multiples;
 mod narrow;
 mod numbers;
 mod operations;
 mod polynomial;
 mod survey;
 
+pub use multiples::wanted as wanted_multiples;
 pub use narrow::Wraps;
 
 use super::checks::{Defs, Facts};
-use crate::guard::Guard;
+use crate::guard::{Guard, Input};
 use crate::intrinsic::Intrinsic::{Add, Cast, Div, Rem, StrideStart};
 use crate::ir::{Function, Inst, Module, Op, Region, Value, walk};
 use host::Host;
@@ -42,16 +44,21 @@ pub struct Assumptions {
 }
 
 /// Tells most kernels that gain nothing at a glance.
-pub fn may_pay(function: &Function) -> bool {
-    pays(function, &|_| true, &|_| true)
+pub fn may_pay(function: &Function, multiples: &[(Input, u8)]) -> bool {
+    pays(function, multiples, &|_| true, &|_| true)
 }
 
 /// `None` unless it pays. `finish` runs the passes that the kernel itself goes through.
-pub fn fast_version(module: &Module, finish: impl FnOnce(&mut Module)) -> Option<(Module, Assumptions)> {
+pub fn fast_version(
+    module: &Module,
+    multiples: Vec<(Input, u8)>,
+    finish: impl FnOnce(&mut Module),
+) -> Option<(Module, Assumptions)> {
     let (function, mut host) = (&module.functions[0], Host::default());
     let decided = with_numbers(module, &mut host, |numbers| {
         let (decided, sizes) = (numbers.decide(), narrow::sizes(numbers));
-        pays(function, &|check| decided[check], &|value| sizes[value.index()] != Size::Any).then_some(decided)
+        pays(function, &multiples, &|check| decided[check], &|value| sizes[value.index()] != Size::Any)
+            .then_some(decided)
     })?;
 
     let mut module = module.clone();
@@ -61,7 +68,7 @@ pub fn fast_version(module: &Module, finish: impl FnOnce(&mut Module)) -> Option
     let wraps = narrow::narrow(&mut module.functions[0], &sizes);
     super::sweep::sweep(&mut module.functions[0]);
     super::audit(&module, "narrow");
-    Some((module, Assumptions { guard: host.finish()?, wraps }))
+    Some((module, Assumptions { guard: Guard { multiples, ..host.finish()? }, wraps }))
 }
 
 fn with_numbers<T>(module: &Module, host: &mut Host, work: impl FnOnce(&mut Numbers) -> T) -> T {
@@ -79,8 +86,13 @@ fn drop_checks(region: &mut Region, decided: &mut impl Iterator<Item = bool>) {
     });
 }
 
-/// Whether it is worth a second module to lose these checks, by their number, and to narrow these values.
-fn pays(function: &Function, goes: &dyn Fn(usize) -> bool, narrows: &dyn Fn(Value) -> bool) -> bool {
+/// Whether it is worth a second module to have these multiples, to lose these checks, by their number, and to narrow these values.
+fn pays(
+    function: &Function,
+    multiples: &[(Input, u8)],
+    goes: &dyn Fn(usize) -> bool,
+    narrows: &dyn Fn(Value) -> bool,
+) -> bool {
     let (mut size, mut saving, mut checks) = (0, 0, 0);
     // A check in a loop gives that loop a second copy, and the kernel the registers of the worse. A thread seldom
     // takes many turns of `grid_stride`.
@@ -117,5 +129,6 @@ fn pays(function: &Function, goes: &dyn Fn(usize) -> bool, narrows: &dyn Fn(Valu
             _ => {}
         }
     });
-    size <= MAX_SIZE && (is_hot || (saving >= MIN_SAVING && SIZE_FOR_EACH_SAVED * saving >= size))
+    size <= MAX_SIZE
+        && (is_hot || !multiples.is_empty() || (saving >= MIN_SAVING && SIZE_FOR_EACH_SAVED * saving >= size))
 }

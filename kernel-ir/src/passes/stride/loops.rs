@@ -89,13 +89,25 @@ fn split(body: &[Inst]) -> Option<(&[Inst], &Inst, &[Inst])> {
     matches!(body[at].op, Op::If(_)).then(|| (&body[..at], &body[at], &body[at + 1..]))
 }
 
-/// About how many turns a loop takes, if it starts by comparing a counter with a constant.
-pub fn constant_turns(function: &Function, inst: &Inst) -> Option<u64> {
+/// About how many turns a loop takes, if it starts by comparing a counter with a bound that is a constant away.
+pub fn constant_turns<'a>(
+    function: &Function,
+    inst: &Inst,
+    def: &dyn Fn(Value) -> Option<&'a Inst>,
+) -> Option<u64> {
     let Op::Loop { params, body, .. } = &inst.op else { return None };
     let (head, test, _) = split(body)?;
     let comparison = head.iter().find(|inst| inst.results == test.args && inst.args.len() == 2)?;
     let first =
         |value: Value| params.iter().position(|&param| param == value).map_or(value, |at| inst.args[at]);
-    let [a, b] = [0, 1].map(|at| function.constant(first(comparison.args[at])));
-    Some(a?.abs_diff(b?).clamp(1, MAX_SIZE.into()) as u64)
+    // The simplifier puts a sum's constant last.
+    let parts = |value: Value| match (function.constant(value), def(value)) {
+        (Some(number), _) => (None, number),
+        (_, Some(Inst { op: Op::Intrinsic(Add), args, .. })) => {
+            function.constant(args[1]).map_or((Some(value), 0), |number| (Some(args[0]), number))
+        }
+        _ => (Some(value), 0),
+    };
+    let [a, b] = [0, 1].map(|at| parts(first(comparison.args[at])));
+    (a.0 == b.0).then(|| a.1.abs_diff(b.1).clamp(1, MAX_SIZE.into()) as u64)
 }

@@ -14,6 +14,8 @@ mod loops;
 mod streams;
 mod widen;
 
+pub use loops::constant_turns;
+
 use crate::analysis::roots::Roots;
 use crate::ir::{Module, Unroll};
 use invariants::Invariants;

@@ -116,7 +116,9 @@ impl<'a> Study<'a> {
                 Op::Loop { label, params, body, .. } => {
                     self.open(*label, params);
                     self.jump(*label, &inst.args, path)?;
-                    self.region(body, path, turns * constant_turns(&self.module.functions[0], inst)?)?;
+                    let more =
+                        constant_turns(&self.module.functions[0], inst, &|value| self.invariants.def(value))?;
+                    self.region(body, path, turns * more)?;
                 }
                 Op::If(taken) => {
                     path.is_conditional |= !self.invariants.holds(inst.args[0]);

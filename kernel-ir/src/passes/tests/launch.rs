@@ -23,6 +23,7 @@ impl Launch {
         let input = |input| match input {
             Input::Argument { param: 0, .. } => self.len as i64,
             Input::Argument { param, .. } => self.numbers[usize::from(param) - 1] as i64,
+            Input::Address(_) => 0,
             Input::Blocks(0) => self.blocks.into(),
             Input::Threads(0) => self.threads.into(),
             _ => 1,
