@@ -1,7 +1,6 @@
 //! Functions that a kernel declares with `extern "C"`, which the driver's linker supplies.
 
-use crate::invalid::Violation;
-use crate::ir::{Function, Loc, Module, Op, Type, walk};
+use crate::ir::{Function, Loc, Op, Type, walk};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -49,7 +48,7 @@ impl Foreign {
     }
 
     /// The size of each parameter and of the result, and a struct's alignment: all that the linker compares.
-    fn shape(&self) -> Vec<(u64, u32)> {
+    pub fn shape(&self) -> Vec<(u64, u32)> {
         let shape = |passed: &Passed| match *passed {
             Passed::Scalar(ty) => (ty.size().max(4).into(), 0),
             Passed::Bytes { size, align } => (size, align),
@@ -73,19 +72,4 @@ pub fn called<'a>(
         });
     }
     first
-}
-
-/// The calls that declare their symbol otherwise than its first call does.
-pub(crate) fn conflicts(module: &Module) -> Vec<Violation> {
-    let (first, mut violations) = (called(&module.functions), Vec::new());
-    walk(&module.functions[0].body, &mut |inst| {
-        if let Op::Foreign(foreign) = &inst.op
-            && foreign.shape() != first[foreign.symbol.as_str()].0.shape()
-        {
-            let message = format!("this kernel calls `{}` with two different signatures", foreign.symbol);
-            let help = "declare the function once, under `#[device]`, and use that everywhere";
-            violations.push(Violation::at(module, inst.loc, message, help.into()));
-        }
-    });
-    violations
 }

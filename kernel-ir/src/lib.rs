@@ -3,9 +3,13 @@
 //! This crate is an internal of `kernel-runtime`: nothing in it is a stable interface.
 #![doc(hidden)]
 
+#[cfg(feature = "compile")]
 pub mod analysis;
+#[cfg(feature = "compile")]
+mod compile;
 #[cfg(feature = "cpu")]
 pub mod cpu;
+#[cfg(feature = "compile")]
 pub mod evaluate;
 pub mod foreign;
 pub mod guard;
@@ -16,12 +20,17 @@ pub mod ir;
 #[cfg(feature = "llvm")]
 pub mod llvm;
 pub mod message;
+#[cfg(feature = "compile")]
 pub mod passes;
 pub mod target;
 pub mod text;
 mod valid;
+#[cfg(feature = "compile")]
 pub mod validate;
 pub mod verify;
 
-pub use valid::{DecodeError, Fast, Valid, compile};
+#[cfg(feature = "compile")]
+pub use compile::{Fast, compile};
+pub use valid::{DecodeError, Valid};
+#[cfg(feature = "compile")]
 pub use validate::runtime_calls;

@@ -1,28 +1,16 @@
-//! The way from the front end's module to a kernel that a back end will take.
+//! A kernel that a back end will take, and its bytes.
 
-use crate::interface::{Interface, Param};
-use crate::intrinsic::{Effect, Intrinsic};
-use crate::invalid::{InvalidIr, Violation};
-use crate::ir::{Function, Loc, Module, Op, Region, SlotSpace, Type, ValueKind, walk};
+use crate::interface::Interface;
+use crate::ir::{Module, Op, walk};
 use crate::verify::{Malformed, has_kernel_signature, verify};
-use crate::{foreign, passes, validate};
 
 /// A kernel that can run: one well-formed function, with no call of any kind.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Valid {
-    module: Module,
-    interface: Interface,
-    /// The entry as a GPU runs it, if that calls functions. Neither is in the kernel's bytes.
-    outlined: Option<Function>,
-    callees: Vec<passes::Callee>,
-    fast: Option<Box<Fast>>,
-}
-
-/// A kernel's version for the launches that a guard on the host accepts.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Fast {
-    pub valid: Valid,
-    pub assumptions: passes::Assumptions,
+    pub(crate) module: Module,
+    pub(crate) interface: Interface,
+    #[cfg(feature = "compile")]
+    pub(crate) gpu: crate::compile::ForGpu,
 }
 
 /// Bytes that are not what this version of the crate writes.
@@ -34,122 +22,14 @@ pub enum DecodeError {
     Malformed(#[from] Malformed),
 }
 
-/// Validates and simplifies a kernel.
-pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
-    validate::inlinable(&module)?;
-    verify(&module).map_err(|fault| internal(&module, &fault))?;
-    if !has_kernel_signature(&module) {
-        return Err(internal(&module, &malformed(&module, "the entry does not fit the kernel's parameters")));
-    }
-    let outlined = passes::outline(&mut module);
-    match outlined {
-        Some(_) => passes::optimize_in_place(&mut module),
-        None => passes::optimize(&mut module),
-    }
-    let prints = outlined.as_ref().map_or_else(|| prints(&module.functions[0]), |parts| parts.prints);
-    if prints {
-        add_output_params(&mut module);
-    }
-    verify_kernel(&module).map_err(|fault| internal(&module, &fault))?;
-    validate::simplified_kernel(&module)?;
-    let mut valid = Valid::new(interface(&module, prints), module);
-    if let Some(passes::Outlined { entry, callees, .. }) = outlined {
-        // Without its caller's constants, a function may keep code and memory that inlining drops.
-        let shared_bytes = validate::memory_bytes(&entry, SlotSpace::Shared);
-        (valid.outlined, valid.callees) = (Some(entry), callees);
-        validate::out_of_line(&valid.module, valid.gpu_functions())?;
-        valid.interface.foreign =
-            foreign::called(valid.gpu_functions()).into_keys().map(str::to_owned).collect();
-        valid.interface.static_shared_bytes = valid.interface.static_shared_bytes.max(shared_bytes);
-        valid.interface.stride_share = 1;
-    }
-    Ok(valid)
-}
-
-fn prints(entry: &Function) -> bool {
-    let mut prints = false;
-    walk(&entry.body, &mut |inst| prints |= matches!(inst.op, Op::Print { .. }));
-    prints
-}
-
-/// See [`Interface::prints`].
-fn add_output_params(module: &mut Module) {
-    for _ in 0..2 {
-        let value = module.functions[0].new_value(Type::U64, ValueKind::Computed);
-        module.functions[0].params.push(value);
-        module.params.push(Param::Scalar(Type::U64));
-    }
-}
-
-fn internal(module: &Module, fault: &Malformed) -> InvalidIr {
-    let help = "this is a bug in `kernel-runtime`: please report it with this kernel".to_owned();
-    InvalidIr { violations: vec![Violation::at(module, fault.loc, format!("internal error: {fault}"), help)] }
-}
-
-fn malformed(module: &Module, problem: &str) -> Malformed {
-    Malformed { function: module.name.clone(), problem: problem.into(), loc: module.loc }
-}
-
-/// Checks what [`Valid`] promises.
-fn verify_kernel(module: &Module) -> Result<(), Malformed> {
-    verify(module)?;
-    if module.functions.len() != 1 || !has_kernel_signature(module) {
-        return Err(malformed(module, "the entry does not fit the kernel's parameters"));
-    }
-    let mut calls = false;
-    walk(&module.functions[0].body, &mut |inst| calls |= matches!(inst.op, Op::Call(_) | Op::RuntimeCall(_)));
-    if calls { Err(malformed(module, "a call is left")) } else { Ok(()) }
-}
-
-fn interface(module: &Module, prints: bool) -> Interface {
-    let entry = &module.functions[0];
-    let mut cooperative = false;
-    walk(&entry.body, &mut |inst| cooperative |= matches!(inst.op, Op::Intrinsic(Intrinsic::GridBarrier)));
-    let stride_only = module.options.cluster.is_none() && is_stride_only(entry);
-    Interface {
-        cooperative,
-        params: module.params.clone(),
-        block: module.options.block,
-        cluster: module.options.cluster,
-        max_threads: module.options.max_threads,
-        static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
-        prints,
-        foreign: foreign::called([entry]).into_keys().map(str::to_owned).collect(),
-        stride_only,
-        stride_share: if stride_only { passes::indices_per_thread(module) } else { 1 },
-    }
-}
-
-fn is_stride_only(entry: &Function) -> bool {
-    let (mut strides, mut sees_more) =
-        (false, entry.slots.iter().any(|slot| slot.space == SlotSpace::Shared));
-    walk(&entry.body, &mut |inst| match inst.op {
-        Op::Intrinsic(Intrinsic::StrideStart | Intrinsic::StrideStep) => strides = true,
-        Op::Intrinsic(Intrinsic::GridBarrier | Intrinsic::GridCounter | Intrinsic::GridShare) => {}
-        Op::Foreign(_) => sees_more = true,
-        Op::Intrinsic(intrinsic) => {
-            let effect = intrinsic.info().effect;
-            sees_more |= !matches!(effect, Effect::Pure | Effect::Partial | Effect::Target | Effect::Memory);
-        }
-        _ => {}
-    });
-    strides && !sees_more
-}
-
 impl Valid {
-    fn new(interface: Interface, module: Module) -> Valid {
-        Valid { module, interface, outlined: None, callees: Vec::new(), fast: None }
-    }
-
-    /// The functions that stay out of line. Only a [specialised](Valid::specialize) module calls them.
-    pub fn callees(&self) -> &[passes::Callee] {
-        &self.callees
-    }
-
-    /// The entry as a GPU runs it, and then the callees.
-    pub fn gpu_functions(&self) -> impl Iterator<Item = &Function> {
-        let entry = self.outlined.as_ref().unwrap_or(&self.module.functions[0]);
-        std::iter::once(entry).chain(self.callees.iter().map(|callee| &callee.function))
+    pub(crate) fn new(interface: Interface, module: Module) -> Valid {
+        Valid {
+            module,
+            interface,
+            #[cfg(feature = "compile")]
+            gpu: Default::default(),
+        }
     }
 
     pub fn module(&self) -> &Module {
@@ -158,11 +38,6 @@ impl Valid {
 
     pub fn interface(&self) -> &Interface {
         &self.interface
-    }
-
-    /// Only [`Valid::specialize`] makes one, and only where it pays.
-    pub fn fast(&self) -> Option<&Fast> {
-        self.fast.as_deref()
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -174,67 +49,19 @@ impl Valid {
         verify_kernel(&module)?;
         Ok(Valid::new(interface, module))
     }
-
-    /// Each question that the kernel asks about its target, with its argument and the first place that asks.
-    pub fn target_queries(&self) -> Vec<(Intrinsic, u32, Loc)> {
-        let mut queries = Vec::new();
-        for function in self.gpu_functions() {
-            walk(&function.body, &mut |inst| {
-                if let Op::Intrinsic(query) = inst.op
-                    && query.info().effect == Effect::Target
-                    && let Some(sm) = function.constant(inst.args[0])
-                    && !queries.iter().any(|&(known, known_sm, _)| (known, known_sm) == (query, sm as u32))
-                {
-                    queries.push((query, sm as u32, inst.loc));
-                }
-            });
-        }
-        queries
-    }
-
-    /// The kernel for one GPU target, with its checks made cheap. It keeps the interface, and the ids of messages, strings and locations.
-    pub fn specialize(&self, answer: &dyn Fn(Intrinsic, u32) -> bool) -> Valid {
-        let mut valid = self.clone();
-        let asks = !self.target_queries().is_empty();
-        let answer_all = |function: &mut Function| {
-            let mut body = std::mem::take(&mut function.body);
-            answer_queries(function, &mut body, answer);
-            function.body = body;
-        };
-        if let Some(entry) = valid.outlined.take() {
-            valid.module.functions[0] = entry;
-        }
-        for callee in &mut valid.callees {
-            answer_all(&mut callee.function);
-            callee.optimize_for_gpu(&mut valid.module, asks);
-        }
-        answer_all(&mut valid.module.functions[0]);
-        // The blocks of a cooperative launch are counted for one module's registers, and only one module is
-        // linked. A kernel that prints is not there for its speed.
-        let wants_fast =
-            !self.interface.cooperative && self.interface.foreign.is_empty() && !self.interface.prints;
-        let fast = passes::optimize_for_gpu(&mut valid.module, asks, wants_fast);
-        valid.fast = fast.map(|(module, assumptions)| {
-            Box::new(Fast {
-                valid: Valid { callees: valid.callees.clone(), ..Valid::new(self.interface.clone(), module) },
-                assumptions,
-            })
-        });
-        valid
-    }
 }
 
-fn answer_queries(function: &mut Function, region: &mut Region, answer: &dyn Fn(Intrinsic, u32) -> bool) {
-    region.retain_mut(|inst| {
-        if let Some(inner) = inst.op.region_mut() {
-            answer_queries(function, inner, answer);
-        } else if let Op::Intrinsic(query) = inst.op
-            && query.info().effect == Effect::Target
-            && let Some(sm) = function.constant(inst.args[0])
-        {
-            function.values[inst.results[0].index()].kind = ValueKind::Const(answer(query, sm as u32).into());
-            return false;
-        }
-        true
-    });
+pub(crate) fn malformed(module: &Module, problem: &str) -> Malformed {
+    Malformed { function: module.name.clone(), problem: problem.into(), loc: module.loc }
+}
+
+/// Checks what [`Valid`] promises.
+pub(crate) fn verify_kernel(module: &Module) -> Result<(), Malformed> {
+    verify(module)?;
+    if module.functions.len() != 1 || !has_kernel_signature(module) {
+        return Err(malformed(module, "the entry does not fit the kernel's parameters"));
+    }
+    let mut calls = false;
+    walk(&module.functions[0].body, &mut |inst| calls |= matches!(inst.op, Op::Call(_) | Op::RuntimeCall(_)));
+    if calls { Err(malformed(module, "a call is left")) } else { Ok(()) }
 }

@@ -4,7 +4,7 @@ use super::Error;
 use super::block::{Block, Turn};
 use super::code::LANES;
 use super::inputs::Inputs;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex, PoisonError};
@@ -41,7 +41,7 @@ pub(super) fn run(inputs: &Inputs) -> Result<(), Error> {
     };
     match pool {
         // Waiting on a thread of another pool would run that pool's jobs, under whatever locks the caller holds.
-        Some(pool) if rayon::current_thread_index().is_some() => std::thread::scope(|scope| {
+        Some(pool) if rayon_core::current_thread_index().is_some() => std::thread::scope(|scope| {
             if std::thread::Builder::new().spawn_scoped(scope, || spread(pool)).is_err() {
                 grid.work();
             }

@@ -17,7 +17,7 @@ pub const MAX_LOCAL_BYTES: u64 = 512 * 1024;
 pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
     let (entry, mut violations) = (&module.functions[0], Vec::new());
     violations.extend(parameters(module));
-    violations.extend(crate::foreign::conflicts(module));
+    violations.extend(super::foreign::conflicts(module));
     violations.extend(memory(module, SlotSpace::Shared));
     violations.extend(memory(module, SlotSpace::Local));
     violations.extend(super::snippets::violations(module));

@@ -2,6 +2,7 @@
 
 mod callees;
 mod calls;
+mod foreign;
 mod kernel;
 mod snippets;
 
