@@ -54,6 +54,7 @@ pub use host::nccl;
 pub use host::pinned::{Pinned, PinnedMut, PinnedRef};
 pub use host::queue::Queue;
 pub use host::report::{Report, report};
+pub use host::resources::Resources;
 pub use host::slice::{Slice, SliceMut};
 pub use host::stream::Stream;
 pub use host::tune::Tuner;

@@ -60,6 +60,8 @@ pub struct Module {
     pub params: Vec<Param>,
     /// What the user calls each of `params`, for reports. It may be empty.
     pub param_names: Vec<String>,
+    /// The Rust type of each, or of its elements, for a manifest. It may be empty.
+    pub param_types: Vec<String>,
     pub options: Options,
     /// The first is the entry: it takes the values that `params` describes and returns nothing.
     pub functions: Vec<Function>,
@@ -90,6 +92,8 @@ pub struct Options {
     pub fast_math: bool,
     /// The lowest compute capability, as in `80`, and where it was asked for.
     pub min_sm: Option<(u32, Loc)>,
+    /// If the PTX is to have line tables, the folder that the locations' paths are relative to.
+    pub source_root: Option<String>,
 }
 
 /// Read-only bytes that hold no pointers.

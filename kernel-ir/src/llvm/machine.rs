@@ -35,6 +35,18 @@ unsafe extern "C" {
 }
 
 pub(super) fn compile(text: &str) -> Result<Template, String> {
+    with_optimized(text, |machine, module| Ok(Template::new(&generate(machine, module)?)))
+}
+
+/// The module that `compile` hands to the code generator.
+pub(super) fn optimized(text: &str) -> Result<String, String> {
+    with_optimized(text, |_, module| Ok(module.print_to_string().to_string()))
+}
+
+fn with_optimized<T>(
+    text: &str,
+    finish: fn(&TargetMachine, &Module<'_>) -> Result<T, String>,
+) -> Result<T, String> {
     let errors = RefCell::new(String::new());
     let context = Context::create();
     // SAFETY: `errors` outlives the context, and is what `collect` takes it for.
@@ -50,9 +62,9 @@ pub(super) fn compile(text: &str) -> Result<Template, String> {
     optimize(&context, &module, &machine)?;
     check::prepare(&module)?;
 
-    let template = Template::new(&generate(&machine, &module)?);
+    let result = finish(&machine, &module)?;
     let errors = errors.take();
-    if errors.is_empty() { Ok(template) } else { Err(errors) }
+    if errors.is_empty() { Ok(result) } else { Err(errors) }
 }
 
 fn optimize(context: &Context, module: &Module<'_>, machine: &TargetMachine) -> Result<(), String> {

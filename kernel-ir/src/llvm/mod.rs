@@ -8,14 +8,17 @@
 //! targets and instructions work does not depend on its version.
 
 mod check;
+mod lines;
 mod lower;
 mod machine;
 mod ptx;
 mod signs;
+mod stages;
 #[cfg(test)]
 mod tests;
 mod variants;
 
+pub use stages::stages;
 pub use variants::emit;
 
 use crate::guard::Guard;

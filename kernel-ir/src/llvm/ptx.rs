@@ -1,5 +1,6 @@
 //! LLVM's output as a template, with a gap wherever targets differ.
 
+use super::lines::Table;
 use super::lower::Use;
 use super::machine::BASE;
 use super::signs;
@@ -35,13 +36,15 @@ impl Template {
     pub fn new(ptx: &str) -> Template {
         let body = ptx.split_once(".address_size 64").map_or(ptx, |(_, body)| body);
         let mut lines = statements(body);
+        let mut places = Table::take(&mut lines);
         let edits = [signs::repairs(&lines), fall_throughs(&lines)].concat();
         for (index, line) in &edits {
             lines[*index] = line;
         }
 
         let mut template = Template::default();
-        for line in lines {
+        for (index, line) in lines.into_iter().enumerate() {
+            places.write(index, &mut template.rest);
             match line.as_bytes() {
                 [] => continue,
                 [b'\t', b'@', b'@', ..] => {
@@ -63,6 +66,7 @@ impl Template {
             }
             template.rest.push('\n');
         }
+        template.rest += &places.files;
         template
     }
 

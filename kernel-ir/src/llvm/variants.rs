@@ -157,7 +157,7 @@ pub(super) fn provides(target: Target, needed: Target) -> bool {
     }
 }
 
-fn asked_about(query: Intrinsic, sm: u32) -> Target {
+pub(super) fn asked_about(query: Intrinsic, sm: u32) -> Target {
     match query {
         Intrinsic::TargetExactly => Target::arch(sm),
         Intrinsic::TargetFamily => Target::family(sm),

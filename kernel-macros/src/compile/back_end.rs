@@ -12,6 +12,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 pub struct Compiled {
     pub valid: Valid,
     pub variants: Vec<llvm::Variant>,
+    /// The front end's IR, if it is to be dumped.
+    pub source: Option<String>,
 }
 
 type Instance = Result<Compiled, Vec<Problem>>;
@@ -55,7 +57,8 @@ fn instance(Lowered { module, origins }: Lowered, emit: bool) -> Instance {
     let invalid = |invalid: InvalidIr| -> Vec<Problem> {
         invalid.violations.iter().map(|violation| Problem::of_violation(violation, &origins)).collect()
     };
+    let source = super::inspect::wants_stages().then(|| module.to_string());
     let valid = kernel_ir::compile(module).map_err(invalid)?;
     let variants = if emit { llvm::emit(&valid).map_err(invalid)? } else { Vec::new() };
-    Ok(Compiled { valid, variants })
+    Ok(Compiled { valid, variants, source })
 }

@@ -3,6 +3,7 @@
 mod back_end;
 mod bounds;
 mod facts;
+pub mod inspect;
 mod problem;
 mod threads;
 
@@ -131,6 +132,7 @@ fn lower_instance(program: &Program, request: &Request, index: usize) -> Result<
     )?;
     let module = &mut lowered.module;
     module.options = Options { min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };
+    module.options.source_root = inspect::source_root();
     bounds::evaluate(program, bounds.map(|name| own_item(program, &name)), &mut module.options)?;
     module.name.clone_from(&request.instances[index]);
     Ok(lowered)

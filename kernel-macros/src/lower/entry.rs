@@ -56,8 +56,20 @@ pub fn kernel(
     output.module.loc = output.loc(site, program.name(def));
     output.module.param_names =
         names.iter().zip(&params).flat_map(|(name, param)| param.iter().map(|_| name.clone())).collect();
+    let parts =
+        types.iter().zip(&params).flat_map(|(ty, parts)| parts.iter().map(move |&part| element(ty, part)));
+    output.module.param_types = parts.map(|ty| program.show(ty)).collect();
     output.module.params = params.into_iter().flatten().collect();
     Ok(Lowered { module: output.module, origins: output.origins })
+}
+
+/// A slice's element, or any other parameter's own type.
+fn element(ty: &Ty, param: Param) -> &Ty {
+    match param {
+        Param::Slice { optional: true, .. } => &ty.args[0].args[0].args[0],
+        Param::Slice { .. } => &ty.args[0].args[0],
+        Param::Scalar(_) | Param::Bytes { .. } => ty,
+    }
 }
 
 /// One as a rule, none for a type without bytes, and several for a tensor map.

@@ -25,27 +25,43 @@ unsafe impl Send for Function {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Function {}
 
+/// Whether PTX of ours has line tables, whose `.file`s come last.
+pub(super) fn has_lines(ptx: &[u8]) -> bool {
+    ptx.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().is_some_and(|line| line.starts_with(b"\t.file"))
+}
+
+/// How many options the JIT is given, their names and their values. It drops line tables unless asked for `lines`.
+pub(super) fn jit_options(log: &mut [u8], lines: bool) -> (u32, [CUjit_option; 3], [*mut c_void; 3]) {
+    use CUjit_option::*;
+    let options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_GENERATE_LINE_INFO];
+    // An option that is a number goes in the place of the pointer.
+    let (size, yes) = (without_provenance_mut(log.len()), without_provenance_mut(1));
+    (2 + u32::from(lines), options, [log.as_mut_ptr().cast(), size, yes])
+}
+
 impl Current<'_> {
     /// An error comes with the JIT's log.
     pub fn compile(&self, ptx: &str, entry: &str) -> Result<Function, (Error, String)> {
         let image = format!("{ptx}\0");
         // SAFETY: it is PTX, and ends in a NUL.
-        unsafe { self.load(image.as_ptr().cast(), entry) }
+        unsafe { self.load(image.as_ptr().cast(), entry, has_lines(ptx.as_bytes())) }
     }
 
     /// # Safety
     ///
     /// `image` is a cubin, or PTX that ends in a NUL.
-    pub(super) unsafe fn load(&self, image: *const c_void, entry: &str) -> Result<Function, (Error, String)> {
+    pub(super) unsafe fn load(
+        &self,
+        image: *const c_void,
+        entry: &str,
+        lines: bool,
+    ) -> Result<Function, (Error, String)> {
         let mut log = vec![0u8; LOG_BYTES];
-        let mut options =
-            [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        // An option that is a number goes in the place of the pointer.
-        let mut values = [log.as_mut_ptr().cast::<c_void>(), without_provenance_mut(LOG_BYTES)];
+        let (count, mut options, mut values) = jit_options(&mut log, lines);
         let mut module = null_mut();
-        // SAFETY: the caller vouches for `image`, both arrays have two entries, and `log` has the size given.
+        // SAFETY: the caller vouches for `image`, both arrays have `count` entries or more, and `log` lives.
         self.call(|api| unsafe {
-            api.cuModuleLoadDataEx(&mut module, image, 2, options.as_mut_ptr(), values.as_mut_ptr())
+            api.cuModuleLoadDataEx(&mut module, image, count, options.as_mut_ptr(), values.as_mut_ptr())
         })
         .map_err(|error| (error, text(&log)))?;
         self.function(module, entry).map_err(|error| {

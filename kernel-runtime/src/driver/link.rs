@@ -2,11 +2,11 @@
 
 use super::api::text;
 use super::context::Current;
-use super::function::{Function, LOG_BYTES};
+use super::function::{Function, LOG_BYTES, has_lines, jit_options};
 use crate::error::Error;
-use cudarc::driver::sys::{CUjit_option, CUjitInputType, CUlinkState};
-use std::ffi::{CString, c_void};
-use std::ptr::{null_mut, without_provenance_mut};
+use cudarc::driver::sys::{CUjitInputType, CUlinkState};
+use std::ffi::CString;
+use std::ptr::null_mut;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Format {
@@ -39,13 +39,12 @@ impl Current<'_> {
     /// Each binary input is well formed: the driver trusts the offsets in it.
     pub unsafe fn link(&self, inputs: &[Input<'_>], entry: &str) -> Result<Function, LinkFailure> {
         let mut log = vec![0u8; LOG_BYTES];
-        let mut options =
-            [CUjit_option::CU_JIT_ERROR_LOG_BUFFER, CUjit_option::CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
-        let mut values = [log.as_mut_ptr().cast::<c_void>(), without_provenance_mut(LOG_BYTES)];
+        let lines = inputs.iter().any(|input| input.format == Format::Ptx && has_lines(input.bytes));
+        let (count, mut options, mut values) = jit_options(&mut log, lines);
         let mut state = null_mut();
-        // SAFETY: both arrays have two entries, and they and `log`, which has the size given, outlive the state.
+        // SAFETY: both arrays have `count` entries or more, and they and `log` outlive the state.
         self.call(|api| unsafe {
-            api.cuLinkCreate_v2(2, options.as_mut_ptr(), values.as_mut_ptr(), &mut state)
+            api.cuLinkCreate_v2(count, options.as_mut_ptr(), values.as_mut_ptr(), &mut state)
         })
         .map_err(|error| LinkFailure { input: None, error, log: String::new() })?;
         // SAFETY: the state is new, and the caller vouches for the inputs.
@@ -88,6 +87,10 @@ impl Current<'_> {
         self.call(|api| unsafe { api.cuLinkComplete(state, &mut image, &mut size) })
             .map_err(|error| failure(None, error))?;
         // SAFETY: the image is a cubin, which lives as long as the state.
-        unsafe { self.load(image, entry) }.map_err(|(error, log)| LinkFailure { input: None, error, log })
+        unsafe { self.load(image, entry, false) }.map_err(|(error, log)| LinkFailure {
+            input: None,
+            error,
+            log,
+        })
     }
 }

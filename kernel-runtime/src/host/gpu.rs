@@ -68,10 +68,10 @@ impl Loaded {
 
 /// A launch that is within the GPU's limits.
 pub(super) struct Ready {
-    function: &'static Function,
-    plan: Plan,
+    pub function: &'static Function,
+    pub plan: Plan,
     /// The dynamic shared memory that the driver is asked for.
-    shared: u32,
+    pub shared: u32,
 }
 
 /// Opens GPU `ordinal`, or finds it open.
@@ -232,14 +232,16 @@ impl Gpu {
         self.plan(current, launch, self.load(launch.kernel)?)
     }
 
-    fn plan(&self, current: &Current<'_>, launch: &Launch<'_>, loaded: &'static Loaded) -> Result<Ready> {
+    /// The same for one of the kernel's modules.
+    pub fn plan(&self, current: &Current<'_>, launch: &Launch<'_>, loaded: &'static Loaded) -> Result<Ready> {
         let function = &loaded.function;
         let planner = launch.planner(function.max_threads);
         let mut plan = planner.plan(&launch.grid)?;
         let (local, help) = (function.local_bytes.into(), "keep large arrays in a buffer");
         planner.within(local, MAX_LOCAL_BYTES, format_args!("bytes of local memory for a thread"), help)?;
 
-        let shared = dynamic_shared_bytes(launch.interface.static_shared_bytes as u32, &plan);
+        let shared =
+            dynamic_shared_bytes(launch.interface.static_shared_bytes as u32, plan.dynamic_shared_bytes);
         let total = function.static_shared_bytes.next_multiple_of(DYNAMIC_SHARED_ALIGN) + shared;
         if total > PLAIN_SHARED_BYTES && !loaded.opted_in.load(Ordering::Acquire) {
             // Always the most, so that no thread lowers what another needs. Only a launch's own size counts
@@ -295,9 +297,9 @@ impl Ready {
 }
 
 /// What the driver is asked for, which includes static memory that is too large for PTX to declare.
-fn dynamic_shared_bytes(static_bytes: u32, plan: &Plan) -> u32 {
+pub(super) fn dynamic_shared_bytes(static_bytes: u32, wanted: u32) -> u32 {
     let moved = if static_bytes > PLAIN_SHARED_BYTES { static_bytes } else { 0 };
-    moved.next_multiple_of(DYNAMIC_SHARED_ALIGN) + plan.dynamic_shared_bytes
+    moved.next_multiple_of(DYNAMIC_SHARED_ALIGN) + wanted
 }
 
 /// Fills the start of `params` with a pointer to each value that the PTX entry takes, and counts them.

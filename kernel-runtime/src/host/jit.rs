@@ -112,7 +112,7 @@ fn is_refusal(error: &Error) -> bool {
 
 /// A driver may hold code for `sm_2x` to that generation's 65,535 blocks along x, whatever GPU runs it. The
 /// same text is valid for `sm_30`, which has no such limit.
-fn lift_grid_limit(ptx: &str, target: Target, sm: u32) -> Cow<'_, str> {
+pub(super) fn lift_grid_limit(ptx: &str, target: Target, sm: u32) -> Cow<'_, str> {
     if target.sm >= 30 || sm < 30 {
         return ptx.into();
     }

@@ -42,6 +42,19 @@ fn fermi_runs_a_plain_kernel_and_names_what_another_needs() {
 }
 
 #[test]
+fn resources_follow_the_grid_and_its_limits() {
+    Machine::driver(13000).gpu("GPU", 90, 16).run(|| {
+        let resources = |grid| poke::kernel().resources(&gpu(), grid);
+        assert_eq!(
+            resources(Grid::new(7, 100).shared_bytes(60_000)).unwrap().unwrap().to_string(),
+            "64 registers, 0 bytes local (0 spilled), 60000 bytes shared; 3 blocks of 100 threads on each SM, 19% occupancy"
+        );
+        assert_has(resources(Grid::new(1, 2000)).unwrap_err(), &["2000 threads in a block"]);
+        assert_has(resources(Grid::new(0, 32)).unwrap_err(), &["`poke`", "empty grid"]);
+    });
+}
+
+#[test]
 fn a_kernels_questions_and_floor_decide_its_variant() {
     #[kernel(min_sm = 70)]
     fn tiered(out: &mut [u32]) {

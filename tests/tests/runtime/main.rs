@@ -2,6 +2,7 @@
 
 mod buffers;
 mod child;
+mod export;
 mod faults;
 mod foreign;
 mod graphs;
@@ -12,6 +13,7 @@ mod launches;
 mod limits;
 mod nccl;
 mod printing;
+mod resources;
 mod shuffled;
 mod streams;
 mod tuning;

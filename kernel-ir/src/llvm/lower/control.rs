@@ -8,6 +8,9 @@ impl<'a> Writer<'a> {
     pub(super) fn region(&mut self, region: &'a [Inst]) -> Result<(), String> {
         let mut loaded = Vec::new();
         for (at, inst) in region.iter().enumerate() {
+            if self.module.options.source_root.is_some() {
+                crate::llvm::lines::mark(&mut self.body, inst.loc);
+            }
             match &inst.op {
                 Op::Load { .. } => {
                     if !loaded.contains(&inst.results[0]) {

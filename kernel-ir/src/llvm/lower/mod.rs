@@ -113,7 +113,10 @@ pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowe
         functions += &writer.definition(&head)?;
         waits |= writer.flow.any_loop_waits();
     }
-    let text = format!("{}{globals}{functions}{tail}{}", writer.types, writer.metadata);
+    let mut text = format!("{}{globals}{functions}{tail}{}", writer.types, writer.metadata);
+    if let Some(root) = &writer.module.options.source_root {
+        text = super::lines::attach(&text, writer.module, root);
+    }
     Ok(Lowered { text, uses: writer.uses, waits, declarations })
 }
 

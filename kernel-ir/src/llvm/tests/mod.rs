@@ -4,6 +4,7 @@ mod assemble;
 mod exact;
 mod intrinsics;
 mod kernels;
+mod lines;
 #[cfg(target_os = "linux")]
 mod linking;
 mod targets;

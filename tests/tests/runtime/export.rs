@@ -1,0 +1,88 @@
+//! A kernel's manifest says what its PTX takes.
+
+use crate::child::assert_has;
+use kernel_runtime::prelude::*;
+use serde_json::{Value, json};
+
+const LINE: u32 = line!();
+
+#[kernel(block = [32, 2])]
+fn mixed(flag: bool, _nothing: [u8; 0], pair: [u16; 2], x: Option<&[[f32; 3]]>, y: &mut [i64]) {
+    let tile = shared::<[i64; 7000]>();
+    assert!(flag, "a \"pair\"\n\\ of {:>4}", pair[1]);
+    tile[thread_idx().x] = x.map_or(0, |x| x.len() as i64);
+    grid::sync();
+    y[0] = tile[pair[0] as usize];
+}
+
+fn exported(kernel: &kernel_runtime::Kernel) -> (Value, Vec<String>) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = kernel.export(folder.path().join("new")).unwrap();
+    let manifest: Value = serde_json::from_slice(&std::fs::read(&path).unwrap()).unwrap();
+    let read =
+        |variant: &Value| std::fs::read_to_string(path.with_file_name(variant["file"].as_str().unwrap()));
+    let texts =
+        manifest["variants"].as_array().unwrap().iter().map(|variant| read(variant).unwrap()).collect();
+    (manifest, texts)
+}
+
+#[test]
+fn a_manifest_has_all_that_a_launch_needs() {
+    let (manifest, texts) = exported(mixed::kernel());
+    let slice = |name, ty, size, align, mutable: bool| json!({"name": name, "kind": "slice", "type": ty, "size": size, "align": align, "mutable": mutable, "optional": !mutable});
+    let expected = json!({
+        "format": "kernel-runtime",
+        "version": 1,
+        "name": "mixed",
+        "parameters": [
+            {"name": "flag", "kind": "value", "type": "bool", "size": 1, "align": 1},
+            {"name": "pair", "kind": "value", "type": "[u16; 2]", "size": 4, "align": 2},
+            slice("x", "[f32; 3]", 12, 4, false),
+            slice("y", "i64", 8, 8, true),
+        ],
+        "block": [32, 2, 1],
+        "cooperative": true,
+        "stride_only": false,
+        "reserved_shared_bytes": 56_064,
+        "fault_record": {"bytes": 256, "message": 0, "location": 4, "block": 8, "thread": 20, "words": 32},
+    });
+    for (field, value) in expected.as_object().unwrap() {
+        assert_eq!(&manifest[field], value, "{field}");
+    }
+    let message = json!(["a \"pair\"\n\\ of ", {"type": "u16", "format": ">4"}]);
+    assert!(manifest["messages"].as_array().unwrap().contains(&message), "{manifest:#}");
+    let is_assertion = |place: &Value| place["file"] == file!() && place["line"] == LINE + 5;
+    assert!(manifest["locations"].as_array().unwrap().iter().any(is_assertion), "{manifest:#}");
+
+    assert!(texts.iter().eq(mixed::kernel().variants().iter().map(|variant| variant.ptx())));
+    let entry = format!(".entry {}(", manifest["entry"].as_str().unwrap());
+    let (params, _) = texts[0].split_once(&entry).unwrap().1.split_once(')').unwrap();
+    assert_eq!(params.matches(".param ").count(), 2 + 2 * 2 + 1);
+}
+
+#[test]
+fn no_exported_target_limits_the_grid() {
+    assert_eq!(crate::poke::kernel().variants()[0].target(), "sm_20");
+    let (manifest, texts) = exported(crate::poke::kernel());
+    assert!(
+        manifest["variants"][0]["target"] == "sm_30" && texts[0].contains(".target sm_30\n"),
+        "{manifest:#}"
+    );
+}
+
+#[test]
+fn what_cannot_be_exported_says_why() {
+    #[kernel]
+    fn talks() {
+        kernel_runtime::kprintln!("hello");
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    assert_has(
+        talks::kernel().export(file.path()).unwrap_err(),
+        &["cannot export kernel `talks`", "`kprintln!`"],
+    );
+    assert_has(
+        mixed::kernel().export(file.path()).unwrap_err(),
+        &["cannot write", file.path().to_str().unwrap()],
+    );
+}
