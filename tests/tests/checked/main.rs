@@ -35,7 +35,11 @@ fn compare(
 ) {
     if let Ok(twin) = std::env::var("KERNEL_TEST_TWIN") {
         run(&kernel_tests::device(), launch, twin == "fixed").unwrap_or_else(|error| panic!("{error}"));
-        return println!("ran {mark}");
+        // A kernel with two tests has its name as the mark of one.
+        if source.contains(&format!("fn {mark}(")) {
+            println!("ran {mark}");
+        }
+        return;
     }
     let dev = Device::checked();
     let report = match run(&dev, launch, false) {
