@@ -1,5 +1,6 @@
 //! The transformations between the front end and the back ends.
 
+mod align;
 mod checks;
 mod denest;
 mod edit;
@@ -59,15 +60,22 @@ pub fn optimize_for_gpu(
     if stride::widen(module) {
         tidy(module, "stride");
     }
-    if checks::form_selects(&mut module.functions[0]) {
+    let has_indices = wants_fast || !module.messages.is_empty();
+    if has_indices
+        && checks::open_turns(&mut module.functions[0]) | checks::form_selects(&mut module.functions[0])
+    {
         tidy(module, "selects");
     }
+    align::raise_alignments(module);
     let mut fast = None;
     if let Some(multiples) = multiples {
         checks::hoist(&mut module.functions[0], module.options.block, false);
         fast = fast::fast_version(module, multiples, cheapen_checks);
     }
     cheapen_checks(module);
+    if fast.is_none() {
+        fast::narrow_fixed_loops(module);
+    }
     fast
 }
 

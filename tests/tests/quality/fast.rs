@@ -111,8 +111,88 @@ fn nothing_spills_and_few_registers_suffice() {
             assert!(log.contains(" 0 bytes stack frame, 0 bytes spill stores"), "{}: {log}", case.name());
             let used =
                 log.split_once("Used ").and_then(|(_, rest)| rest.split(' ').next()?.parse::<u32>().ok());
-            let most = if ["blocked", "filter"].contains(&case.name()) { 64 } else { 32 };
+            let most = if ["blocked", "filter", "pooled"].contains(&case.name()) { 64 } else { 32 };
             assert!(used.is_some_and(|used| used <= most), "{}: {log}", case.name());
         }
     }
+}
+
+#[test]
+fn the_products_of_a_tile_are_spelt_out() {
+    assert!(Flow::of_fast(blocked::kernel()).runs_of("fma.rn.f32").contains(&256));
+}
+
+#[test]
+fn a_thread_fills_its_part_of_a_tile_without_a_loop() {
+    let flow = Flow::of_fast(transpose::kernel());
+    assert!(
+        flow.text.matches("ld.global").count() == 4 && !flow.has_unchecked_loop("ld.global"),
+        "{}",
+        flow.text
+    );
+}
+
+#[test]
+fn a_loop_with_a_continue_loses_its_checks() {
+    #[kernel(fma)]
+    fn positive_part(n: i32, x: &[f32], y: &mut [f32]) {
+        let mut sum = 1.0;
+        for i in (0..n).step_by(2) {
+            let value = x[i as usize];
+            if value < 0.0 {
+                continue;
+            }
+            sum += sum * value;
+        }
+        y[0] = sum;
+    }
+    assert!(Flow::of(positive_part::kernel()).has_unchecked_loop("fma.rn.f32"));
+    assert!(!Flow::of_fast(positive_part::kernel()).text.contains("atom.global.cas"));
+}
+
+/// The grid is larger than the data, and only `nth` keeps the spare threads out.
+#[test]
+fn a_test_inside_an_iterator_counts_for_the_guard() -> Result<()> {
+    #[kernel]
+    fn norms(width: usize, x: &[f32], y: &mut [f32]) {
+        let i = global_idx().x;
+        let Some(row) = x.chunks_exact(width).nth(i) else { return };
+        y[i] = (0..width).map(|k| row[k] * x[k]).sum();
+    }
+    let dev = optimized::device();
+    let mut y = dev.zeros(3)?;
+    norms::launch(&dev, 3, 2, &dev.upload(&[1.0, 2.0, 3.0, 4.0, 5.0, 6.0])?, &mut y)?;
+    assert!(y.to_vec()? == [5.0, 11.0, 17.0] && optimized::was_fast());
+    Ok(())
+}
+
+#[test]
+fn a_long_loop_with_constant_bounds_counts_in_32_bits_without_a_guard() {
+    #[kernel(block = 256)]
+    fn spin(out: &mut [f32]) {
+        let tile = shared::<[f32; 256]>();
+        tile[thread_idx().x] = thread_idx().x as f32;
+        sync_threads();
+        let mut value = 0.0;
+        #[unroll(2)]
+        for entry in tile.iter() {
+            value = (value + entry).sqrt();
+        }
+        out[0] = value;
+    }
+    let (variant, text) = (spin::kernel().variants()[0], Flow::of(spin::kernel()).text);
+    let counts = |bits: &str| {
+        text.lines().any(|line| line.starts_with("\tsetp.") && line.contains(bits) && !line.ends_with(" 0;"))
+    };
+    assert!(variant.fast_ptx().is_none() && counts("32 ") && !counts("64 "), "{text}");
+}
+
+#[test]
+fn a_field_of_an_aligned_element_loads_in_wide_parts() {
+    #[kernel]
+    fn total(x: &[access::Wide<[f32; 8]>], out: &mut [f32]) {
+        let access::Wide(parts) = x[global_idx().x];
+        out[0] = parts.into_iter().sum();
+    }
+    assert_eq!(Flow::of(total::kernel()).runs_of("ld.global.nc.v4"), [2]);
 }

@@ -57,7 +57,6 @@ pub fn blocked(m: usize, n: usize, k: usize, a: &[f32], b: &[f32], c: &mut [f32]
             tile_b[at / 64][at % 64] = b[(start + at / 64) * n + left + at % 64];
         }
         sync_threads();
-        #[unroll]
         for p in 0..16 {
             for i in 0..4 {
                 for j in 0..4 {

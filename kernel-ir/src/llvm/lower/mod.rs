@@ -93,8 +93,7 @@ struct Writer<'a> {
 /// Takes the assumptions of a fast module.
 pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowered, String> {
     let wraps = assumed.map_or(&[][..], |assumed| &assumed.wraps);
-    let (mut writer, shared_bytes) =
-        (Writer { wraps, ..Writer::new(valid, None) }, valid.interface().static_shared_bytes);
+    let (mut writer, shared_bytes) = (Writer::new(valid, None, wraps), valid.interface().static_shared_bytes);
     let globals = writer.allocate(shared_bytes);
     let (head, tail) = writer.signature();
     assumed
@@ -107,7 +106,7 @@ pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowe
     let mut waits = writer.flow.any_loop_waits() || !declarations.is_empty();
     for (index, callee) in valid.callees().iter().enumerate() {
         let Writer { uses, types, metadata, counter, .. } = writer;
-        writer = Writer { uses, types, metadata, counter, ..Writer::new(valid, Some(callee)) };
+        writer = Writer { uses, types, metadata, counter, ..Writer::new(valid, Some(callee), &[]) };
         writer.allocate(shared_bytes);
         let head = writer.callee_signature(index);
         functions += &writer.definition(&head)?;
@@ -122,7 +121,7 @@ pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowe
 
 impl<'a> Writer<'a> {
     /// For the entry, if `callee` is `None`.
-    fn new(valid: &'a Valid, callee: Option<&'a Callee>) -> Self {
+    fn new(valid: &'a Valid, callee: Option<&'a Callee>, wraps: &'a [Wraps]) -> Self {
         let module = valid.module();
         let function = callee.map_or(&module.functions[0], |callee| &callee.function);
         let params = callee.map_or_else(|| module.params.clone(), Callee::params);
@@ -139,13 +138,13 @@ impl<'a> Writer<'a> {
             callees: valid.callees(),
             shift: callee.map(|callee| function.params[callee.shift]),
             flow: flow::Flow::new(function, &params, !valid.callees().is_empty()),
-            wraps: &[],
+            wraps,
             names: function.values.iter().enumerate().map(name).collect(),
             steps: vec![None; function.values.len()],
             aligned: Vec::new(),
             body: String::new(),
             metadata: String::new(),
-            over_locals: unroll::loops_over_locals(function, &module.tables),
+            over_locals: unroll::loops_over_locals(function, &module.tables, !wraps.is_empty()),
             block: String::new(),
             jumps: vec![Vec::new(); function.labels as usize],
             uses: Vec::new(),

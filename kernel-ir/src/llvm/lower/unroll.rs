@@ -1,7 +1,8 @@
-//! Tells LLVM which loops to unroll: those that the source names, and short ones over local arrays and consts.
+//! Tells LLVM which loops to unroll: those that the source names, and short ones over local arrays, consts and tiles.
 //!
 //! An array stays in registers only if each of its indices becomes a constant, and only then do a const
 //! table's entries become operands. LLVM does not count the first gain, and underrates the second.
+//! Nor does it count that of loading from shared memory at constant offsets, well ahead of each use.
 
 use super::Writer;
 use crate::intrinsic::{Effect, Intrinsic};
@@ -11,6 +12,8 @@ use crate::ir::{Function, Inst, Label, Op, SlotSpace, Table, Unroll, Value};
 pub(super) const MAX_ARRAY_BYTES: u64 = 1024;
 /// The most operations that a loop may grow to unasked.
 const MAX_SIZE: u64 = 6000;
+/// The most turns of a loop that only computes on a tile of shared memory.
+const MAX_TILE_TURNS: u64 = 32;
 
 impl Writer<'_> {
     /// What follows the branch that closes a loop.
@@ -37,11 +40,14 @@ struct Known {
     loops: u64,
     /// About the largest that it gets, or the size of the array.
     most: u64,
+    /// It points into shared memory.
+    is_shared: bool,
 }
 
 struct Survey<'a> {
     function: &'a Function,
     tables: &'a [Table],
+    tiles: bool,
     known: Vec<Known>,
     /// The loop parameters that some turn gives a value that is not fixed.
     varies: Vec<bool>,
@@ -52,23 +58,32 @@ struct Survey<'a> {
     open: Vec<(Label, Option<u64>)>,
     /// A bit for the depth of each enclosing loop whose counter indexes an array.
     wanted: u64,
+    /// The same for shared arrays that it loads from.
+    over_tiles: u64,
+    /// How many operations so far do more than compute and load.
+    effects: u64,
     found: Vec<Label>,
 }
 
 /// The loops with few turns whose counters index a small local array or table. A wrong guess only costs speed.
-pub(super) fn loops_over_locals(function: &Function, tables: &[Table]) -> Vec<Label> {
-    if tables.is_empty() && function.slots.iter().all(|slot| slot.space != SlotSpace::Local) {
+///
+/// Only a fast module has registers to spare for `tiles`.
+pub(super) fn loops_over_locals(function: &Function, tables: &[Table], tiles: bool) -> Vec<Label> {
+    if tables.is_empty() && function.slots.iter().all(|slot| !tiles && slot.space != SlotSpace::Local) {
         return Vec::new();
     }
     let mut survey = Survey {
         function,
         tables,
+        tiles,
         known: vec![Known::default(); function.values.len()],
         varies: vec![false; function.values.len()],
         params: vec![&[]; function.labels as usize],
         blocks: vec![(&[], 0); function.labels as usize],
         open: Vec::new(),
         wanted: 0,
+        over_tiles: 0,
+        effects: 0,
         found: Vec::new(),
     };
     // The first walk only tells the counters from the other parameters.
@@ -83,7 +98,7 @@ impl<'a> Survey<'a> {
         match self.function.constant(value) {
             Some(bits) => {
                 let most = self.function.ty(value).sign_extend(bits).unsigned_abs();
-                Known { is_fixed: true, loops: 0, most: most.min(MAX_SIZE.into()) as u64 }
+                Known { is_fixed: true, most: most.min(MAX_SIZE.into()) as u64, ..Known::default() }
             }
             None => self.known[value.index()],
         }
@@ -96,6 +111,7 @@ impl<'a> Survey<'a> {
                 is_fixed: a.is_fixed && b.is_fixed,
                 loops: a.loops | b.loops,
                 most: a.most.max(b.most),
+                is_shared: a.is_shared || b.is_shared,
             },
         )
     }
@@ -130,19 +146,31 @@ impl<'a> Survey<'a> {
             Op::Slot(slot) => {
                 let slot = self.function.slots[slot.index()];
                 known.is_fixed = slot.space == SlotSpace::Local && slot.size <= MAX_ARRAY_BYTES;
+                known.is_shared = self.tiles && slot.space == SlotSpace::Shared;
             }
             Op::Table(table) => {
                 known.is_fixed = self.tables[table.index()].bytes.len() as u64 <= MAX_ARRAY_BYTES
             }
             Op::Element { .. } if known.is_fixed => self.wanted |= known.loops,
+            Op::Element { .. } if known.is_shared => {}
             Op::Field(_) => {}
             Op::Intrinsic(op) if matches!(op.info().effect, Effect::Pure | Effect::Partial) => {
+                if op == Intrinsic::Cast {
+                    self.known[inst.results[0].index()] = known;
+                    return 0;
+                }
                 if op == Intrinsic::Mul {
                     known.most = (self.of(inst.args[0]).most * self.of(inst.args[1]).most).min(MAX_SIZE);
                 }
             }
             Op::Load { .. } | Op::Store { .. } | Op::Check(_) => {
-                return (!self.of(inst.args[0]).is_fixed).into();
+                let place = self.of(inst.args[0]);
+                match inst.op {
+                    Op::Load { .. } if place.is_shared => self.over_tiles |= place.loops,
+                    Op::Store { .. } if !place.is_fixed => self.effects += 1,
+                    _ => {}
+                }
+                return (!place.is_fixed).into();
             }
             Op::Continue(label) => {
                 for (param, &next) in self.params[label.index()].iter().zip(&inst.args) {
@@ -160,7 +188,11 @@ impl<'a> Survey<'a> {
                 }
                 return 0;
             }
-            _ => return 1,
+            Op::Element { .. } => return 1,
+            _ => {
+                self.effects += 1;
+                return 1;
+            }
         }
         self.known[inst.results[0].index()] = known;
         (!known.is_fixed).into()
@@ -191,10 +223,13 @@ impl<'a> Survey<'a> {
         }
         self.params[label.index()] = params;
         self.open.push((*label, None));
-        let size = self.region(body).max(1);
+        let (effects, size) = (self.effects, self.region(body).max(1));
         let turns = self.open.pop().and_then(|open| open.1);
-        let is_wanted = self.wanted & bit != 0;
+        let is_short = turns.is_some_and(|turns| turns <= MAX_TILE_TURNS);
+        let is_wanted =
+            self.wanted & bit != 0 || (self.over_tiles & bit != 0 && is_short && self.effects == effects);
         self.wanted &= !bit;
+        self.over_tiles &= !bit;
         match (turns, unroll) {
             (Some(turns), Unroll::Fully) => (turns * size).min(2 * MAX_SIZE),
             (Some(turns), Unroll::Auto)

@@ -13,9 +13,11 @@ mod merge;
 mod polynomial;
 mod selects;
 mod term;
+mod turns;
 
 pub use defs::{Def, Defs};
 pub use facts::{Claim, Fact, Facts, Site};
 pub use hoist::hoist;
 pub use merge::merge;
 pub use selects::form_selects;
+pub use turns::open_turns;

@@ -38,6 +38,7 @@ impl Numbers<'_> {
         // A condition on the launch alone may guard anything.
         let is_doubtful = known.doubts & roots != 0 || known.doubts == u64::MAX;
         let mut demand = Demand { polys: Vec::new(), gates: known.gates.clone(), is_doubtful };
+        let tested = known.bounds.iter().fold(0, |all, bound| all | self.family(&bound.poly));
         for goal in goals {
             let mut search = Search::new(known.clone());
             let least = self.least(&goal, &mut search, 0)?;
@@ -46,6 +47,9 @@ impl Numbers<'_> {
                 return None;
             }
             demand.is_doubtful |= !least.only_adds() && (search.is_loose || search.doubts != 0);
+            // A kernel that tests where it is in the grid expects a grid that is larger than its data.
+            let grows = |size| parts.iter().any(|part| !part.around(size).0.only_adds());
+            demand.is_doubtful |= self.grid_sizes(tested).any(grows);
             demand.polys.extend(search.needs.into_iter().chain(parts));
         }
         Some(demand)

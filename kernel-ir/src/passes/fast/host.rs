@@ -21,6 +21,8 @@ struct Requirement {
 
 #[derive(Default)]
 pub struct Host {
+    /// There will be no guard, so only constants are known.
+    is_absent: bool,
     nodes: Vec<Node>,
     ids: BTreeMap<Node, usize>,
     /// The node of each atom, from atom 1 on.
@@ -35,6 +37,10 @@ pub struct Host {
 }
 
 impl Host {
+    pub fn absent() -> Host {
+        Host { is_absent: true, ..Host::default() }
+    }
+
     fn node(&mut self, node: Node) -> usize {
         *self.ids.entry(node).or_insert_with(|| {
             self.nodes.push(node);
@@ -76,7 +82,7 @@ impl Host {
     /// The node may not be negative.
     fn atom(&mut self, node: usize) -> Option<Poly> {
         let at = self.atoms.iter().position(|&known| known == node).unwrap_or(self.atoms.len());
-        if at + 1 >= FIRST_VARIABLE as usize {
+        if self.is_absent || at + 1 >= FIRST_VARIABLE as usize {
             return None;
         }
         if at == self.atoms.len() {

@@ -126,10 +126,23 @@ impl Numbers<'_> {
         }
         let mut meaning = Meaning::default();
         for poly in polys.into_iter().filter(Poly::is_variable) {
-            meaning.bounds.push(Bound { poly, is_link: false });
+            let both = [poly].into_iter().chain(self.without_minimum(&poly));
+            meaning.bounds.extend(both.map(|poly| Bound { poly, is_link: false }));
             self.trace(&poly, &mut meaning)?;
         }
         Some(meaning)
+    }
+
+    /// `min(a, b) < b`, as `nth` leaves it, says that `a < b`.
+    fn without_minimum(&self, poly: &Poly) -> Option<Poly> {
+        let atom = poly.lead().first();
+        let (Kind::Min([a, b]), (times, rest)) = (&self.variable(atom).kind, poly.around(atom)) else {
+            return None;
+        };
+        let fails =
+            |side: &Poly| rest.minus(side).and_then(|gap| gap.as_constant()).is_some_and(|gap| gap < 0);
+        let other = if fails(a) { b } else { Some(a).filter(|_| fails(b))? };
+        rest.minus(other).filter(|poly| times.as_constant() == Some(-1) && poly.is_variable())
     }
 
     /// Adds what a test of `poly` says about the numbers that its variables come from, or else a doubt.

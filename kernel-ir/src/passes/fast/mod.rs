@@ -13,6 +13,7 @@ mod narrow;
 mod numbers;
 mod operations;
 mod polynomial;
+mod short;
 mod survey;
 
 pub use multiples::wanted as wanted_multiples;
@@ -34,6 +35,8 @@ const SIZE_FOR_EACH_SAVED: usize = 8;
 /// What a check and a division in 64 bits take, beyond the same in the fast version.
 const CHECK_COST: usize = 3;
 const DIVISION_COST: usize = 12;
+/// The size of a counter that takes 32 turns.
+const SHORT_LOOP: i64 = 33;
 
 /// What a fast version rests on.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,11 +67,41 @@ pub fn fast_version(
     let mut module = module.clone();
     drop_checks(&mut module.functions[0].body, &mut decided.into_iter());
     finish(&mut module);
-    let sizes = with_numbers(&module, &mut host, narrow::sizes);
+    let (sizes, short) =
+        with_numbers(&module, &mut host, |numbers| (narrow::sizes(numbers), numbers.short_loops()));
+    short::unroll(&mut module.functions[0], &short);
     let wraps = narrow::narrow(&mut module.functions[0], &sizes);
     super::sweep::sweep(&mut module.functions[0]);
     super::audit(&module, "narrow");
     Some((module, Assumptions { guard: Guard { multiples, ..host.finish()? }, wraps }))
+}
+
+/// For a kernel without a fast version: narrows what constants keep small, if that includes a loop's counter.
+pub fn narrow_fixed_loops(module: &mut Module) {
+    let (function, mut counters) = (&module.functions[0], Vec::new());
+    walk(&function.body, &mut |inst| {
+        if let Op::Loop { params, .. } = &inst.op {
+            let starts_fixed = |&(&param, &first): &(&Value, &Value)| {
+                narrow::is_wide(function.ty(param)) && function.constant(first).is_some()
+            };
+            counters.extend(params.iter().zip(&inst.args).filter(starts_fixed).map(|(&param, _)| param));
+        }
+    });
+    if counters.is_empty() {
+        return;
+    }
+    // LLVM unrolls the shorter ones.
+    let sizes = with_numbers(module, &mut Host::absent(), |numbers| {
+        let is_long =
+            |counter| numbers.of(counter).is_some_and(|it| it.size.as_constant() > Some(SHORT_LOOP));
+        counters.into_iter().any(is_long).then(|| narrow::sizes(numbers))
+    });
+    if let Some(sizes) = sizes {
+        // LLVM finds out by itself that these do not wrap.
+        narrow::narrow(&mut module.functions[0], &sizes);
+        super::sweep::sweep(&mut module.functions[0]);
+        super::audit(module, "narrow");
+    }
 }
 
 fn with_numbers<T>(module: &Module, host: &mut Host, work: impl FnOnce(&mut Numbers) -> T) -> T {

@@ -3,6 +3,7 @@
 use super::numbers::Numbers;
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Function, Inst, Loc, Op, Region, Type, Value, ValueKind, walk};
+use crate::passes::checks::Def;
 use crate::passes::edit::Emitter;
 
 /// What is promised of a `u32` sum, difference or product.
@@ -26,12 +27,18 @@ pub enum Size {
 
 /// The size of each value. Looks only at those that it pays to have in 32 bits.
 pub fn sizes(numbers: &mut Numbers) -> Vec<Size> {
-    let function = numbers.function;
+    let (function, mut distances) = (numbers.function, Vec::new());
     walk(&function.body, &mut |inst| match (&inst.op, inst.args.as_slice()) {
         (Op::Element { .. }, &[_, index]) => drop(numbers.of(index)),
         (Op::Intrinsic(Div | Rem), _) => drop(numbers.of(inst.results[0])),
         (Op::Intrinsic(Lt | Le | Eq | Ne), &[a, b]) if is_wide(function.ty(a)) => {
-            drop(numbers.of(a).and_then(|_| numbers.of(b)));
+            let left = numbers.of(a).filter(|_| numbers.of(b).is_some());
+            // `step_by` tests the distance to its end. As a signed test, that lets LLVM count the turns.
+            let is_distance = matches!(numbers.facts.defs.of(a), Def::Pure(Sub, [_, from, _])
+                if matches!(numbers.facts.defs.of(from), Def::Param(..)));
+            if left.is_some_and(|left| is_distance && left.poly.is_variable()) {
+                distances.extend(numbers.natural(a, numbers.site(a)).map(|_| a));
+            }
         }
         _ => {}
     });
@@ -49,7 +56,9 @@ pub fn sizes(numbers: &mut Numbers) -> Vec<Size> {
         Some(_) => Size::Small,
         None => Size::Any,
     };
-    (0..function.values.len() as u32).map(size).collect()
+    let mut sizes: Vec<Size> = (0..function.values.len() as u32).map(size).collect();
+    distances.into_iter().for_each(|distance| sizes[distance.index()] = Size::Natural);
+    sizes
 }
 
 pub fn is_wide(ty: Type) -> bool {

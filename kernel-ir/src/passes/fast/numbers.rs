@@ -221,6 +221,14 @@ impl<'a> Numbers<'a> {
         Some(Number::natural(poly, size))
     }
 
+    /// The atom of the grid's size along each axis whose block index one of `variables` depends on.
+    pub fn grid_sizes(&self, variables: u128) -> impl Iterator<Item = Atom> {
+        let is_wanted = move |(op, number): &&(Intrinsic, Number)| {
+            matches!(op, BlockIdxX | BlockIdxY | BlockIdxZ) && self.family(&number.poly) & variables != 0
+        };
+        self.positions.iter().filter(is_wanted).map(|(_, number)| number.size.lead().first())
+    }
+
     pub fn is_uniform(&self, value: Value) -> bool {
         self.notes[value.index()].class == Class::Launch
     }

@@ -38,9 +38,15 @@ fn a_guard_accepts_the_shortest_slice_that_does_not_fault() {
         counted("j", "0u64", "m", &when("lt(add(i, j), n)", "bump(add(add(mul(m, 2), j), i))")),
         when("lt(i, n)", "bump(select(lt(add(i, 1), n), add(i, 1), i))"),
         "bump(min(add(i, m), sub(n, 1)))".into(),
+        when("lt(min(i, n), n)", "bump(i)"),
+        "block exit { loop again(j = 0u64) { after = block body -> u64 {
+           if le(n, j) { break exit } next = add(j, 1) if eq(m, 0) { break body(next) } bump(j) break body(next) }
+           continue again(after) } }"
+            .into(),
         split("true", "add(mul(rem(i, n), m), div(i, n))"),
         split("lt(add(rem(i, n), 1), n)", "add(i, 1)"),
         split("lt(div(i, n), sub(m, 1))", "add(i, n)"),
+        split("true", "sub(i, mul(div(i, n), n))"),
         split("lt(0, div(i, n))", "sub(i, n)"),
         when("eq(m, 9)", "bump(100)") + " bump(n)",
     ] {

@@ -75,7 +75,8 @@ impl<'a> Writer<'a> {
             self.script.line(format!(
                 "check(ne({by}, 0), \"by zero\") {name} = div({of}, {by}) {rest} = rem({of}, {by})"
             ));
-            self.script.values.extend([name, rest]);
+            let whole = format!("sub({of}, mul({name}, {by}))");
+            self.script.values.extend([whole, name, rest]);
         } else {
             let index = self.index(2);
             self.script.line(format!("{name} = {index}"));
@@ -243,22 +244,36 @@ impl<'a> Writer<'a> {
             ["start", "false", &done, "add(I, 1)", "eq(I, end)"],
         ];
         let [first, is_done, leaves, next, next_done] = self.script.pick(&shapes).map(|text| named(text, &i));
+        // A `continue` is either a second jump to the loop, or a break from a block around its body.
+        let (skips, nexts) = (self.script.below(6), format!("next{i}, is_last{i}, far{i}"));
+        let body = if skips == 5 {
+            format!("n{i}, d{i}, f{i} = block body{i} -> {ty}, bool, u64 {{")
+        } else {
+            "".into()
+        };
         self.script.line(format!(
-            "block {exit} {{ loop again{exit}({i} = {first}, {done} = {is_done}, {far} = {origin}) {{
+            "block {exit} {{ loop again{exit}({i} = {first}, {done} = {is_done}, {far} = {origin}) {{ {body}
              if {leaves} {{ break {exit} }}
              store(&turns, add(load.u32(&turns), 1)) if lt(60, load.u32(&turns)) {{ break {exit} }}"
         ));
         self.script.values.extend([far.clone(), format!("cast.u64({i})")]);
         let mut end = format!("continue again{exit}({next}, {next_done}, add({far}, {stride}))");
-        if self.script.below(4) == 3 {
+        if skips >= 4 {
             let condition = self.condition();
             self.script
                 .line(format!("next{i} = {next} is_last{i} = {next_done} far{i} = add({far}, {stride})"));
-            end = format!("continue again{exit}(next{i}, is_last{i}, far{i})");
+            end = if skips == 5 {
+                format!("break body{i}({nexts})")
+            } else {
+                format!("continue again{exit}({nexts})")
+            };
             self.script.line(format!("if {condition} {{ store(io, add(load.u32(io), 1)) {end} }}"));
         }
         self.statements(depth);
         self.script.values.truncate(self.script.values.len() - 2);
+        if skips == 5 {
+            end += &format!(" }} continue again{exit}(n{i}, d{i}, f{i})");
+        }
         self.script.line(format!("{end} }} }}"));
     }
 }
