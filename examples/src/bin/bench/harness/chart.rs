@@ -6,8 +6,8 @@ use super::row::Group;
 const WIDTH: f64 = 760.0;
 /// Where the bars start, and how long one of 100% is. A bar stops growing at `LONGEST` times that.
 const LEFT: f64 = 140.0;
-const FULL: f64 = 360.0;
-const LONGEST: f64 = 1.3;
+const FULL: f64 = 320.0;
+const LONGEST: f64 = 1.5;
 const TOP: f64 = 40.0;
 /// The height of a bar with its gap, and the further gap between rows.
 const BAR: f64 = 15.0;
@@ -35,7 +35,7 @@ pub fn chart(outcomes: &[Outcome]) -> String {
         WIDTH / 2.0,
         12.0,
         "middle",
-        "Speed of safe Rust, with checks on. Longer is faster, and the line is level.",
+        "Speed of Rust with checks on. Longer is faster, and the line is level.",
     );
     format!(
         "<svg xmlns='http://www.w3.org/2000/svg' width='{WIDTH}' height='{height}' font-family='sans-serif' \

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, ensure};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Plain, Slice};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub const SAMPLES: usize = 15;
-/// Samples taken first and dropped, while the GPU's clock rises.
-const WARM_UP: usize = 3;
+/// Samples are dropped for this long, while the GPU's clock rises, or falls to keep within its power.
+const WARM_UP: Duration = Duration::from_millis(400);
 /// A sample is as many launches, back to back, as take about this long.
 const SAMPLE_TIME: Duration = Duration::from_millis(4);
 
@@ -188,25 +188,24 @@ impl<'a> Bench<'a> {
 
         let mut ours = |count| Ok((0..count).try_for_each(|_| (case.launch)(output))?);
         let launches = (SAMPLE_TIME.div_duration_f64(time(self.dev, 1, &mut ours)?) as u32).clamp(1, 100);
-        for round in 0..WARM_UP + SAMPLES {
-            let mut times = vec![time(self.dev, launches, &mut ours)?];
-            for rival in &self.rivals {
-                times.push(match &rival.code {
-                    Code::Copy => {
-                        time(
-                            self.dev,
-                            launches,
-                            |count| Ok((0..count).try_for_each(|_| to.copy_from(&from))?),
-                        )
-                    }
-                    Code::Cuda(library) => {
-                        time(self.dev, launches, |count| library.launch(self.size, arrays, count))
-                    }
-                    Code::Python(python, function) => python.time(function, self.size, arrays, launches),
-                }?);
+        let mut sample = |turn: usize| match turn.checked_sub(1).map(|rival| &self.rivals[rival].code) {
+            None => time(self.dev, launches, &mut ours),
+            Some(Code::Copy) => {
+                time(self.dev, launches, |count| Ok((0..count).try_for_each(|_| to.copy_from(&from))?))
             }
-            if round >= WARM_UP {
-                self.samples.iter_mut().zip(times).for_each(|(samples, time)| samples.push(time));
+            Some(Code::Cuda(library)) => {
+                time(self.dev, launches, |count| library.launch(self.size, arrays, count))
+            }
+            Some(Code::Python(python, function)) => python.time(function, self.size, arrays, launches),
+        };
+        let (turns, start) = (self.samples.len(), Instant::now());
+        while start.elapsed() < WARM_UP {
+            (0..turns).try_for_each(|turn| sample(turn).map(drop))?;
+        }
+        for round in 0..SAMPLES {
+            // They take turns at going first, too.
+            for turn in (round..round + turns).map(|turn| turn % turns) {
+                self.samples[turn].push(sample(turn)?);
             }
         }
         Ok(())

@@ -112,8 +112,10 @@ mod tiles {
                     sync_threads();
                 }
                 let next = stages[(step + k / DEPTH) % 2].factors(k % DEPTH, x, y);
-                for i in 0..ROWS {
-                    for j in 0..COLUMNS {
+                for j in 0..COLUMNS {
+                    for i in 0..ROWS {
+                        // Down one column and up the next, so that each product shares a factor with the last.
+                        let i = if j % 2 == 0 { i } else { ROWS - 1 - i };
                         sums[i][j] += factors.a[i / 4].0[i % 4] * factors.b[j / 4].0[j % 4];
                     }
                 }
