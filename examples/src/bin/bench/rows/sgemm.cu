@@ -1,4 +1,5 @@
 // The twin of `sgemm`. Its indices are 32 bits wide, as is usual in CUDA C++.
+// It takes a term's products row by row, because in our order nvcc's code is 5% slower. The sums are the same.
 
 #include "twin.cuh"
 
@@ -70,12 +71,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS)
             }
             const Factors next = stages[(step + k / DEPTH) & 1].factors(k % DEPTH, x, y);
 #pragma unroll
-            for (int j = 0; j < COLUMNS; j++) {
-#pragma unroll
-                for (int turn = 0; turn < ROWS; turn++) {
-                    const int i = j % 2 == 0 ? turn : ROWS - 1 - turn;
-                    sums[i][j] += factors.a[i / 4].at[i % 4] * factors.b[j / 4].at[j % 4];
-                }
+            for (int i = 0; i < ROWS; i++) {
+                for (int j = 0; j < COLUMNS; j++) sums[i][j] += factors.a[i / 4].at[i % 4] * factors.b[j / 4].at[j % 4];
             }
             factors = next;
         }
