@@ -87,6 +87,7 @@ mod tiles {
     /// Sets `c` to `a * b`. All are `n` by `n` and stored row by row, and `n` is a multiple of the tile's sides.
     ///
     /// While it multiplies one term, it reads the next from shared memory, and the next stage from global memory.
+    #[allow(clippy::needless_range_loop, reason = "the counters place the factors too")]
     #[kernel(block = THREADS, min_blocks = BLOCKS, fma)]
     pub fn sgemm(n: usize, a: &[f32], b: &[f32], c: &mut [f32]) {
         let (a, b): (&[Quad], &[Quad]) = (access::cast_slice(a), access::cast_slice(b));
