@@ -65,7 +65,7 @@ impl Recorder {
     pub fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         match launch.device.engine.gpu() {
             _ if self.tentative => {}
-            Some(gpu) => drop(gpu.prepare(&gpu.context.enter()?, launch)?),
+            Some(gpu) => _ = gpu.prepare(&gpu.context.enter()?, launch)?,
             None => drop(cpu::plan(launch)?),
         }
         launch.uses().for_each(|used| used.allocation.capture());
