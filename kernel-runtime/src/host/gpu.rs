@@ -2,6 +2,7 @@
 
 use super::engine::{Backend, Engine};
 use super::fast::Fast;
+use super::grid::Grid;
 use super::kernel::{Kernel, Variant};
 use super::launch::{Launch, Payload};
 use super::link::DeviceCode;
@@ -58,15 +59,24 @@ pub(super) struct Loaded {
     /// What it was linked with.
     pub code: Vec<DeviceCode>,
     opted_in: AtomicBool,
+    /// Launches mostly repeat their grid, and planning it is a third of what one costs us.
+    last_plan: Mutex<Option<(Grid, Ready)>>,
 }
 
 impl Loaded {
     pub fn new(function: Function, variant: &'static Variant) -> Loaded {
-        Loaded { function, variant, code: Vec::new(), opted_in: AtomicBool::new(false) }
+        Loaded {
+            function,
+            variant,
+            code: Vec::new(),
+            opted_in: AtomicBool::new(false),
+            last_plan: Mutex::new(None),
+        }
     }
 }
 
 /// A launch that is within the GPU's limits.
+#[derive(Clone, Copy)]
 pub(super) struct Ready {
     pub function: &'static Function,
     pub plan: Plan,
@@ -234,6 +244,23 @@ impl Gpu {
 
     /// The same for one of the kernel's modules.
     pub fn plan(&self, current: &Current<'_>, launch: &Launch<'_>, loaded: &'static Loaded) -> Result<Ready> {
+        // Rather than wait for another thread, this one plans for itself.
+        match loaded.last_plan.try_lock().as_deref_mut() {
+            Ok(Some((grid, ready))) if *grid == launch.grid => Ok(*ready),
+            Ok(last) => {
+                self.plan_anew(current, launch, loaded).inspect(|&ready| *last = Some((launch.grid, ready)))
+            }
+            Err(_) => self.plan_anew(current, launch, loaded),
+        }
+    }
+
+    #[inline(never)]
+    fn plan_anew(
+        &self,
+        current: &Current<'_>,
+        launch: &Launch<'_>,
+        loaded: &'static Loaded,
+    ) -> Result<Ready> {
         let function = &loaded.function;
         let planner = launch.planner(function.max_threads);
         let mut plan = planner.plan(&launch.grid)?;

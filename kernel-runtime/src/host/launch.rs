@@ -157,7 +157,7 @@ impl Payload<'_> {
                 Param::Slice { element_size, align, mutable, optional },
             ) => {
                 (size as u64, writable) == (element_size, mutable)
-                    && address.is_multiple_of(align.into())
+                    && address.trailing_zeros() >= align.trailing_zeros()
                     && (optional || len != ABSENT)
             }
             _ => false,

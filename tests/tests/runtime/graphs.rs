@@ -94,3 +94,27 @@ fn a_replay_never_tears_another_threads_read() -> Result<()> {
     assert_eq!(sums.to_vec()?, [20; 2000]);
     Ok(())
 }
+
+#[test]
+fn a_graph_holds_a_kernel_that_syncs_its_grid() -> Result<()> {
+    #[kernel]
+    fn reverse(x: &mut [u32], scratch: &mut [u32]) {
+        grid_stride(x.len()).for_each(|i| scratch[x.len() - 1 - i] = x[i]);
+        grid::sync();
+        grid_stride(x.len()).for_each(|i| x[i] = scratch[i] + 1);
+    }
+    let dev = device();
+    if crate::lacks(
+        !matches!(reverse::kernel().preload(&dev), Err(Error::Unsupported(_))),
+        &dev,
+        "`grid::sync`",
+    ) {
+        return Ok(());
+    }
+    let mut x = dev.upload(&Vec::from_iter(0..1000))?;
+    let graph = dev.capture(|stream| reverse::launch(stream, 1000, &mut x, &mut stream.zeros(1000)?))?;
+    assert_eq!(graph.is_native(), dev.capture(|_| Ok(()))?.is_native());
+    (0..3).try_for_each(|_| graph.replay(&dev))?;
+    assert!(x.to_vec()?.into_iter().eq((3..1003).rev()));
+    Ok(())
+}
