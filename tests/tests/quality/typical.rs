@@ -1,4 +1,5 @@
 //! Kernels as people write them, for the tests beside this file.
+#![allow(clippy::needless_range_loop)]
 
 use kernel_runtime::prelude::*;
 
