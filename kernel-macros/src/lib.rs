@@ -1,7 +1,8 @@
 //! The attributes of `kernel-runtime`, which re-exports them. Depend on that crate, not on this one.
 //!
 //! Source flows through the modules in this order: `syntax`, `gather`, `resolve`, `types` and `infer`, `lower`,
-//! `compile`, `emit`.
+//! `compile`, `emit`. They share three: `source` ties a unit to its tokens, `program` holds the units that it can
+//! see, and `failure` says why it cannot be compiled.
 
 mod compile;
 mod emit;

@@ -1,7 +1,7 @@
 //! The unit under an attribute, with the ways back from its nodes to its tokens.
 
 use crate::compile::{Level, Problem};
-use crate::gather::{Job, imports, surroundings};
+use crate::gather::{Job, host_items, imports, surroundings};
 use crate::syntax::ast::{Node, Path};
 use crate::syntax::convert::{self, Converted, occurrences};
 use crate::syntax::expand;
@@ -25,7 +25,7 @@ impl<'s> Source<'s> {
         let (malformed, mut errors): (Vec<_>, Vec<_>) =
             job.expand(items).into_iter().partition(expand::rustc_reports);
         // A macro may have written further kernels into a device module.
-        items.iter_mut().for_each(crate::emit::device::drop_host_items);
+        items.iter_mut().for_each(host_items::drop_host_items);
         let mut own = convert::unit(items, false);
         errors.append(&mut own.errors);
         let names = |name: &str| {

@@ -1,4 +1,4 @@
-//! rustc never sees the built-in library, so this is where it is checked.
+//! rustc sees little of the built-in library, so this is where it is checked.
 
 use crate::program::{LIBRARY, Program};
 

@@ -3,7 +3,7 @@
 /// A type that buffers, shared memory, shuffles and kernel arguments can hold.
 ///
 /// It is implemented for the integers, the floats, `bool` and arrays of `Plain` types. `#[device]` implements it
-/// for a `#[repr(C)]` struct whose fields are all public and `Plain`.
+/// for a `#[repr(C)]` struct whose fields are `Plain`, and as visible as the struct.
 ///
 /// # Safety
 ///

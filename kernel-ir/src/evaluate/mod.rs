@@ -13,11 +13,11 @@ use std::rc::Rc;
 use steps::{Code, Step};
 
 /// How many operations one evaluation may take.
-pub const MAX_STEPS: u64 = 100_000_000;
+const MAX_STEPS: u64 = 100_000_000;
 /// How deep calls may nest.
 pub const MAX_DEPTH: usize = 10_000;
 /// How many bytes one evaluation may hold.
-pub const MAX_MEMORY: usize = 256 << 20;
+const MAX_MEMORY: usize = 256 << 20;
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("{kind}")]

@@ -117,7 +117,7 @@ fn generate(machine: &TargetMachine, module: &Module<'_>) -> Result<String, Stri
 
 /// Without a handler, LLVM prints an error and ends the process.
 extern "C" fn collect(info: LLVMDiagnosticInfoRef, errors: *mut c_void) {
-    // SAFETY: LLVM passes a live diagnostic, and the pointer that `compile` gave it.
+    // SAFETY: LLVM passes a live diagnostic, and the pointer that `with_optimized` gave it.
     unsafe {
         if core::LLVMGetDiagInfoSeverity(info) == LLVMDiagnosticSeverity::LLVMDSError {
             let errors = &*errors.cast::<RefCell<String>>();

@@ -111,10 +111,14 @@ impl Template {
     }
 }
 
+/// A statement's name and operands.
+fn words(statement: &str) -> Vec<&str> {
+    statement.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).collect()
+}
+
 /// `neg.s16` or `abs.s16` in 32 bits. Left alone, ptxas takes -32768 to 32768, and compares and widens it as that.
 fn wrapping_short(statement: &str) -> String {
-    let words: Vec<_> = statement.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).collect();
-    let [name, result, operand] = words[..] else { unreachable!("it has two operands") };
+    let [name, result, operand] = words(statement)[..] else { unreachable!("it has two operands") };
     let name = name.replace("16", "32");
     format!(
         "\t{{ .reg .b32 wide; cvt.s32.s16 wide, {operand}; {name} wide, wide; cvt.u16.u32 {result}, wide; }}"
@@ -123,8 +127,9 @@ fn wrapping_short(statement: &str) -> String {
 
 /// A funnel shift, for targets that lack it: one half of a 64-bit shift.
 fn wide_shift(statement: &str) -> String {
-    let words: Vec<_> = statement.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).collect();
-    let [name, result, low, high, amount] = words[..] else { unreachable!("`shf` has four operands") };
+    let [name, result, low, high, amount] = words(statement)[..] else {
+        unreachable!("`shf` has four operands")
+    };
     let (limit, by) = if name.contains(".wrap") { ("and.b32", 31) } else { ("min.u32", 32) };
     let (shift, halves) = match name.starts_with("shf.l") {
         true => ("shl.b64", format!("rest, {result}")),

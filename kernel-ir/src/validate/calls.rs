@@ -7,7 +7,7 @@ use crate::invalid::{InvalidIr, RuntimeCall, RuntimeKind, Violation};
 use crate::ir::{Inst, Loc, Module, Op};
 
 /// How many operations a kernel may have once every call is inlined.
-pub const MAX_OPERATIONS: u64 = 1_000_000;
+const MAX_OPERATIONS: u64 = 1_000_000;
 /// How deeply calls, branches and loops may nest, counted together.
 pub const MAX_DEPTH: usize = 4096;
 

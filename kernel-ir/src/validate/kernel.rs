@@ -8,11 +8,11 @@ use crate::invalid::{InvalidIr, Violation};
 use crate::ir::{Function, Module, Op, SlotSpace, walk};
 
 /// The most that any GPU takes, the address of the fault record included.
-pub const MAX_PARAMETER_BYTES: u64 = 32_764;
+const MAX_PARAMETER_BYTES: u64 = 32_764;
 /// The most that any GPU gives a block.
-pub const MAX_SHARED_BYTES: u64 = 227 * 1024;
+const MAX_SHARED_BYTES: u64 = 227 * 1024;
 /// The most that any GPU gives a thread.
-pub const MAX_LOCAL_BYTES: u64 = 512 * 1024;
+const MAX_LOCAL_BYTES: u64 = 512 * 1024;
 
 pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
     let (entry, mut violations) = (&module.functions[0], Vec::new());

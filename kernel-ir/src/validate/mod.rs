@@ -8,8 +8,7 @@ mod snippets;
 
 pub(crate) use callees::out_of_line;
 pub(crate) use calls::inlinable;
-pub use calls::{MAX_DEPTH, MAX_OPERATIONS, explain, runtime_calls};
-pub use kernel::{MAX_LOCAL_BYTES, MAX_PARAMETER_BYTES, MAX_SHARED_BYTES};
+pub use calls::{MAX_DEPTH, explain, runtime_calls};
 pub(crate) use kernel::{memory_bytes, simplified_kernel};
 
 use crate::invalid::{InvalidIr, Violation};

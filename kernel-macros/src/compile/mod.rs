@@ -1,4 +1,4 @@
-//! Runs the front end and the back end on gathered units. Nothing here touches tokens.
+//! Runs the front end and the back end on gathered units. No token goes to the threads that do.
 
 mod back_end;
 mod bounds;

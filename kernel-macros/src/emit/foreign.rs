@@ -1,6 +1,7 @@
 //! What the host gets in place of the `extern` blocks of a `#[device]` item: functions that panic, so that no
 //! host binary needs a symbol that only a GPU has.
 
+use crate::gather::host_items::is_for_host;
 use crate::gather::surroundings;
 use crate::syntax::convert;
 use quote::quote;
@@ -16,7 +17,7 @@ impl VisitMut for Replacer {
     fn visit_item_mut(&mut self, item: &mut syn::Item) {
         let syn::Item::ForeignMod(block) = item else {
             // A kernel's own attribute reads its blocks later, and the host's parts keep theirs.
-            if !super::device::is_for_host(item) {
+            if !is_for_host(item) {
                 visit_mut::visit_item_mut(self, item);
             }
             return;

@@ -1,10 +1,10 @@
 //! The expansion of `#[kernel]`.
 
-use super::options::{Options, param_name};
-use super::{copy, embed, guards, quiet, refusal, wrapper};
+use super::options::Options;
+use super::{copy, embed, guards, instances, refusal, wrapper};
 use crate::compile::{self, Batch, Level, Outcome, Request};
 use crate::gather::{Job, Stage, Started, needs, probe, surroundings};
-use crate::source::{Source, mentions};
+use crate::source::Source;
 use crate::syntax::convert;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
@@ -28,15 +28,15 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<TokenSt
     let sound =
         wrapper::check(&kernel.sig).and_then(|()| Options::parse(options.clone(), &kernel.sig.generics));
     let instances: TokenStream = match sound {
-        Ok(options) => options.instances.iter().map(|args| instance(&kernel.sig, args)).collect(),
+        Ok(options) => options.instances.iter().map(|args| instances::listed(&kernel.sig, args)).collect(),
         Err(error) => {
             let (error, body, instances) =
-                (error.into_compile_error(), body(&kernel), any_instance(&kernel.sig));
+                (error.into_compile_error(), refusal::body(&kernel), instances::any(&kernel.sig));
             return Ok(quote!(#error #wrapper const _: () = { #body #instances };));
         }
     };
     // The body stands outside the probes, whose names would show in rustc's errors about it.
-    let body = if surroundings::in_editor() { body(&kernel) } else { refusal::witness(&kernel) };
+    let body = if surroundings::in_editor() { refusal::body(&kernel) } else { refusal::witness(&kernel) };
     let rest = advance(Job::new(Stage::Kernel, options, item), kernel, true)?;
     Ok(quote!(#wrapper const _: () = { #body #instances #rest };))
 }
@@ -56,20 +56,6 @@ pub fn step(mut job: Job) -> syn::Result<TokenStream> {
     }
     let kernel = syn::parse2(job.item.clone())?;
     advance(job, kernel, may_overlap)
-}
-
-/// The kernel as ordinary Rust that is never called, for rustc to judge.
-pub fn judged(kernel: &syn::ItemFn) -> syn::ItemFn {
-    let is_kept =
-        |attr: &&syn::Attribute| !attr.path().is_ident("doc") && !attr.path().is_ident("deprecated");
-    let quiet = syn::parse_quote!(#[allow(dead_code, clippy::too_many_arguments)]);
-    let attrs = std::iter::once(quiet).chain(kernel.attrs.iter().filter(is_kept).cloned()).collect();
-    syn::ItemFn { attrs, vis: syn::Visibility::Inherited, ..kernel.clone() }
-}
-
-fn body(kernel: &syn::ItemFn) -> TokenStream {
-    let kernel = judged(kernel);
-    quote!({ #kernel })
 }
 
 /// Asks the next question, or compiles. If `may_overlap`, the back end's result is left for a later step.
@@ -135,7 +121,7 @@ fn advance(mut job: Job, kernel: syn::ItemFn, may_overlap: bool) -> syn::Result<
 
 fn body_checks(marks: &copy::Marks, items: &mut [syn::Item], options: &Options) -> TokenStream {
     let syn::Item::Fn(expanded) = &mut items[0] else { return TokenStream::new() };
-    [plain_checks(&expanded.sig, options), marks.checked_copy(expanded)].into_iter().collect()
+    [instances::plain_checks(&expanded.sig, options), marks.checked_copy(expanded)].into_iter().collect()
 }
 
 fn build(
@@ -173,57 +159,4 @@ fn build(
         name: name.clone(),
     };
     compile::either_float(source, |program, input| compile::kernel(program, input, &request))
-}
-
-/// It stands outside the probes, so that launches have no errors of their own if rustc gives up on those.
-fn instance(sig: &syn::Signature, args: &[TokenStream]) -> TokenStream {
-    let (runtime, name, quiet) = (surroundings::runtime(), &sig.ident, quiet());
-    quote! {
-        #quiet
-        // SAFETY: this is the kernel that `launch` was written for.
-        unsafe impl #runtime::Instance for #name<#(#args),*> {
-            fn kernel() -> &'static #runtime::Kernel {
-                use #runtime::__private::guard::Uncompiled as _;
-                Self::__compiled()
-            }
-        }
-    }
-}
-
-/// Lets every launch of a kernel with an error type-check.
-fn any_instance(sig: &syn::Signature) -> TokenStream {
-    let (runtime, name) = (surroundings::runtime(), &sig.ident);
-    let params = sig.generics.params.iter().filter(|param| param_name(param).is_some());
-    let (names, bounds) = (params.clone().filter_map(param_name), &sig.generics.where_clause);
-    quote! {
-        unsafe impl<#(#params),*> #runtime::Instance for #name<#(#names),*> #bounds {
-            fn kernel() -> &'static #runtime::Kernel { loop {} }
-        }
-    }
-}
-
-/// Has rustc check that each instance meets the kernel's bounds and takes only `Plain` types.
-fn plain_checks(sig: &syn::Signature, options: &Options) -> TokenStream {
-    let (runtime, quiet, params) = (surroundings::runtime(), quiet(), &sig.generics.params);
-    let bounds = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
-    let is_generic = |ty: &&syn::Type| {
-        let lifetimes = sig.generics.lifetimes().map(|param| &param.lifetime.ident);
-        params.iter().filter_map(param_name).chain(lifetimes).any(|name| mentions(ty, &name.to_string()))
-    };
-    // A bound without parameters would be reported twice: where it stands, and for the instance.
-    let (generic, concrete): (Vec<_>, Vec<_>) = wrapper::plain_types(sig).partition(is_generic);
-    let plain = generic.into_iter().map(|ty| {
-        let respan = |mut token: proc_macro2::TokenTree| {
-            token.set_span(syn::spanned::Spanned::span(ty));
-            token
-        };
-        let bound: TokenStream = quote!(: #runtime::Plain).into_iter().map(respan).collect();
-        quote!(#ty #bound)
-    });
-    let instances = options.instances.iter().map(|args| quote!(__plain::<#(#args),*>));
-    quote!(#quiet const _: () = {
-        fn __plain<#params>() where #(#bounds,)* #(#plain,)* {}
-        #(#instances;)*
-        #(#runtime::__private::guard::kernel_parameter::<#concrete>();)*
-    };)
 }

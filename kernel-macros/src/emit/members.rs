@@ -4,12 +4,49 @@ use super::copy::Marks;
 use super::options::param_name;
 use super::quiet;
 use crate::source::mentions;
+use crate::syntax::convert;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
+/// The copies for the outermost `items`, and the macro that has those of the modules among them. A unit with
+/// errors has no `marks`, and still needs that macro.
+pub fn checks(marks: Option<&Marks>, items: &mut [syn::Item], is_module: bool) -> TokenStream {
+    let (mut output, mut inner) = (TokenStream::new(), Vec::new());
+    if let Some(marks) = marks {
+        output = checked_copies(marks, items);
+        inner_modules(marks, items, "", &mut inner);
+    }
+    if is_module && items.iter().any(|item| matches!(item, syn::Item::Mod(_))) {
+        let (paths, copies): (Vec<_>, Vec<_>) = inner.into_iter().unzip();
+        output.extend(quote! {
+            #[allow(unused_macros)]
+            macro_rules! __device_checks { #((#paths) => { #copies };)* ($other:tt) => {}; }
+            #[allow(unused_imports)]
+            use __device_checks;
+        });
+    }
+    output
+}
+
+/// The call by which the inner module at `path` gets its copies.
+pub fn inner_checks(path: &[String]) -> TokenStream {
+    let (up, key) = (path.iter().map(|_| quote!(super)), path.join("/") + "/");
+    quote!(const _: () = { #(#up::)* __device_checks! { #key } };)
+}
+
+/// Collects the checked copies of each inner module. They need its private items, so it calls a macro for them.
+fn inner_modules(marks: &Marks, items: &mut [syn::Item], path: &str, found: &mut Vec<(String, TokenStream)>) {
+    for item in items {
+        let syn::Item::Mod(syn::ItemMod { ident, content: Some((_, inner)), .. }) = item else { continue };
+        let path = format!("{path}{}/", convert::name(ident));
+        found.push((path.clone(), checked_copies(marks, inner)));
+        inner_modules(marks, inner, &path, found);
+    }
+}
+
 /// The copies for one module's own items, which must be placed in that module.
-pub fn checked_copies(marks: &Marks, items: &mut [syn::Item]) -> TokenStream {
+fn checked_copies(marks: &Marks, items: &mut [syn::Item]) -> TokenStream {
     let each = items.iter_mut().map(|item| match item {
         syn::Item::Fn(function) => marks.checked_copy(function),
         syn::Item::Trait(of) => default_methods(marks, of),

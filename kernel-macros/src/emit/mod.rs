@@ -1,10 +1,12 @@
 //! Writes the expansions: launch wrappers, compiled kernels, carriers, and the guards that rustc checks.
 
+mod carriers;
 mod copy;
 pub mod device;
 mod embed;
 mod foreign;
 mod guards;
+mod instances;
 pub mod kernel;
 mod members;
 mod options;

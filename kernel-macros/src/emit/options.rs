@@ -92,22 +92,8 @@ impl Options {
             "min_sm" => self.min_sm = Some(compute_capability(&value(input)?)?),
             "max_threads" => self.max_threads = Some(value(input)?),
             "min_blocks" => self.min_blocks = Some(value(input)?),
-            "cluster" => match value(input)? {
-                syn::Expr::Array(sides) if !(1..=3).contains(&sides.elems.len()) => {
-                    let message = "a cluster has up to three dimensions\nhelp: write `2` or `[2, 2]`";
-                    return Err(Error::new_spanned(sides, message));
-                }
-                cluster => self.cluster = Some(cluster),
-            },
-            "block" => match value(input)? {
-                syn::Expr::Array(sides) if !(1..=3).contains(&sides.elems.len()) => {
-                    return Err(Error::new_spanned(
-                        sides,
-                        "a block has up to three dimensions\nhelp: write `256` or `[16, 16]`",
-                    ));
-                }
-                block => self.block = Some(block),
-            },
+            "cluster" => self.cluster = Some(shape(input, "cluster", "`2` or `[2, 2]`")?),
+            "block" => self.block = Some(shape(input, "block", "`256` or `[16, 16]`")?),
             _ => {
                 let help = "the options are `block`, `max_threads`, `min_blocks`, `cluster`, `fma`, `fast_math`, `min_sm`, and a list for each generic parameter";
                 return Err(Error::new(
@@ -184,6 +170,17 @@ fn compute_capability(number: &syn::LitInt) -> syn::Result<u32> {
 fn value<T: Parse>(input: ParseStream) -> syn::Result<T> {
     input.parse::<Token![=]>()?;
     input.parse()
+}
+
+/// `= n`, or a list of sides.
+fn shape(input: ParseStream, of: &str, examples: &str) -> syn::Result<syn::Expr> {
+    match value(input)? {
+        syn::Expr::Array(sides) if !(1..=3).contains(&sides.elems.len()) => Err(Error::new_spanned(
+            sides,
+            format!("a {of} has up to three dimensions\nhelp: write {examples}"),
+        )),
+        shape => Ok(shape),
+    }
 }
 
 /// `= [a, b]`, as generic arguments.

@@ -1,8 +1,8 @@
 //! Errors that must show only if rustc finds none of its own, since a mistake in plain Rust may be their cause.
 
-use super::{kernel, quiet, wrapper};
+use super::{quiet, wrapper};
 use crate::compile::{Level, Problem};
-use crate::gather::surroundings;
+use crate::gather::{guesses, surroundings};
 use crate::source::Source;
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
@@ -13,9 +13,24 @@ pub fn panic((first, last): (Span, Span), text: &str) -> TokenStream {
     quote!(#path #args)
 }
 
+/// The kernel as ordinary Rust that is never called, for rustc to judge.
+fn judged(kernel: &syn::ItemFn) -> syn::ItemFn {
+    let is_kept =
+        |attr: &&syn::Attribute| !attr.path().is_ident("doc") && !attr.path().is_ident("deprecated");
+    let quiet = syn::parse_quote!(#[allow(dead_code, clippy::too_many_arguments)]);
+    let attrs = std::iter::once(quiet).chain(kernel.attrs.iter().filter(is_kept).cloned()).collect();
+    syn::ItemFn { attrs, vis: syn::Visibility::Inherited, ..kernel.clone() }
+}
+
+/// The kernel's body, where no doubt has to wait for rustc's verdict on it.
+pub fn body(kernel: &syn::ItemFn) -> TokenStream {
+    let kernel = judged(kernel);
+    quote!({ #kernel })
+}
+
 /// The kernel's body with an `impl Sized` result, which has a size only if rustc finds no error in the body.
 pub fn witness(kernel: &syn::ItemFn) -> TokenStream {
-    let (mut witness, block) = (kernel::judged(kernel), &kernel.block);
+    let (mut witness, block) = (judged(kernel), &kernel.block);
     witness.sig.output = syn::parse_quote!(-> impl ::core::marker::Sized);
     witness.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(let (): () = #block;)), None)];
     quote!(#[allow(clippy::let_unit_value, clippy::semicolon_if_nothing_returned)] #witness)
@@ -31,11 +46,7 @@ pub fn doubts(
 ) -> TokenStream {
     // A marked function has no carrier only after an error of its own.
     let is_marked = |problem: &Problem| {
-        source
-            .spans(problem.node)
-            .1
-            .source_text()
-            .is_some_and(|name| surroundings::file_marks_function(&name))
+        source.spans(problem.node).1.source_text().is_some_and(|name| guesses::file_marks_function(&name))
     };
     let doubts = problems.iter().filter(|problem| match problem.level {
         Level::Name => !is_marked(problem),

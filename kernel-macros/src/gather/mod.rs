@@ -4,6 +4,8 @@
 //! which adds something, and comes back to us through `step!`. `docs/architecture.md` has the whole scheme.
 
 pub mod carrier;
+pub mod guesses;
+pub mod host_items;
 pub mod imports;
 pub mod needs;
 pub mod probe;

@@ -54,12 +54,9 @@ impl<'a> Checker<'_, 'a> {
             return Ok(expr.wrap(to.clone(), Kind::Never));
         }
         let to = if from.is_pointer() { self.head(to) } else { to.clone() };
-        let (Head::Ref(mutable) | Head::Ptr(mutable)) = to.head else {
+        let (Head::Ref(mutable) | Head::Ptr(mutable), true) = (to.head, from.is_pointer()) else {
             return if self.solver.unify(&from, &to) { Ok(expr) } else { Err(Box::new(expr)) };
         };
-        if !from.is_pointer() {
-            return if self.solver.unify(&from, &to) { Ok(expr) } else { Err(Box::new(expr)) };
-        }
         if self.solver.unify(&from.args[0], &to.args[0]) {
             expr.ty = to;
             return Ok(expr);

@@ -1,8 +1,7 @@
 //! Consts: evaluated once while compiling, and then used as scalars or tables.
 
-use super::expr::position_or_push;
 use super::layout::scalar_type;
-use super::{Lowerer, Output, Val};
+use super::{Lowerer, Output, Val, position_or_push};
 use crate::failure::{Result, Site};
 use crate::program::{Def, LIBRARY, Program};
 use crate::syntax::ast::Scalar;

@@ -3,10 +3,9 @@
 //! A panic has one message, so it abridges what does not fit. A printed line can have many, so it loops and
 //! branches, and refuses what it cannot word exactly.
 
-use super::Lowerer;
-use super::expr::position_or_push;
 use super::layout::{length, scalar_type};
 use super::place::{At, Place};
+use super::{Lowerer, position_or_push};
 use crate::failure::Result;
 use crate::syntax::ast::{Adt, Scalar};
 use crate::syntax::expand::format;

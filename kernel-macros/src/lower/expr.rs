@@ -2,7 +2,7 @@
 
 use super::layout::{Layout, length, scalar_type};
 use super::place::{At, Place};
-use super::{Lowerer, Val};
+use super::{Lowerer, Val, position_or_push};
 use crate::failure::Result;
 use crate::infer::tree::{Expr, Kind};
 use crate::syntax::ast::Literal;
@@ -222,12 +222,4 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Ok(())
         })
     }
-}
-
-/// The index of `entry` in `list`, which gets it if it is new.
-pub(super) fn position_or_push<T: PartialEq>(list: &mut Vec<T>, entry: T) -> u32 {
-    list.iter().position(|known| *known == entry).unwrap_or_else(|| {
-        list.push(entry);
-        list.len() - 1
-    }) as u32
 }

@@ -1,9 +1,8 @@
 //! Panics and `kprintln!`.
 
-use super::Lowerer;
 use super::describe::{Draft, Style};
-use super::expr::position_or_push;
 use super::place::Place;
+use super::{Lowerer, position_or_push};
 use crate::failure::Result;
 use crate::infer::tree::{Expr, Kind};
 use crate::syntax::expand::format;

@@ -291,3 +291,11 @@ impl<'l, 'p, 'a> Lowerer<'l, 'p, 'a> {
         self.program.layout(ty, self.site)
     }
 }
+
+/// The index of `entry` in `list`, which gets it if it is new.
+fn position_or_push<T: PartialEq>(list: &mut Vec<T>, entry: T) -> u32 {
+    list.iter().position(|known| *known == entry).unwrap_or_else(|| {
+        list.push(entry);
+        list.len() - 1
+    }) as u32
+}

@@ -1,8 +1,7 @@
 //! Lowers `ptx!`: spreads its operands out into scalars, and gathers the results.
 
-use super::expr::position_or_push;
 use super::layout::{length, scalar_type};
-use super::{Lowerer, Val};
+use super::{Lowerer, Val, position_or_push};
 use crate::failure::{Result, Site};
 use crate::infer::tree::{Expr, Kind};
 use crate::program::LIBRARY;

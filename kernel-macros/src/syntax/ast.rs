@@ -59,6 +59,15 @@ data! {
         pub item: ItemId,
     }
 
+    /// An import of a built-in item that may be in scope around a unit.
+    #[derive(Clone)]
+    pub struct Hint {
+        /// `None` for a glob.
+        pub name: Option<String>,
+        /// It starts with `core` or `runtime`.
+        pub path: Vec<String>,
+    }
+
     /// A module, or a block that declares items.
     #[derive(Default)]
     pub struct Scope {
@@ -348,13 +357,4 @@ impl BinOp {
     pub fn compares(self) -> bool {
         matches!(self, BinOp::Eq | BinOp::Ne | BinOp::Lt | BinOp::Le | BinOp::Gt | BinOp::Ge)
     }
-}
-
-/// An import of a built-in item that may be in scope around a unit.
-#[derive(Clone, serde::Serialize, serde::Deserialize)]
-pub struct Hint {
-    /// `None` for a glob.
-    pub name: Option<String>,
-    /// It starts with `core` or `runtime`.
-    pub path: Vec<String>,
 }

@@ -1,13 +1,15 @@
 //! Types, the signatures and bounds of items, and the solver for traits.
 
+mod concrete;
 mod declared;
 mod select;
 mod show;
 mod solver;
 mod written;
 
+pub use concrete::Instance;
 pub use declared::Signature;
-pub use select::{Instance, MAX_TYPE_SIZE, too_large};
+pub use select::{MAX_TYPE_SIZE, too_large};
 pub use solver::{Solver, VarKind};
 pub use written::Written;
 

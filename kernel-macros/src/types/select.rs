@@ -2,7 +2,7 @@
 
 use super::{Head, Signature, Solver, Ty, VarKind};
 use crate::failure::{Failure, Kind, Result, Site};
-use crate::program::{Def, LIBRARY, Program};
+use crate::program::{Def, LIBRARY};
 use crate::syntax::ast::Scalar;
 
 /// How many impls may lie between a predicate and its proof.
@@ -10,7 +10,7 @@ const MAX_DEPTH: u32 = 256;
 /// How many parts a type may have.
 pub const MAX_TYPE_SIZE: u32 = 5000;
 
-pub fn too_large(site: Site) -> crate::failure::Failure {
+pub fn too_large(site: Site) -> Failure {
     let message = format!("a type here nests more than {MAX_DEPTH} deep, or has over {MAX_TYPE_SIZE} parts");
     site.doubt(message, "use a loop in place of the nesting")
 }
@@ -20,20 +20,13 @@ pub enum Outcome {
     Stalled,
 }
 
-enum Choice {
+pub(super) enum Choice {
     Bound(Ty),
     Impl(Def),
     /// It holds if these do.
     BuiltIn(Vec<Ty>),
     Ambiguous,
     None,
-}
-
-/// What a use of a function or const comes to, once its types are known.
-pub enum Instance {
-    Item(Def, Vec<Ty>),
-    /// `Clone::clone` for a type that has no impl to call.
-    Clone(Ty),
 }
 
 impl Solver<'_, '_> {
@@ -62,7 +55,7 @@ impl Solver<'_, '_> {
         matches!(predicate.head, Head::Trait(of) if self.program.members(of).is_empty())
     }
 
-    fn unproved(&self, predicate: &Ty) -> Failure {
+    pub(super) fn unproved(&self, predicate: &Ty) -> Failure {
         let help = "put the type and its impls in one `#[device] mod`, and `#[device]` above any `#[derive]`";
         self.site.doubt(format!("device code has no impl for `{}`", self.program.show(predicate)), help)
     }
@@ -163,7 +156,7 @@ impl Solver<'_, '_> {
         self.bounds_for(&ty).is_ok_and(|bounds| bounds.iter().any(is_it))
     }
 
-    fn choose(&mut self, predicate: &Ty, need_members: bool) -> Result<Choice> {
+    pub(super) fn choose(&mut self, predicate: &Ty, need_members: bool) -> Result<Choice> {
         let (Head::Trait(of), ty) = (predicate.head, &predicate.args[0]) else { return Ok(Choice::None) };
         let (program, var) = (self.program, self.var_kind(ty));
         let name = program.built_in(of);
@@ -258,7 +251,7 @@ impl Solver<'_, '_> {
     }
 
     /// Commits to a choice. Gives an impl's generic arguments.
-    fn confirm(&mut self, predicate: &Ty, choice: Choice) -> Result<Vec<Ty>> {
+    pub(super) fn confirm(&mut self, predicate: &Ty, choice: Choice) -> Result<Vec<Ty>> {
         let mut args = Vec::new();
         let fits = match choice {
             Choice::Bound(bound) => self.apply(&bound, predicate),
@@ -303,85 +296,5 @@ impl Solver<'_, '_> {
         };
         let params = params.iter().map(|param| self.normalize(&param.subst(&ty.args))).collect();
         Ok(Some(Signature { params, result: self.normalize(&result.subst(&ty.args)) }))
-    }
-
-    /// Ends a question about types without parameters.
-    fn answer(mut self, types: &[Ty]) -> Result<Vec<Ty>> {
-        self.solve();
-        let types: Vec<Ty> = types.iter().map(|ty| self.resolve(ty)).collect();
-        match (
-            self.failures.into_iter().next(),
-            types.iter().find(|ty| ty.has_var() || ty.size > MAX_TYPE_SIZE),
-        ) {
-            (Some(failure), _) => Err(failure),
-            (None, Some(ty)) => {
-                Err(self.site.puzzle(format!("cannot work out the type `{}`", self.program.show(ty))))
-            }
-            (None, None) => Ok(types),
-        }
-    }
-}
-
-impl<'a> Program<'a> {
-    fn concrete(&self, site: Site) -> Solver<'_, 'a> {
-        let mut solver = Solver::new(self, site);
-        solver.reveal = true;
-        solver
-    }
-
-    /// What a type without parameters comes to, with its projections and opaque types looked up.
-    pub fn normal(&self, ty: &Ty, site: Site) -> Result<Ty> {
-        if !ty.has_alias() {
-            return Ok(ty.clone());
-        }
-        if let Some(known) = self.remembered(ty.is_built_in(), |library| library.normal(ty, site)) {
-            return Ok(known);
-        }
-        self.types.normal.get(ty, || {
-            let mut solver = self.concrete(site);
-            let normal = solver.normalize(ty);
-            Ok(solver.answer(&[normal])?.remove(0))
-        })
-    }
-
-    pub fn is_copy(&self, ty: &Ty, site: Site) -> bool {
-        self.concrete(site).might(&ty.wrap(Head::Trait(self.library("core::marker::Copy"))))
-    }
-
-    /// The impl that makes a predicate true, with its arguments, unless the language does.
-    fn selected(&self, predicate: &Ty, site: Site) -> Result<Option<(Def, Vec<Ty>)>> {
-        if let Some(known) =
-            self.remembered(predicate.is_built_in(), |library| library.selected(predicate, site))
-        {
-            return Ok(known);
-        }
-        self.types.selected.get(predicate, || {
-            let mut solver = self.concrete(site);
-            match solver.choose(predicate, true)? {
-                Choice::Impl(chosen) => {
-                    let args = solver.confirm(predicate, Choice::Impl(chosen))?;
-                    Ok(Some((chosen, solver.answer(&args)?)))
-                }
-                Choice::BuiltIn(_) => Ok(None),
-                _ => Err(solver.unproved(predicate)),
-            }
-        })
-    }
-
-    /// For a member of a trait, finds the impl's, or the default.
-    pub fn instance(&self, def: Def, args: Vec<Ty>, site: Site) -> Result<Instance> {
-        let Some(of) = self.parent(def).filter(|&parent| self.is_trait(parent)) else {
-            return Ok(Instance::Item(def, args));
-        };
-        let (trait_args, own) = args.split_at(self.arity(of));
-        let predicate = Ty::new(Head::Trait(of), trait_args.to_vec());
-        let selected = self.selected(&predicate, site)?;
-        Ok(match selected.and_then(|(chosen, args)| Some((self.member(chosen, self.name(def))?, args))) {
-            Some((member, impl_args)) => {
-                Instance::Item(member, impl_args.into_iter().chain(own.iter().cloned()).collect())
-            }
-            None if self.built_in(def) == "clone" => Instance::Clone(args[0].clone()),
-            None => Instance::Item(def, args),
-        })
     }
 }

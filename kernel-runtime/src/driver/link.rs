@@ -54,6 +54,9 @@ impl Current<'_> {
         linked.map_err(|failure| LinkFailure { log: text(&log) + &failure.log, ..failure })
     }
 
+    /// # Safety
+    ///
+    /// As for `link`, and `state` is new.
     unsafe fn complete(
         &self,
         state: CUlinkState,

@@ -2,6 +2,7 @@
 
 use super::gpu::dynamic_shared_bytes;
 use super::jit::lift_grid_limit;
+use super::json::{array, object, or_null, quote};
 use super::kernel::Kernel;
 use crate::error::{Error, Result};
 use kernel_ir::interface::{DESCRIPTOR, Interface, Param};
@@ -73,7 +74,7 @@ impl Kernel {
             let target = own.max(OLDEST);
             let file = format!("{stem}.{target}.ptx");
             write(&file, &lift_grid_limit(variant.ptx(), own, OLDEST.sm))?;
-            let fields = [("target", text(target)), ("ptx_version", text(version)), ("file", text(file))];
+            let fields = [("target", quote(target)), ("ptx_version", quote(version)), ("file", quote(file))];
             variants.insert(target, object(fields));
         }
         write(&format!("{stem}.json"), &manifest(self, interface, module, variants.into_values()))
@@ -86,7 +87,7 @@ fn manifest(
     module: &Module,
     variants: impl Iterator<Item = String>,
 ) -> String {
-    let triple = |sizes: Option<[u32; 3]>| sizes.map_or("null".into(), |sizes| format!("{sizes:?}"));
+    let triple = |sizes: Option<[u32; 3]>| or_null(sizes.map(|sizes| format!("{sizes:?}")));
     let params = interface.params.iter().zip(&module.param_names).zip(&module.param_types);
     let record = [
         ("bytes", size_of::<FaultRecord>()),
@@ -96,26 +97,23 @@ fn manifest(
         ("thread", offset_of!(FaultRecord, thread)),
         ("words", offset_of!(FaultRecord, words)),
     ];
-    let messages = module
-        .messages
-        .iter()
-        .map(|message| format!("[{}]", message.0.iter().map(piece).collect::<Vec<_>>().join(", ")));
+    let messages = module.messages.iter().map(|message| array(message.0.iter().map(piece)));
     let fields = [
-        ("format", text("kernel-runtime")),
+        ("format", quote("kernel-runtime")),
         ("version", VERSION.to_string()),
-        ("name", text(kernel.name())),
-        ("entry", text(kernel.entry)),
+        ("name", quote(kernel.name())),
+        ("entry", quote(kernel.entry)),
         ("variants", lines(variants)),
         ("parameters", lines(params.map(|((&param, name), ty)| parameter(param, name, ty)))),
         ("block", triple(interface.block)),
         ("cluster", triple(interface.cluster)),
-        ("max_threads", interface.max_threads.map_or("null".into(), |most| most.to_string())),
+        ("max_threads", or_null(interface.max_threads.map(|most| most.to_string()))),
         ("stride_only", interface.stride_only.to_string()),
         ("cooperative", interface.cooperative.to_string()),
         ("reserved_shared_bytes", dynamic_shared_bytes(interface.static_shared_bytes as u32, 0).to_string()),
         ("fault_record", object(record.map(|(name, offset)| (name, offset.to_string())))),
         ("messages", lines(messages)),
-        ("strings", lines(module.strings.iter().map(text))),
+        ("strings", lines(module.strings.iter().map(quote))),
         ("locations", lines((0..).map_while(|index| location(module, Loc(index))))),
     ];
     format!("{{\n{}\n}}\n", fields.map(|(name, value)| format!("  \"{name}\": {value}")).join(",\n"))
@@ -127,7 +125,7 @@ fn parameter(param: Param, name: &str, ty: &str) -> String {
         Param::Bytes { size, align } => ("value", size, align),
         Param::Slice { element_size, align, .. } => ("slice", element_size, align),
     };
-    let mut fields = vec![("name", text(name)), ("kind", text(kind)), ("type", text(ty))];
+    let mut fields = vec![("name", quote(name)), ("kind", quote(kind)), ("type", quote(ty))];
     fields.extend([("size", size.to_string()), ("align", align.to_string())]);
     if let Param::Slice { mutable, optional, .. } = param {
         fields.extend([("mutable", mutable.to_string()), ("optional", optional.to_string())]);
@@ -137,14 +135,14 @@ fn parameter(param: Param, name: &str, ty: &str) -> String {
 
 fn piece(piece: &Piece) -> String {
     let (ty, spec) = match piece {
-        Piece::Text(literal) => return text(literal),
+        Piece::Text(literal) => return quote(literal),
         Piece::Arg(ArgKind::Scalar(ty), spec) => (ty.name(), spec),
         Piece::Arg(ArgKind::Char, spec) => ("char", spec),
         Piece::Arg(ArgKind::Str, spec) => ("str", spec),
         Piece::Arg(ArgKind::Width, spec) => ("width", spec),
         Piece::Arg(ArgKind::Precision, spec) => ("precision", spec),
     };
-    object([("type", text(ty)), ("format", text(spec))])
+    object([("type", quote(ty)), ("format", quote(spec))])
 }
 
 /// Location 0 is the kernel's own.
@@ -152,27 +150,12 @@ fn location(module: &Module, loc: Loc) -> Option<String> {
     let locations = &module.locations;
     let place = locations.get(if loc == Loc::CALLER { module.loc } else { loc })?;
     Some(object([
-        ("file", text(locations.name(place.file))),
+        ("file", quote(locations.name(place.file))),
         ("line", place.line.to_string()),
         ("column", place.column.to_string()),
-        ("function", text(locations.name(place.function))),
-        ("caller", place.caller.map_or("null".into(), |caller| caller.0.to_string())),
+        ("function", quote(locations.name(place.function))),
+        ("caller", or_null(place.caller.map(|caller| caller.0.to_string()))),
     ]))
-}
-
-/// A JSON string. This and the next two are written by hand because a JSON library would add to each user's build.
-fn text(value: impl Display) -> String {
-    let escape = |c: char| match c {
-        '"' | '\\' => format!("\\{c}"),
-        ..' ' => format!("\\u{:04x}", u32::from(c)),
-        _ => c.to_string(),
-    };
-    format!("\"{}\"", value.to_string().chars().map(escape).collect::<String>())
-}
-
-fn object<'a>(fields: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    let fields: Vec<_> = fields.into_iter().map(|(name, value)| format!("\"{name}\": {value}")).collect();
-    format!("{{{}}}", fields.join(", "))
 }
 
 /// An array with a line for each item.

@@ -32,8 +32,7 @@ pub(super) fn compile(
     gpu: &Gpu,
     code: &[DeviceCode],
 ) -> Result<(Function, &'static Variant)> {
-    let headers = kernel.variants().iter().map(Variant::header).collect::<Result<_>>()?;
-    let choice = Choice { kernel, gpu, headers };
+    let choice = Choice::new(kernel, gpu)?;
     let (name, machine) = (kernel.name(), gpu.machine());
     let mut refusals = Vec::new();
     for candidate in choice.candidates()? {
@@ -67,8 +66,7 @@ pub(super) fn compile(
 
 /// The variant that [`compile`] tries first, if the tables expect the driver to take it.
 pub(super) fn best(kernel: &Kernel, gpu: &Gpu) -> Result<Option<&'static Variant>> {
-    let headers = kernel.variants().iter().map(Variant::header).collect::<Result<_>>()?;
-    let candidates = Choice { kernel, gpu, headers }.candidates()?;
+    let candidates = Choice::new(kernel, gpu)?.candidates()?;
     Ok(candidates.first().filter(|best| best.fit == Fit::Good).map(|best| &kernel.variants()[best.variant]))
 }
 
@@ -101,8 +99,8 @@ pub(super) fn compile_fast(
     }
 }
 
-/// After any other error, no module would fare better.
-fn is_refusal(error: &Error) -> bool {
+/// Whether the driver objects to the code that it was given. After any other error, no module would fare better.
+pub(super) fn is_refusal(error: &Error) -> bool {
     use code::{INVALID_IMAGE, INVALID_PTX, NO_BINARY_FOR_GPU, UNSUPPORTED_PTX_VERSION};
     matches!(
         error.driver_code(),
@@ -120,7 +118,12 @@ pub(super) fn lift_grid_limit(ptx: &str, target: Target, sm: u32) -> Cow<'_, str
     ptx.replacen(&format!(".target {target}"), ".target sm_30", 1).into()
 }
 
-impl Choice<'_> {
+impl<'a> Choice<'a> {
+    fn new(kernel: &'a Kernel, gpu: &'a Gpu) -> Result<Self> {
+        let headers = kernel.variants().iter().map(Variant::header).collect::<Result<_>>()?;
+        Ok(Choice { kernel, gpu, headers })
+    }
+
     fn candidates(&self) -> Result<Vec<Candidate>> {
         let (name, sm) = (self.kernel.name(), self.gpu.properties.sm);
         let candidates = select::candidates(&self.headers, sm, &self.gpu.driver.version);

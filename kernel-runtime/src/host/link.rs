@@ -1,10 +1,11 @@
 //! Foreign device code: naming it, linking it into a kernel, and explaining why that failed.
 
 use super::gpu::Gpu;
+use super::jit::is_refusal;
 use super::kernel::Kernel;
 use super::queue::Queue;
 use crate::driver::{Format, Function, Input, LinkFailure};
-use crate::error::code::{INVALID_IMAGE, INVALID_PTX, NO_BINARY_FOR_GPU, UNSUPPORTED_PTX_VERSION};
+use crate::error::code::NO_BINARY_FOR_GPU;
 use crate::error::{Error, JitError, Result};
 use std::fmt::{self, Write};
 use std::path::Path;
@@ -187,7 +188,7 @@ pub(super) fn compile(
         "before the first launch, give the code to `Kernel::link`".to_owned()
     } else if !missing.is_empty() {
         format!("define it as `extern \"C\" __device__`, {build}, and give that to `Kernel::link` too")
-    } else if matches!(number, INVALID_IMAGE | NO_BINARY_FOR_GPU | INVALID_PTX | UNSUPPORTED_PTX_VERSION) {
+    } else if is_refusal(&error) {
         format!("{build}, from a toolkit that is no newer than the driver")
     } else {
         "check that each function is defined once, with the signature that the kernel declares".to_owned()

@@ -14,6 +14,7 @@ mod gpu;
 pub(crate) mod graph;
 pub(crate) mod grid;
 mod jit;
+mod json;
 pub(crate) mod kernel;
 pub(crate) mod launch;
 mod ledger;

@@ -1,10 +1,11 @@
 //! What this build, the driver and the devices are, for people and for bug reports.
 
 use super::device::Device;
+use super::json::{array, object, or_null, quote};
 use crate::driver::{Driver, Properties};
 use crate::error::{Error, Result};
 use kernel_ir::target::{Kind, PtxVersion, Target};
-use std::fmt::{self, Write};
+use std::fmt;
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// Those of the rustc and the LLVM that compile this build's kernels.
@@ -69,19 +70,19 @@ impl Report {
             && self.entries.iter().all(|entry| entry.probe == Some(Ok(())))
     }
 
-    /// For `kernel-info --json`. It is written out here to keep a JSON crate out of every user's build.
+    /// For `kernel-info --json`.
     #[doc(hidden)]
     pub fn to_json(&self) -> String {
         let (rustc, llvm) = BUILD_VERSIONS;
         let driver = self.driver.as_ref().ok().map(|driver| {
-            object(&[
+            object([
                 ("library", quote(driver.library)),
                 ("cuda", quote(&driver.version)),
                 ("newest_ptx", or_null(driver.version.newest_ptx().map(quote))),
                 ("newer_than_tables", driver.version.is_newer_than_tables().to_string()),
             ])
         });
-        object(&[
+        object([
             ("version", quote(VERSION)),
             ("rustc", quote(rustc)),
             ("llvm", quote(llvm)),
@@ -110,34 +111,8 @@ impl Entry {
             fields.push(("probe_ok", probe.is_ok().to_string()));
             fields.push(("probe_error", or_null(probe.as_ref().err().map(quote))));
         }
-        object(&fields)
+        object(fields)
     }
-}
-
-fn object(fields: &[(&str, String)]) -> String {
-    let fields: Vec<_> = fields.iter().map(|(key, value)| format!("\"{key}\": {value}")).collect();
-    format!("{{{}}}", fields.join(", "))
-}
-
-fn array(items: impl Iterator<Item = String>) -> String {
-    format!("[{}]", items.collect::<Vec<_>>().join(", "))
-}
-
-fn or_null(value: Option<String>) -> String {
-    value.unwrap_or_else(|| "null".to_owned())
-}
-
-fn quote(text: impl fmt::Display) -> String {
-    let mut quoted = String::from('"');
-    for c in text.to_string().chars() {
-        match c {
-            '"' | '\\' => quoted.extend(['\\', c]),
-            '\n' => quoted += "\\n",
-            ..' ' => _ = write!(quoted, "\\u{:04x}", u32::from(c)),
-            _ => quoted.push(c),
-        }
-    }
-    quoted + "\""
 }
 
 /// Writes a line that starts with `label`, keeping every line of `text` in one column.

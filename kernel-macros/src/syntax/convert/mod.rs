@@ -2,6 +2,7 @@
 
 mod expr;
 mod foreign;
+mod function;
 mod item;
 mod pattern;
 mod sugar;

@@ -8,6 +8,7 @@ mod derive;
 pub mod format;
 mod groups;
 mod hygiene;
+mod lists;
 mod marks;
 mod matcher;
 mod nesting;
@@ -33,8 +34,8 @@ use std::fmt::Display;
 /// Expands `items` in place. `cfg` answers each of [`predicates`].
 ///
 /// Afterwards every local and label has a name that [`local`] recognises, and any other path is an item. A
-/// panic is a call of `__kernel::fault`, `kprintln!` one of `__kernel::print`, and a macro that needs the host is one of `__kernel::runtime`. The
-/// tree is well formed even when there are errors.
+/// panic is a call of `__kernel::fault`, `kprintln!` one of `__kernel::print`, and a macro that needs the host
+/// one of `__kernel::runtime`. The tree is well formed even when there are errors.
 pub fn items(
     items: &mut Vec<syn::Item>,
     cfg: &dyn Fn(&TokenStream) -> Option<bool>,

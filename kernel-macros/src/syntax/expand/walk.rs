@@ -1,14 +1,15 @@
 //! Walks the tree in the order of the text, and replaces each macro invocation with what it stands for.
 
-use super::cfg::{self, Attributed};
+use super::cfg;
+use super::lists::Member;
 use super::marks::{self, Expansion, Marks};
 use super::rules::Rules;
 use super::scope::Macros;
-use super::{builtin, derive, groups, hygiene, malformed, nesting};
+use super::{builtin, derive, groups, malformed, nesting};
 use proc_macro2::{Span, TokenStream};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, ForeignItem, ImplItem, Item, Macro, Pat, Stmt, Token, TraitItem, Type, parse_quote};
+use syn::{Expr, Item, Macro, Pat, Stmt, Token, Type, parse_quote};
 
 /// rustc's default `recursion_limit`.
 const MAX_RECURSION: usize = 128;
@@ -28,13 +29,6 @@ pub struct Expander<'a> {
     fuel: usize,
     /// A limit has been reported, after which nothing expands.
     stopped: bool,
-}
-
-/// A member of a list in which a macro can stand for any number of members.
-pub trait Member: Attributed + Sized {
-    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>>;
-    /// Adds the finished node to `done`, or returns what it expands to.
-    fn expand(self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self>;
 }
 
 impl<'a> Expander<'a> {
@@ -67,7 +61,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Expands one invocation by one step. `None` means that an error has been reported.
-    fn invoke<T>(&mut self, call: &Macro, parser: fn(ParseStream) -> syn::Result<T>) -> Option<T> {
+    pub(super) fn invoke<T>(&mut self, call: &Macro, parser: fn(ParseStream) -> syn::Result<T>) -> Option<T> {
         if self.stopped {
             return None;
         }
@@ -140,7 +134,7 @@ impl<'a> Expander<'a> {
     }
 
     /// Handles an item that is not an invocation. Returns the definition, if it is a `macro_rules!`.
-    fn item(&mut self, mut item: Item, done: &mut dyn FnMut(Item)) -> Option<usize> {
+    pub(super) fn item(&mut self, mut item: Item, done: &mut dyn FnMut(Item)) -> Option<usize> {
         if let Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) = &item {
             let rules = Rules::new(mac.tokens.clone()).map_err(|error| self.errors.push(error));
             return Some(self.macros.define(marks::name(name), rules.ok()));
@@ -331,86 +325,4 @@ impl VisitMut for Expander<'_> {
     fn visit_item_foreign_mod_mut(&mut self, item: &mut syn::ItemForeignMod) {
         self.list(&mut item.items);
     }
-}
-
-fn parse_all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
-    let mut all = Vec::new();
-    while !input.is_empty() {
-        all.push(input.parse()?);
-    }
-    Ok(all)
-}
-
-macro_rules! associated {
-    ($($name:ident $visit:ident)*) => {$(
-        impl Member for $name {
-            fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
-                parse_all(input)
-            }
-
-            fn expand(mut self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self> {
-                if let Self::Macro(call) = &self {
-                    return expander.invoke(&call.mac, Self::parse_list).unwrap_or_default();
-                }
-                expander.$visit(&mut self);
-                done.push(self);
-                Vec::new()
-            }
-        }
-    )*};
-}
-
-associated!(ImplItem visit_impl_item_mut TraitItem visit_trait_item_mut ForeignItem visit_foreign_item_mut);
-
-impl Member for Item {
-    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
-        // `thread_local!` expands to an expression, and stands among items.
-        if input.cursor().ident().is_some_and(|(first, _)| first == "__kernel") {
-            let call: Expr = input.parse()?;
-            return Ok(vec![parse_quote!(const _: () = #call;)]);
-        }
-        parse_all(input)
-    }
-
-    fn expand(self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self> {
-        if let Self::Macro(syn::ItemMacro { ident: None, mac, .. }) = &self {
-            return expander.invoke(mac, Self::parse_list).unwrap_or_default();
-        }
-        expander.item(self, &mut |item| done.push(item));
-        Vec::new()
-    }
-}
-
-impl Member for Stmt {
-    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
-        syn::Block::parse_within(input)
-    }
-
-    fn expand(mut self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self> {
-        match self {
-            Self::Macro(call) => return statement_macro(expander, &call.mac, call.semi_token),
-            Self::Expr(Expr::Macro(call), end) => return statement_macro(expander, &call.mac, end),
-            Self::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => {}
-            Self::Item(item) => {
-                let definition = expander.item(item, &mut |item| done.push(Self::Item(item)));
-                done.extend(definition.map(hygiene::placeholder));
-            }
-            _ => {
-                expander.visit_stmt_mut(&mut self);
-                done.push(self);
-            }
-        }
-        Vec::new()
-    }
-}
-
-fn statement_macro(expander: &mut Expander, call: &Macro, end: Option<Token![;]>) -> Vec<Stmt> {
-    let failed = || vec![Stmt::Expr(parse_quote!(loop {}), None)];
-    let mut statements = expander.invoke(call, Stmt::parse_list).unwrap_or_else(failed);
-    if let Some(Stmt::Expr(_, last) | Stmt::Macro(syn::StmtMacro { semi_token: last, .. })) =
-        statements.last_mut()
-    {
-        *last = last.or(end);
-    }
-    statements
 }

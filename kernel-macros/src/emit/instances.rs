@@ -1,0 +1,62 @@
+//! The impls of `Instance` that let a kernel be launched, and the checks that make them sound.
+
+use super::options::{Options, param_name};
+use super::{quiet, wrapper};
+use crate::gather::surroundings;
+use crate::source::mentions;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// It stands outside the probes, so that launches have no errors of their own if rustc gives up on those.
+pub fn listed(sig: &syn::Signature, args: &[TokenStream]) -> TokenStream {
+    let (runtime, name, quiet) = (surroundings::runtime(), &sig.ident, quiet());
+    quote! {
+        #quiet
+        // SAFETY: this is the kernel that `launch` was written for.
+        unsafe impl #runtime::Instance for #name<#(#args),*> {
+            fn kernel() -> &'static #runtime::Kernel {
+                use #runtime::__private::guard::Uncompiled as _;
+                Self::__compiled()
+            }
+        }
+    }
+}
+
+/// Lets every launch of a kernel with an error type-check.
+pub fn any(sig: &syn::Signature) -> TokenStream {
+    let (runtime, name) = (surroundings::runtime(), &sig.ident);
+    let params = sig.generics.params.iter().filter(|param| param_name(param).is_some());
+    let (names, bounds) = (params.clone().filter_map(param_name), &sig.generics.where_clause);
+    quote! {
+        // SAFETY: a crate with an error has no code.
+        unsafe impl<#(#params),*> #runtime::Instance for #name<#(#names),*> #bounds {
+            fn kernel() -> &'static #runtime::Kernel { loop {} }
+        }
+    }
+}
+
+/// Has rustc check that each instance meets the kernel's bounds and takes only `Plain` types.
+pub fn plain_checks(sig: &syn::Signature, options: &Options) -> TokenStream {
+    let (runtime, quiet, params) = (surroundings::runtime(), quiet(), &sig.generics.params);
+    let bounds = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+    let is_generic = |ty: &&syn::Type| {
+        let lifetimes = sig.generics.lifetimes().map(|param| &param.lifetime.ident);
+        params.iter().filter_map(param_name).chain(lifetimes).any(|name| mentions(ty, &name.to_string()))
+    };
+    // A bound without parameters would be reported twice: where it stands, and for the instance.
+    let (generic, concrete): (Vec<_>, Vec<_>) = wrapper::plain_types(sig).partition(is_generic);
+    let plain = generic.into_iter().map(|ty| {
+        let respan = |mut token: proc_macro2::TokenTree| {
+            token.set_span(syn::spanned::Spanned::span(ty));
+            token
+        };
+        let bound: TokenStream = quote!(: #runtime::Plain).into_iter().map(respan).collect();
+        quote!(#ty #bound)
+    });
+    let instances = options.instances.iter().map(|args| quote!(__plain::<#(#args),*>));
+    quote!(#quiet const _: () = {
+        fn __plain<#params>() where #(#bounds,)* #(#plain,)* {}
+        #(#instances;)*
+        #(#runtime::__private::guard::kernel_parameter::<#concrete>();)*
+    };)
+}

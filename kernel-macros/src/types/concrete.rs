@@ -1,0 +1,95 @@
+//! Answers the questions that lowering has about types without parameters.
+
+use super::select::{Choice, MAX_TYPE_SIZE};
+use super::{Head, Solver, Ty};
+use crate::failure::{Result, Site};
+use crate::program::{Def, Program};
+
+/// What a use of a function or const comes to, once its types are known.
+pub enum Instance {
+    Item(Def, Vec<Ty>),
+    /// `Clone::clone` for a type that has no impl to call.
+    Clone(Ty),
+}
+
+impl<'a> Program<'a> {
+    fn concrete(&self, site: Site) -> Solver<'_, 'a> {
+        let mut solver = Solver::new(self, site);
+        solver.reveal = true;
+        solver
+    }
+
+    /// What a type without parameters comes to, with its projections and opaque types looked up.
+    pub fn normal(&self, ty: &Ty, site: Site) -> Result<Ty> {
+        if !ty.has_alias() {
+            return Ok(ty.clone());
+        }
+        if let Some(known) = self.remembered(ty.is_built_in(), |library| library.normal(ty, site)) {
+            return Ok(known);
+        }
+        self.types.normal.get(ty, || {
+            let mut solver = self.concrete(site);
+            let normal = solver.normalize(ty);
+            Ok(solver.answer(&[normal])?.remove(0))
+        })
+    }
+
+    pub fn is_copy(&self, ty: &Ty, site: Site) -> bool {
+        self.concrete(site).might(&ty.wrap(Head::Trait(self.library("core::marker::Copy"))))
+    }
+
+    /// The impl that makes a predicate true, with its arguments, unless the language does.
+    fn selected(&self, predicate: &Ty, site: Site) -> Result<Option<(Def, Vec<Ty>)>> {
+        if let Some(known) =
+            self.remembered(predicate.is_built_in(), |library| library.selected(predicate, site))
+        {
+            return Ok(known);
+        }
+        self.types.selected.get(predicate, || {
+            let mut solver = self.concrete(site);
+            match solver.choose(predicate, true)? {
+                Choice::Impl(chosen) => {
+                    let args = solver.confirm(predicate, Choice::Impl(chosen))?;
+                    Ok(Some((chosen, solver.answer(&args)?)))
+                }
+                Choice::BuiltIn(_) => Ok(None),
+                _ => Err(solver.unproved(predicate)),
+            }
+        })
+    }
+
+    /// For a member of a trait, finds the impl's, or the default.
+    pub fn instance(&self, def: Def, args: Vec<Ty>, site: Site) -> Result<Instance> {
+        let Some(of) = self.parent(def).filter(|&parent| self.is_trait(parent)) else {
+            return Ok(Instance::Item(def, args));
+        };
+        let (trait_args, own) = args.split_at(self.arity(of));
+        let predicate = Ty::new(Head::Trait(of), trait_args.to_vec());
+        let selected = self.selected(&predicate, site)?;
+        Ok(match selected.and_then(|(chosen, args)| Some((self.member(chosen, self.name(def))?, args))) {
+            Some((member, impl_args)) => {
+                Instance::Item(member, impl_args.into_iter().chain(own.iter().cloned()).collect())
+            }
+            None if self.built_in(def) == "clone" => Instance::Clone(args[0].clone()),
+            None => Instance::Item(def, args),
+        })
+    }
+}
+
+impl Solver<'_, '_> {
+    /// Ends a question about types without parameters.
+    fn answer(mut self, types: &[Ty]) -> Result<Vec<Ty>> {
+        self.solve();
+        let types: Vec<Ty> = types.iter().map(|ty| self.resolve(ty)).collect();
+        match (
+            self.failures.into_iter().next(),
+            types.iter().find(|ty| ty.has_var() || ty.size > MAX_TYPE_SIZE),
+        ) {
+            (Some(failure), _) => Err(failure),
+            (None, Some(ty)) => {
+                Err(self.site.puzzle(format!("cannot work out the type `{}`", self.program.show(ty))))
+            }
+            (None, None) => Ok(types),
+        }
+    }
+}
