@@ -46,7 +46,7 @@ impl Marks {
         let runtime = surroundings::runtime();
         let marked = Marked { has_copy: true, refutable: Vec::new(), bound: Vec::new(), used: Vec::new() };
         let mut copier =
-            Copier { marks: self, guard: quote!(#runtime::__private::guard), marked, in_arm: false };
+            Copier { marks: self, guard: quote!(#runtime::__private::guard), marked, in_arm: false, in_const: false };
         copier.function(sig, block);
         copier.marked
     }
@@ -79,6 +79,8 @@ struct Copier<'m> {
     guard: TokenStream,
     marked: Marked,
     in_arm: bool,
+    /// rustc runs a `const` block even in dead code, so it cannot call a decoy.
+    in_const: bool,
 }
 
 impl Copier<'_> {
@@ -133,6 +135,12 @@ impl VisitMut for Copier<'_> {
         }
     }
 
+    fn visit_expr_const_mut(&mut self, block: &mut syn::ExprConst) {
+        let outer = std::mem::replace(&mut self.in_const, true);
+        self.visit_block_mut(&mut block.block);
+        self.in_const = outer;
+    }
+
     fn visit_arm_mut(&mut self, arm: &mut syn::Arm) {
         self.refutable(&mut arm.pat);
         self.visit_expr_mut(&mut arm.body);
@@ -175,7 +183,7 @@ impl VisitMut for Copier<'_> {
             (Some(Mark::Lifetimes(count)), syn::Expr::Path(path)) => {
                 path.path.segments.last_mut().into_iter().for_each(|last| name_lifetimes(last, *count))
             }
-            (Some(Mark::Decoys(decoys)), syn::Expr::MethodCall(call)) => {
+            (Some(Mark::Decoys(decoys)), syn::Expr::MethodCall(call)) if !self.in_const => {
                 *call.receiver = syn::Expr::Verbatim(past_decoys(&call.receiver, &call.method, decoys));
             }
             (_, syn::Expr::Closure(syn::ExprClosure { body, .. })) => {

@@ -163,6 +163,8 @@ impl<'a> Checker<'_, 'a> {
     fn plant_decoys(&mut self, steps: &[Ty], passing: Passing, name: &str, node: Node) {
         let mut decoys = Vec::new();
         for (derefs, step) in steps.iter().enumerate() {
+            // We keep no `?Sized`, and a decoy cannot take such a type by value.
+            let is_sized = !step.is_unsized() && !matches!(step.head, Head::Param(_) | Head::Projection(_));
             let takes = match passing {
                 // An array becomes a slice by no dereference that can be written.
                 _ if derefs > 0 && steps[derefs - 1].head == Head::Array => continue,
@@ -170,7 +172,7 @@ impl<'a> Checker<'_, 'a> {
                 _ if derefs + 1 < steps.len() => DecoyTakes::Mutable,
                 Passing::AsConstPointer => DecoyTakes::Mutable,
                 Passing::Borrowed(true) => DecoyTakes::Shared,
-                Passing::Borrowed(false) if !step.is_unsized() => DecoyTakes::Value,
+                Passing::Borrowed(false) if is_sized => DecoyTakes::Value,
                 _ => continue,
             };
             let key = (name.to_owned(), step.clone(), takes);
