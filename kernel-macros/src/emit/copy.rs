@@ -3,7 +3,7 @@
 //! Its locals have our names for them, so one that we resolved otherwise than rustc does is not found. Its
 //! literals claim the types that we inferred. It is all dead code, so borrow errors are not said twice.
 
-use super::quiet;
+use super::{allowed, quiet};
 use crate::compile::Facts;
 use crate::gather::surroundings;
 use crate::infer::tree::{Decoy, DecoyTakes};
@@ -23,7 +23,11 @@ enum Mark {
 }
 
 /// What to claim of expressions, by their addresses in the expanded tree.
-pub struct Marks(FxHashMap<*const (), Mark>);
+pub struct Marks {
+    claims: FxHashMap<*const (), Mark>,
+    /// The copies go in a `macro_rules!`, where `forbid(unsafe_code)` takes our `unsafe` for the user's.
+    pub is_in_macro: bool,
+}
 
 impl Marks {
     pub fn new(source: &Source, facts: &Facts) -> Marks {
@@ -31,22 +35,29 @@ impl Marks {
         let calls = facts.generic_calls.iter().map(|&(node, count)| (node, Mark::Lifetimes(count)));
         let decoys = facts.decoys.iter().map(|(node, decoys)| (*node, Mark::Decoys(decoys.clone())));
         let address = |node: u32| std::ptr::from_ref(source.own.nodes[node as usize]).cast();
-        Marks(literals.chain(calls).chain(decoys).map(|(node, mark)| (address(node), mark)).collect())
+        let claims = literals.chain(calls).chain(decoys).map(|(node, mark)| (address(node), mark)).collect();
+        Marks { claims, is_in_macro: false }
     }
 
     pub fn checked_copy(&self, function: &mut syn::ItemFn) -> TokenStream {
         let (marked, quiet) = (self.mark(&mut function.sig, &mut function.block), quiet());
         let (names, syn::ItemFn { sig, block, .. }) = (marked.names(marked.has_copy), &*function);
         let copy = marked.has_copy.then(|| quote!(#sig #block));
-        quote!(#quiet const _: () = { #copy #names };)
+        let allowed = allowed(&function.attrs);
+        quote!(#quiet #(#allowed)* const _: () = { #copy #names };)
     }
 
     /// Turns a function into its checked copy.
     pub fn mark(&self, sig: &mut syn::Signature, block: &mut syn::Block) -> Marked {
         let runtime = surroundings::runtime();
         let marked = Marked { has_copy: true, refutable: Vec::new(), bound: Vec::new(), used: Vec::new() };
-        let mut copier =
-            Copier { marks: self, guard: quote!(#runtime::__private::guard), marked, in_arm: false, in_const: false };
+        let mut copier = Copier {
+            marks: self,
+            guard: quote!(#runtime::__private::guard),
+            marked,
+            in_arm: false,
+            in_const: false,
+        };
         copier.function(sig, block);
         copier.marked
     }
@@ -88,7 +99,9 @@ impl Copier<'_> {
         self.visit_signature_mut(sig);
         self.visit_block_mut(block);
         // A missing `unsafe` is for the original to report.
-        block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(loop {}; unsafe #block)), None)];
+        let is_unsafe = matches!(sig.safety, syn::Safety::Unsafe(_));
+        let trust = (is_unsafe || !self.marks.is_in_macro).then(|| quote!(unsafe));
+        block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(loop {}; #trust #block)), None)];
     }
 
     fn refutable(&mut self, pat: &mut syn::Pat) {
@@ -115,7 +128,7 @@ impl VisitMut for Copier<'_> {
 
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
         self.function(&mut function.sig, &mut function.block);
-        (function.attrs, function.vis) = (Vec::new(), syn::Visibility::Inherited);
+        (function.attrs, function.vis) = (allowed(&function.attrs), syn::Visibility::Inherited);
     }
 
     fn visit_local_mut(&mut self, local: &mut syn::Local) {
@@ -169,7 +182,7 @@ impl VisitMut for Copier<'_> {
         // A literal keeps its minus, without which `-128` would not fit an `i8`.
         let marked = signed_literal(expr)
             .or(matches!(expr, syn::Expr::Path(_) | syn::Expr::MethodCall(_)).then_some(&*expr));
-        let mark = marked.and_then(|marked| self.marks.0.get(&std::ptr::from_ref(marked).cast()));
+        let mark = marked.and_then(|marked| self.marks.claims.get(&std::ptr::from_ref(marked).cast()));
         if !matches!(mark, Some(Mark::Literal(_))) {
             visit_mut::visit_expr_mut(self, expr);
         }

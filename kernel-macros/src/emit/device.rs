@@ -178,7 +178,7 @@ fn advance(mut job: Job, mut item: syn::Item) -> syn::Result<(TokenStream, Expan
     let inner =
         if is_module && let Some(inner) = items.first_mut().and_then(contents) { inner } else { &mut items };
     output.extend((!facts.inherited.is_empty()).then(|| guards::inherent_items(&facts, inner)));
-    output.extend(members::checks(marks.as_ref(), inner, is_module));
+    output.extend(members::checks(marks, inner, is_module));
     Ok((output, Expanded { items, carried }))
 }
 

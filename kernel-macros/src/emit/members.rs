@@ -2,7 +2,7 @@
 
 use super::copy::Marks;
 use super::options::param_name;
-use super::quiet;
+use super::{allowed, quiet};
 use crate::source::mentions;
 use crate::syntax::convert;
 use proc_macro2::{Ident, TokenStream};
@@ -11,11 +11,12 @@ use syn::visit_mut::{self, VisitMut};
 
 /// The copies for the outermost `items`, and the macro that has those of the modules among them. A unit with
 /// errors has no `marks`, and still needs that macro.
-pub fn checks(marks: Option<&Marks>, items: &mut [syn::Item], is_module: bool) -> TokenStream {
+pub fn checks(marks: Option<Marks>, items: &mut [syn::Item], is_module: bool) -> TokenStream {
     let (mut output, mut inner) = (TokenStream::new(), Vec::new());
-    if let Some(marks) = marks {
-        output = checked_copies(marks, items);
-        inner_modules(marks, items, "", &mut inner);
+    if let Some(mut marks) = marks {
+        output = checked_copies(&marks, items);
+        marks.is_in_macro = true;
+        inner_modules(&marks, items, "", &mut inner);
     }
     if is_module && items.iter().any(|item| matches!(item, syn::Item::Mod(_))) {
         let (paths, copies): (Vec<_>, Vec<_>) = inner.into_iter().unzip();
@@ -69,14 +70,17 @@ fn renamed(sig: &syn::Signature, block: &syn::Block) -> TokenStream {
 fn default_methods(marks: &Marks, of: &mut syn::ItemTrait) -> TokenStream {
     let (name, (params, args, bounds), quiet) = (&of.ident, of.generics.split_for_impl(), quiet());
     let bodies = of.items.iter_mut().filter_map(|item| match item {
-        syn::TraitItem::Fn(syn::TraitItemFn { sig, default: Some(block), .. }) => Some((sig, block)),
+        syn::TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(block), .. }) => {
+            Some((attrs, sig, block))
+        }
         _ => None,
     });
-    let copies = bodies.map(|(sig, block)| {
+    let copies = bodies.map(|(attrs, sig, block)| {
         let (marked, method) = (marks.mark(sig, block), renamed(sig, block));
         let copy = marked.has_copy.then(|| quote!(trait __Checked #params: #name #args #bounds { #method }));
         let names = marked.names(copy.is_some());
-        quote!(#quiet const _: () = { #copy #names };)
+        let allowed = [allowed(&of.attrs), allowed(attrs)].concat();
+        quote!(#quiet #(#allowed)* const _: () = { #copy #names };)
     });
     copies.collect()
 }
@@ -100,7 +104,8 @@ fn methods(marks: &Marks, block: &mut syn::ItemImpl) -> TokenStream {
             }
         };
         let names = marked.names(copy.is_some());
-        Some(quote!(#quiet const _: () = { #copy #names };))
+        let allowed = [allowed(&block.attrs), allowed(&method.attrs)].concat();
+        Some(quote!(#quiet #(#allowed)* const _: () = { #copy #names };))
     });
     copies.collect()
 }

@@ -163,8 +163,6 @@ impl<'a> Checker<'_, 'a> {
     fn plant_decoys(&mut self, steps: &[Ty], passing: Passing, name: &str, node: Node) {
         let mut decoys = Vec::new();
         for (derefs, step) in steps.iter().enumerate() {
-            // We keep no `?Sized`, and a decoy cannot take such a type by value.
-            let is_sized = !step.is_unsized() && !matches!(step.head, Head::Param(_) | Head::Projection(_));
             let takes = match passing {
                 // An array becomes a slice by no dereference that can be written.
                 _ if derefs > 0 && steps[derefs - 1].head == Head::Array => continue,
@@ -172,7 +170,7 @@ impl<'a> Checker<'_, 'a> {
                 _ if derefs + 1 < steps.len() => DecoyTakes::Mutable,
                 Passing::AsConstPointer => DecoyTakes::Mutable,
                 Passing::Borrowed(true) => DecoyTakes::Shared,
-                Passing::Borrowed(false) if is_sized => DecoyTakes::Value,
+                Passing::Borrowed(false) if self.must_be_sized(step) => DecoyTakes::Value,
                 _ => continue,
             };
             let key = (name.to_owned(), step.clone(), takes);
@@ -183,6 +181,17 @@ impl<'a> Checker<'_, 'a> {
         }
         if !decoys.is_empty() {
             self.decoys.push((node, decoys));
+        }
+    }
+
+    /// Only such a type can go to a decoy by value.
+    fn must_be_sized(&self, ty: &Ty) -> bool {
+        let program = self.program;
+        match ty.head {
+            Head::Param(0) if program.parent(self.owner).is_some_and(|of| program.is_trait(of)) => false,
+            Head::Param(_) => !program.unit(OWN).relaxes_sized,
+            Head::Projection(_) => false,
+            _ => !ty.is_unsized(),
         }
     }
 

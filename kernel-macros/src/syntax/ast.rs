@@ -41,6 +41,8 @@ data! {
         pub links: Vec<Link>,
         /// Whether an imported `PI` and its kin are taken to be `f64`.
         pub doubles: bool,
+        /// Whether it says `?Sized` anywhere. The bound itself is not kept.
+        pub relaxes_sized: bool,
         pub hints: Vec<Hint>,
         /// It has errors, which were reported where it is declared.
         pub poisoned: bool,

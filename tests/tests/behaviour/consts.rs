@@ -8,6 +8,7 @@ same_as_host! {
     each_use_is_a_fresh_value(usize, u32) -> [u32; 2];
     structured_consts(usize, f32) -> f32;
     built_in_consts(f64, bool) -> [f64; 4];
+    methods_in_const_blocks(usize, u32) -> u32;
     macros(i32, i32) -> [i32; 4];
 }
 
@@ -118,3 +119,17 @@ mod with_macros {
     }
 }
 use with_macros::macros;
+
+#[device]
+fn methods_in_const_blocks(at: usize, mask: u32) -> u32 {
+    let powers = const {
+        let (mut powers, mut i) = ([0; 4], 0);
+        while i < powers.len() {
+            powers[i] = 3u32.pow(i as u32);
+            i += 1;
+        }
+        powers.swap(0, 1);
+        powers
+    };
+    powers[at % powers.len()] ^ mask
+}

@@ -7,6 +7,7 @@ use shapes::{Rectangle, Shape, Solid, Square, Widen};
 same_as_host! {
     default_methods_and_supertraits(u32, u32) -> [u32; 5];
     associated_types(u8, i32) -> [i64; 2];
+    receivers_that_may_be_unsized(u32, u32) -> [u32; 2];
     method_lookup(u32, u32) -> [u32; 4];
     arithmetic_operators(f32, f32) -> [[f32; 2]; 3];
     bit_operators(u8, u32) -> u8;
@@ -283,4 +284,37 @@ fn deref(bits: u8, _: bool) -> [u32; 2] {
     }
     let bits = Bits(bits);
     [bits.count_ones(), read(&bits) + u32::from(*bits)]
+}
+
+#[device]
+mod counters {
+    pub trait Counter {
+        fn count(&self) -> u32;
+        fn set(&mut self, count: u32);
+
+        fn halve(&mut self) {
+            self.set(self.count() / 2);
+        }
+    }
+
+    impl Counter for [u32] {
+        fn count(&self) -> u32 {
+            self[0]
+        }
+
+        fn set(&mut self, count: u32) {
+            self.fill(count);
+        }
+    }
+
+    pub fn halved<C: Counter + ?Sized>(counter: &mut C) -> u32 {
+        counter.halve();
+        counter.count()
+    }
+}
+
+#[device]
+fn receivers_that_may_be_unsized(a: u32, b: u32) -> [u32; 2] {
+    let mut pair = [a, b];
+    [counters::halved(&mut pair[..]), pair[1]]
 }

@@ -62,6 +62,10 @@ fn another_crates_kernels() -> kernel_runtime::Result<()> {
     fixture_shapes::enlarge::<f64, 3>::launch(&dev, 2, &mut values)?;
     assert_eq!(values.to_vec()?, [4.5, 6.0]);
 
+    let mut words = dev.upload(&[1])?;
+    fixture_shapes::hash::launch(&dev, 1, &mut words)?;
+    assert_eq!(words.to_vec()?, [(1 ^ 0x85EB_CA6B_u32 ^ 0x9E37_79B9 ^ 0xC2B2_AE35) as i32]);
+
     fixture_scenes::idle::launch(&dev, 1)?;
     fixture_scenes::weigh::launch(&dev, one(), 1, 2, 3, 4, 5, 6, Some(&dev.upload(&[100])?), &mut out)?;
     assert_eq!(out.to_vec()?, [121]);

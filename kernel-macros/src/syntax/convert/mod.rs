@@ -55,6 +55,7 @@ pub fn unit(items: &[syn::Item], library: bool) -> Converted<'_> {
         trait_members: converter.trait_members,
         links: Vec::new(),
         doubles: false,
+        relaxes_sized: converter.relaxes_sized,
         hints: Vec::new(),
         poisoned: false,
     };
@@ -65,6 +66,7 @@ pub fn unit(items: &[syn::Item], library: bool) -> Converted<'_> {
 #[derive(Default)]
 struct Converter<'s> {
     library: bool,
+    relaxes_sized: bool,
     nodes: Vec<&'s dyn ToTokens>,
     places: Bytes,
     /// An item has its id before its parts are converted.

@@ -123,7 +123,10 @@ impl<'s> Converter<'s> {
         bounds: &'s Punctuated<syn::TypeParamBound, syn::Token![+]>,
     ) -> Vec<Path> {
         let convert = |bound: &'s syn::TypeParamBound| match bound {
-            syn::TypeParamBound::Trait(bound) if bound.maybe.is_none() => Some(self.trait_path(&bound.path)),
+            syn::TypeParamBound::Trait(bound) => {
+                self.relaxes_sized |= bound.maybe.is_some();
+                bound.maybe.is_none().then(|| self.trait_path(&bound.path))
+            }
             _ => None,
         };
         bounds.iter().filter_map(convert).collect()
