@@ -4,6 +4,7 @@ mod checks;
 mod fast;
 mod iterators;
 mod ptx;
+mod size;
 mod typical;
 mod unroll;
 mod vectors;

@@ -1,4 +1,4 @@
-//! Measures what kernels add to a debug build of a user's crate, where the macro runs unoptimised.
+//! Measures a user's first build, and what kernels add to a later debug build, where the macro runs unoptimised.
 
 use crate::harness::{median, stdout};
 use anyhow::{Context, Result};
@@ -8,35 +8,52 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 const KERNEL: &str = include_str!("fifty_lines.rs");
-const COUNTS: [usize; 3] = [0, 1, 100];
+const CRATES: [(&str, Contents); 4] = [
+    ("nothing", Contents::Kernels(0)),
+    ("the kernel's 50 lines as a host function", Contents::HostFunction),
+    ("1 kernel", Contents::Kernels(1)),
+    ("100 kernels", Contents::Kernels(100)),
+];
 const ROUNDS: usize = 7;
+
+#[derive(Clone, Copy)]
+enum Contents {
+    HostFunction,
+    /// No two alike, and a function that launches each.
+    Kernels(usize),
+}
 
 pub fn run() -> Result<()> {
     let checkout = Path::new(env!("CARGO_MANIFEST_DIR")).parent().context("no folder above the examples")?;
     let user = checkout.join("target/build-time");
     let lock = fs::read(checkout.join("Cargo.lock"))
         .with_context(|| format!("this needs the checkout that it was built in, {}", checkout.display()))?;
+    if user.exists() {
+        fs::remove_dir_all(&user)?;
+    }
     fs::create_dir_all(user.join("src"))?;
     fs::write(user.join("Cargo.lock"), lock)?;
     fs::write(user.join("Cargo.toml"), MANIFEST)?;
 
     eprintln!("building the dependencies");
-    build(&user, 0)?;
-    // Taking turns spreads a passing load on the machine over all three.
-    let mut times = COUNTS.map(|_| Vec::new());
+    fs::write(user.join("src/lib.rs"), "")?;
+    stdout(Command::new("cargo").args(["fetch", "--quiet"]).current_dir(&user))?;
+    let first = build(&user, Contents::Kernels(1))?;
+    // Taking turns spreads a passing load on the machine over all of them.
+    let mut times = CRATES.map(|_| Vec::new());
     for _ in 0..ROUNDS {
-        for (count, times) in COUNTS.into_iter().zip(&mut times) {
-            times.push(build(&user, count)?);
+        for ((_, contents), times) in CRATES.into_iter().zip(&mut times) {
+            times.push(build(&user, contents)?);
         }
     }
 
-    println!("`cargo build` of a library, not incremental; medians of {ROUNDS}\n");
-    println!("| kernels of {} lines | build, ms | added, ms | added by each, ms |", KERNEL.lines().count());
-    println!("| ------------------: | --------: | --------: | ----------------: |");
-    for (count, samples) in COUNTS.into_iter().zip(&times) {
+    let cores = std::thread::available_parallelism()?;
+    println!("`cargo build` of a library on {cores} cores, not incremental.");
+    println!("The first build takes {:.0} s. Later ones, as medians of {ROUNDS}:\n", first.as_secs_f64());
+    println!("| With | Build, ms | Added, ms |\n| --- | ---: | ---: |");
+    for ((name, _), samples) in CRATES.into_iter().zip(&times) {
         let time = median(samples) * 1e3;
-        let added = time - median(&times[0]) * 1e3;
-        println!("| {count:19} | {time:9.0} | {added:9.0} | {:17.1} |", added / count.max(1) as f64);
+        println!("| {name} | {time:.0} | {:.0} |", time - median(&times[0]) * 1e3);
     }
     Ok(())
 }
@@ -57,9 +74,15 @@ const HOST_CODE: &str = "pub use kernel_runtime::prelude::*;
 pub fn round_trip() -> kernel_runtime::Result<Vec<u32>> { Device::best()?.upload(&[1])?.to_vec() }
 ";
 
-/// Builds the crate with `count` kernels, no two alike, and a function that launches each.
-fn build(user: &Path, count: usize) -> Result<Duration> {
+fn build(user: &Path, contents: Contents) -> Result<Duration> {
     let mut source = String::from(HOST_CODE);
+    let count = match contents {
+        Contents::Kernels(count) => count,
+        Contents::HostFunction => {
+            source += KERNEL.split_once('\n').context("no line for the attribute")?.1;
+            0
+        }
+    };
     for i in 0..count {
         source +=
             &KERNEL.replace("fn bodies", &format!("fn bodies{i}")).replace("0.125", &format!("0.1{i}1"));

@@ -15,4 +15,9 @@ fn chosen_at_run_time(sm: u32, out: &mut [bool]) {
     out[0] = target::at_least(sm); //~ must be a constant
 }
 
+#[kernel(min_sm = 100)]
+fn too_new_for_its_instruction() {
+    unsafe { ptx!("wgmma.fence.sync.aligned;", requires(sm_90a, ptx = 8.0)) }; //~ no target has both
+}
+
 fn main() {}
