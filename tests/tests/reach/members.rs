@@ -61,9 +61,9 @@ mod shapes {
     pub trait Make<Seed = u8>: Sized {
         type Made;
 
-        fn make<'a, K: Into<u32>>(&'a self, seed: Seed, key: K) -> Option<Self::Made>
+        fn make<'a, K>(&'a self, seed: Seed, key: K) -> Option<Self::Made>
         where
-            K: Copy + 'a;
+            K: Into<u32> + Copy + 'a;
 
         fn twice(self, seed: Seed) -> (Option<Self::Made>, Option<Self::Made>)
         where
@@ -76,9 +76,9 @@ mod shapes {
     impl Make for &[u32] {
         type Made = Cell;
 
-        fn make<'a, K: Into<u32>>(&'a self, seed: u8, key: K) -> Option<Cell>
+        fn make<'a, K>(&'a self, seed: u8, key: K) -> Option<Cell>
         where
-            K: Copy + 'a,
+            K: Into<u32> + Copy + 'a,
         {
             let Self::Made { value } = Self::Made::new(*self.get(seed as usize)?);
             Some(Self::Made { value: value * key.into() })
