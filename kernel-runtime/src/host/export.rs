@@ -31,7 +31,7 @@ impl Kernel {
     /// # #[kernel] fn clear(y: &mut [f32]) { y[global_idx().x] = 0.0 }
     /// let manifest = clear::kernel().export("kernels")?;
     /// assert!(manifest.ends_with("clear.json"));
-    /// # kernel_runtime::Result::Ok(())
+    /// # Ok::<(), kernel_runtime::Error>(())
     /// ```
     pub fn export(&self, folder: impl AsRef<Path>) -> Result<PathBuf> {
         self.export_to(folder.as_ref())

@@ -43,7 +43,7 @@ impl Kernel {
     ///     println!("{resources}");
     ///     assert_eq!(resources.spill_bytes, 0);
     /// }
-    /// # kernel_runtime::Result::Ok(())
+    /// # Ok::<(), kernel_runtime::Error>(())
     /// ```
     pub fn resources(
         &'static self,

@@ -24,11 +24,23 @@ use std::sync::Arc;
 /// # Ok(())
 /// # }
 /// ```
+///
+/// Elements that hold a `bool` cannot be lent:
+///
+/// ```compile_fail,E0080
+/// # fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let stream = cudarc::driver::CudaContext::new(0)?.new_stream()?;
+/// let buffer = kernel_runtime::Device::gpu(0)?.upload(&[true])?;
+/// let values = kernel_runtime::cudarc_0_19::lend(&stream, &buffer, |view| stream.clone_dtoh(&view))??;
+/// # Ok(())
+/// # }
+/// ```
 pub fn lend<T: Plain, R>(
     stream: &Arc<CudaStream>,
     buffer: &(impl Slice<T> + ?Sized),
     work: impl FnOnce(CudaView<'_, T>) -> R,
 ) -> Result<R> {
+    const { super::refuse_bools::<T>() };
     // SAFETY: the types are the same, and the view only reads.
     unsafe { lend_span(stream, buffer.span()?, false, |slice| work(slice.as_view())) }
 }
@@ -39,6 +51,7 @@ pub fn lend_mut<T: Plain, R>(
     buffer: &mut (impl SliceMut<T> + ?Sized),
     work: impl FnOnce(CudaViewMut<'_, T>) -> R,
 ) -> Result<R> {
+    const { super::refuse_bools::<T>() };
     // SAFETY: the types are the same, and `buffer` is borrowed exclusively.
     unsafe { lend_span(stream, buffer.span()?, true, |slice| work(slice.as_view_mut())) }
 }

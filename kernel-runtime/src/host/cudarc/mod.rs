@@ -113,3 +113,8 @@ fn with_addresses(
     // SAFETY: the guest was taken out of its argument.
     unsafe { guest.lend(stream, &mut go_on) }
 }
+
+/// A kernel may leave any byte in a `bool`. Our reads mend that, and cudarc's would hand it to safe code.
+const fn refuse_bools<T: crate::Plain>() {
+    assert!(!T::HAS_BOOL, "cudarc cannot safely read a `bool` that a kernel wrote: use `u8` in its place");
+}

@@ -88,6 +88,7 @@ macro_rules! writable {
 
         impl<T: Plain> Writable<T> for $slice {
             fn source_mut(&mut self) -> Source<'_, T> {
+                const { super::refuse_bools::<T>() };
                 let len = DeviceSlice::len(self);
                 Source::Guest(Guest(Borrow::Exclusive(NonNull::from(self as &mut dyn TrackedMut))), len)
             }
