@@ -1,5 +1,6 @@
 //! Guesses at the items around an attribute, from the text of its file.
 
+use super::nearby;
 use super::surroundings::runtime_name;
 use crate::syntax::ast::Namespace;
 use proc_macro2::Span;
@@ -7,7 +8,11 @@ use proc_macro2::Span;
 /// Whether the source file seems to have an item of its own with a built-in name. This only chooses which of the
 /// two a device item tries: if it is wrong, there is an error.
 pub fn file_has_own(name: &str) -> bool {
-    file_text().is_some_and(|text| has_own(&text, name, &runtime_name()))
+    let whose = |text: &str| owner(text, name, &runtime_name());
+    file_text().is_some_and(|text| match whose(&text) {
+        Some(Owner::Library) => whose(&nearby::in_scope(&text)) == Some(Owner::User),
+        found => found.is_some(),
+    })
 }
 
 /// Whether `name` must be a misspelt local: an item's `uses` of it are all that its file has, no glob could bring
@@ -78,11 +83,18 @@ fn file_text() -> Option<String> {
     std::fs::read_to_string(Span::call_site().local_file()?).ok()
 }
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-fn has_own(text: &str, name: &str, runtime: &str) -> bool {
+#[derive(PartialEq)]
+enum Owner {
+    Library,
+    User,
+}
+
+/// Whose item `text` declares or imports as `name`. The library's, if it has both.
+fn owner(text: &str, name: &str, runtime: &str) -> Option<Owner> {
     let lines = text.lines().map(|line| line.split("//").next().unwrap_or(line));
     let (code, mut own) = (lines.collect::<Vec<_>>().join(" "), false);
     for statement in code.split(';').filter(|statement| statement.contains(name)) {
@@ -92,7 +104,7 @@ fn has_own(text: &str, name: &str, runtime: &str) -> bool {
             Some([root, rest @ ..])
                 if rest.contains(&name) && ["core", "std", "tensor", runtime].contains(root) =>
             {
-                return false;
+                return Some(Owner::Library);
             }
             Some([_, rest @ ..]) if rest.contains(&name) => own = true,
             _ => {}
@@ -103,12 +115,12 @@ fn has_own(text: &str, name: &str, runtime: &str) -> bool {
             words[at] == name && keywords.contains(&words[at - 1]) && !is_method
         });
     }
-    own
+    own.then_some(Owner::User)
 }
 
 #[test]
 fn a_file_has_its_own_item_if_it_declares_or_imports_one() {
-    let has = |text| has_own(text, "min", "rt");
+    let has = |text| owner(text, "min", "rt") == Some(Owner::User);
     assert!(has("#[device] fn min(a: u32) -> u32 { a }") && has("use crate::util::{max, min};"));
     assert!(
         !has("impl V { fn min(&mut self) {} }") && !has("// fn min()") && !has("fn minimum() { min(1, 2); }")

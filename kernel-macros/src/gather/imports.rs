@@ -1,11 +1,12 @@
 //! Reads the imports of built-in items from the text of the source file, since a macro cannot see them.
 //!
-//! They are only hints: the text has no scopes, so rustc confirms each one that is used.
+//! They are only hints: text is a poor guide to scopes, so rustc confirms each one that is used.
 
-use super::surroundings;
+use super::{nearby, surroundings};
 use crate::syntax::ast::Hint;
 use crate::syntax::convert::name;
 use proc_macro2::Span;
+use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use syn::UseTree;
@@ -32,8 +33,27 @@ pub fn hints(spans: impl Iterator<Item = Span>, is_mentioned: impl Fn(&str) -> b
             last.1 = read(&text, &surroundings::runtime_name());
             last.0 = text;
         }
-        last.1.iter().filter(|hint| hint.name.as_deref().is_none_or(&is_mentioned)).cloned().collect()
+        let is_wanted = |hint: &&Hint| hint.name.as_deref().is_none_or(&is_mentioned);
+        let mut hints: Vec<Hint> = last.1.iter().filter(is_wanted).cloned().collect();
+        if files.len() == 1 {
+            settle(&mut hints, &last.0);
+        }
+        hints
     })
+}
+
+/// Where the file imports several items under one name, keeps the one that the attribute's own module imports.
+fn settle(hints: &mut Vec<Hint>, text: &str) {
+    let mut paths = FxHashMap::default();
+    let mut named = hints.iter().filter_map(|hint| Some((hint.name.as_ref()?, &hint.path)));
+    if named.any(|(name, path)| *paths.entry(name).or_insert(path) != path) {
+        let near = read(&nearby::in_scope(text), &surroundings::runtime_name());
+        hints.retain(|hint| {
+            let mut rivals =
+                near.iter().filter(|near| hint.name.is_some() && near.name == hint.name).peekable();
+            rivals.peek().is_none() || rivals.any(|near| near.path == hint.path)
+        });
+    }
 }
 
 fn read(text: &str, runtime: &str) -> Vec<Hint> {

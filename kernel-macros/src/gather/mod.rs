@@ -7,6 +7,7 @@ pub mod carrier;
 pub mod guesses;
 pub mod host_items;
 pub mod imports;
+mod nearby;
 pub mod needs;
 pub mod probe;
 pub mod surroundings;

@@ -31,3 +31,43 @@ fn a_name_is_what_the_file_imports() {
     check!((Ring(u32::MAX) + Ring(3)).0, 2);
     check!((E * 1e9) as u32, 2_718_281_828);
 }
+
+mod own_swap {
+    #[kernel_runtime::device]
+    fn swap(a: &mut u32, b: &mut u32) {
+        (*a, *b) = (*b + 10, *a + 10);
+    }
+
+    #[kernel_runtime::device]
+    pub fn first(mut a: u32, mut b: u32) -> u32 {
+        swap(&mut a, &mut b);
+        a
+    }
+}
+
+mod standard_swap {
+    use std::cmp::min as pick;
+    use std::mem::swap;
+
+    #[kernel_runtime::device]
+    pub fn first(mut a: u32, mut b: u32) -> u32 {
+        swap(&mut a, &mut b);
+        pick(a, 100)
+    }
+}
+
+mod larger {
+    use std::cmp::max as pick;
+
+    #[kernel_runtime::device]
+    pub fn of(a: u32, b: u32) -> u32 {
+        pick(a, super::standard_swap::first(a, b))
+    }
+}
+
+#[test]
+fn each_module_of_a_file_has_its_own_meaning_for_a_name() {
+    check!(own_swap::first(1, 2), 12);
+    check!(standard_swap::first(1, 2), 2);
+    check!(larger::of(1, 2), 2);
+}
