@@ -32,5 +32,3 @@ pub mod verify;
 #[cfg(feature = "compile")]
 pub use compile::{Fast, compile};
 pub use valid::{DecodeError, Valid};
-#[cfg(feature = "compile")]
-pub use validate::runtime_calls;

@@ -33,6 +33,11 @@ pub enum Kind {
         message: String,
         help: String,
     },
+    /// A const that has no value in Rust. rustc evaluates it too, and says so, unless it is generic.
+    Unevaluable {
+        message: String,
+        help: String,
+    },
     /// It follows from a failure that is reported on its own.
     Echo,
 }
@@ -50,7 +55,13 @@ impl Site {
         self.fail(Kind::Doubt { message: message.into(), help: help.into() })
     }
 
-    /// Something that no valid program is known to cause.
+    /// What an impl would supply, if it were where a macro can see it.
+    pub fn unseen(self, what: impl std::fmt::Display) -> Failure {
+        let help = "put the type and its impls in one `#[device] mod`, and `#[device]` above any `#[derive]`";
+        self.doubt(format!("device code has no {what}"), help)
+    }
+
+    /// Code that rustc rejects, or whose types we fail to infer.
     pub fn puzzle(self, what: impl std::fmt::Display) -> Failure {
         let help = "write the types out, or report this as a bug in `kernel-runtime`";
         self.doubt(format!("cannot compile this for the device: {what}"), help)

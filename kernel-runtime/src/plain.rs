@@ -12,8 +12,8 @@
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
     label = "not a plain type",
-    note = "plain types are the integers, the floats, `bool`, arrays of plain types, and structs of plain, public \
-            fields marked `#[device]` and `#[repr(C)]`"
+    note = "plain types are the integers, the floats, `bool`, arrays of plain types, and structs marked \
+            `#[device]` and `#[repr(C)]` whose fields are plain and as visible as the struct"
 )]
 pub unsafe trait Plain: Sized + Send + Sync + 'static {
     /// Whether `normalize` has anything to do.

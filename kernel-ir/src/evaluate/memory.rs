@@ -122,7 +122,7 @@ impl Memory {
     fn locate_writable(&self, pointer: u128, size: u64) -> Result<usize, ErrorKind> {
         match self.locate(pointer, size) {
             Some(start) if start >= self.first_writable => Ok(start),
-            Some(_) => Err(ErrorKind::Undefined("wrote to a constant")),
+            Some(_) => Err(ErrorKind::Undefined("writes to a constant")),
             None => Err(ErrorKind::OutOfBounds),
         }
     }

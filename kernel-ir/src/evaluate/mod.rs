@@ -29,24 +29,38 @@ pub struct Error {
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum ErrorKind {
-    #[error("evaluation panicked: {0}")]
+    #[error("{0}")]
     Panic(String),
-    #[error("`{0}` cannot be evaluated at compile time: only a running kernel can do that")]
+    #[error("a const cannot use `{0}`, which only a running kernel has")]
     KernelOnly(&'static str),
-    #[error("`{0}` cannot be evaluated at compile time: only the host can do that")]
-    HostOnly(String),
-    #[error("evaluation accessed memory outside an allocation")]
+    #[error("this const accesses memory outside an allocation")]
     OutOfBounds,
-    #[error("evaluation {0}, which is undefined behaviour")]
+    #[error("this const {0}, which is undefined behaviour")]
     Undefined(&'static str),
-    #[error("evaluation reached a function that has no body")]
-    NoBody,
-    #[error("evaluation takes more than {MAX_STEPS} steps: compute the value on the host and pass it in")]
+    #[error("this const takes more than {MAX_STEPS} steps to evaluate")]
     TooManySteps,
-    #[error("evaluation nests more than {MAX_DEPTH} calls: use a loop")]
+    #[error("this const nests more than {MAX_DEPTH} calls")]
     TooDeep,
-    #[error("evaluation needs more than {} MiB: compute the value on the host and pass it in", MAX_MEMORY >> 20)]
+    #[error("this const needs more than {} MiB to evaluate", MAX_MEMORY >> 20)]
     TooMuchMemory,
+    /// The front end and its library rule it out.
+    #[error("internal error: evaluation reached {0}")]
+    Internal(&'static str),
+}
+
+impl ErrorKind {
+    /// What to do about it.
+    pub fn help(&self) -> &'static str {
+        match self {
+            Self::KernelOnly(_) => "compute it from literals, consts and const parameters",
+            Self::Panic(_) | Self::OutOfBounds | Self::Undefined(_) => {
+                "change the const so that it can be evaluated"
+            }
+            Self::TooManySteps | Self::TooMuchMemory => "compute the value on the host, and pass it in",
+            Self::TooDeep => "use a loop in place of the recursion",
+            Self::Internal(_) => "this is a bug in `kernel-runtime`: please report it with this const",
+        }
+    }
 }
 
 /// What a function returned, and the memory that it left.
@@ -117,7 +131,7 @@ impl<'a> Machine<'a> {
 
     fn enter(&mut self, id: FuncId, args: &[u128]) -> Result<(), ErrorKind> {
         let function = self.module.functions.get(id.index()).filter(|function| !function.body.is_empty());
-        let function = function.ok_or(ErrorKind::NoBody)?;
+        let function = function.ok_or(ErrorKind::Internal("a function without a body"))?;
         if self.frames.len() == MAX_DEPTH {
             return Err(ErrorKind::TooDeep);
         }
@@ -176,7 +190,7 @@ impl<'a> Frame<'a> {
                 }
                 Step::RequireDivisible(holds, [a, b, c]) => {
                     if holds(values[a], values[b], values[c]) == 0 {
-                        return Err(ErrorKind::Undefined("divided by zero or overflowed a division"));
+                        return Err(ErrorKind::Internal("an unchecked division"));
                     }
                 }
                 Step::Expose(pointer) => memory.keep(Type::Ptr, values[pointer]),

@@ -138,7 +138,7 @@ impl<'a> Flattener<'a> {
             Op::Store { .. } => Step::Store { pointer: arg(0), value: arg(1), ty: function.ty(inst.args[1]) },
             &Op::Copy { size, .. } => Step::Copy { to: arg(0), from: arg(1), size },
             &Op::Call(callee) => Step::Transfer(Some(callee)),
-            Op::RuntimeCall(call) => Step::Fail(ErrorKind::HostOnly(call.name.clone())),
+            Op::RuntimeCall(_) => Step::Fail(ErrorKind::Internal("a runtime call")),
             Op::Print { .. } => Step::Fail(ErrorKind::KernelOnly("kprintln!")),
             Op::Foreign(_) => Step::Fail(ErrorKind::KernelOnly("extern \"C\"")),
             &Op::Check(message) => Step::Check(arg(0), message),
@@ -155,7 +155,7 @@ impl<'a> Flattener<'a> {
             Op::Break(label) | Op::Continue(label) => jump(label.index()),
             Op::Return => Step::Transfer(None),
             &Op::Fault(message) => Step::Fault(message),
-            Op::Unreachable => Step::Fail(ErrorKind::Undefined("entered unreachable code")),
+            Op::Unreachable => Step::Fail(ErrorKind::Undefined("reaches unreachable code")),
         }
     }
 

@@ -36,7 +36,7 @@ fn memory_outlives_a_call_that_gives_a_pointer_to_it() {
 fn a_panic_in_the_library_is_placed_at_the_call() {
     let source = "fn f() {\n\n call g(7) }\n library fn g(n: u8) { check(lt(n, 4), \"{} is too large\", n) }";
     let error = evaluate(source).unwrap_err();
-    assert_eq!(error.to_string(), "evaluation panicked: 7 is too large");
+    assert_eq!(error.kind, ErrorKind::Panic("7 is too large".into()));
     assert_eq!(parse(source).unwrap().locations.get(error.loc).unwrap().line, 3);
 }
 
@@ -44,10 +44,10 @@ fn a_panic_in_the_library_is_placed_at_the_call() {
 fn what_has_no_value_at_compile_time_is_refused() {
     let cases = [
         ("thread_idx_x()", ErrorKind::KernelOnly("thread_idx_x")),
-        ("runtime_call Heap \"vec!\"", ErrorKind::HostOnly("vec!".into())),
+        ("runtime_call Heap \"vec!\"", ErrorKind::Internal("a runtime call")),
         ("slot a: [u8; 3] load.u32(&a)", ErrorKind::OutOfBounds),
-        ("store(&constant, 1u8)", ErrorKind::Undefined("wrote to a constant")),
-        ("div(1u8, 0)", ErrorKind::Undefined("divided by zero or overflowed a division")),
+        ("store(&constant, 1u8)", ErrorKind::Undefined("writes to a constant")),
+        ("div(1u8, 0)", ErrorKind::Internal("an unchecked division")),
         ("call f()", ErrorKind::TooDeep),
         ("slot a: [u64; 1000000000]", ErrorKind::TooMuchMemory),
         (

@@ -11,12 +11,8 @@ const MAX_OPERATIONS: u64 = 1_000_000;
 /// How deeply calls, branches and loops may nest, counted together.
 pub const MAX_DEPTH: usize = 4096;
 
-/// Reports the runtime calls and the recursion that the first function reaches.
-pub fn runtime_calls(module: &Module) -> Result<(), InvalidIr> {
-    outcome(Walk::run(module).violations)
-}
-
-/// As [`runtime_calls`], and then refuses a kernel that inlining would make too large or too deep.
+/// Reports the runtime calls and the recursion that the first function reaches, and then refuses a kernel that
+/// inlining would make too large or too deep.
 pub(crate) fn inlinable(module: &Module) -> Result<(), InvalidIr> {
     let Walk { violations, states, .. } = Walk::run(module);
     outcome(violations)?;

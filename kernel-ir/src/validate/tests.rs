@@ -1,6 +1,6 @@
 //! Each reason for refusing a kernel, and the limit just short of it.
 
-use super::{MAX_DEPTH, runtime_calls};
+use super::MAX_DEPTH;
 use crate::invalid::Violation;
 use crate::{compile, text::parse};
 
@@ -36,9 +36,8 @@ fn each_runtime_call_is_reported_once_with_its_chain() {
 
 #[test]
 fn runtime_calls_are_found_in_a_stub() {
-    let module = parse("kernel k() { call f() } fn f(x: u32) { runtime_call HostFunction \"g\" }").unwrap();
-    assert!(runtime_calls(&module).unwrap_err().violations[0].help.contains("`#[device]`"));
-    assert_eq!(runtime_calls(&parse("kernel k() { call f() } fn f(x: u32) {}").unwrap()), Ok(()));
+    let found = violations("kernel k() { call f() } fn f(x: u32) { runtime_call HostFunction \"g\" }");
+    assert!(found[0].help.contains("`#[device]`"));
     assert!(refusal("kernel k() { call f() } fn f(x: u32) {}").0.starts_with("internal error"));
 }
 

@@ -1,9 +1,10 @@
 //! Evaluates and checks a kernel's launch bounds.
 
-use crate::failure::{Result, Site};
+use crate::failure::{Failure, Kind, Result, Site};
 use crate::lower::Constant;
 use crate::program::{Def, Program};
 use kernel_ir::ir::Options;
+use std::rc::Rc;
 
 /// The most that a multiprocessor of any GPU holds at once.
 const RESIDENT_THREADS: u32 = 2048;
@@ -28,8 +29,19 @@ pub fn evaluate(
     Ok(())
 }
 
+/// rustc never sees an option, so a failure to evaluate one is ours to report, unless it lies in another const.
+fn value(program: &Program, def: Def) -> Result<Rc<Constant>> {
+    program.constant(def, Vec::new()).map_err(|failure| match &*failure.kind {
+        Kind::Unevaluable { message, help } if failure.callers.is_empty() => {
+            let callers = Vec::from_iter((failure.site.unit != def.unit).then(|| program.site(def)));
+            Failure { callers, ..failure.site.refuse(message, help) }
+        }
+        _ => failure,
+    })
+}
+
 fn count(program: &Program, def: Def, option: &str, most: u32, help: &str) -> Result<u32> {
-    match &*program.constant(def, Vec::new())? {
+    match &*value(program, def)? {
         Constant::Scalars(sides) if (1..=most.into()).contains(&sides[0]) && sides[1..] == [1, 1] => {
             Ok(sides[0] as u32)
         }
@@ -39,7 +51,7 @@ fn count(program: &Program, def: Def, option: &str, most: u32, help: &str) -> Re
 
 fn cluster_shape(program: &Program, def: Def) -> Result<[u32; 3]> {
     let fits = |side: &u128| (1..=8).contains(side);
-    match &*program.constant(def, Vec::new())? {
+    match &*value(program, def)? {
         Constant::Scalars(sides) if sides.iter().all(fits) && fits(&sides.iter().product()) => {
             Ok([0, 1, 2].map(|axis| sides[axis] as u32))
         }
@@ -49,7 +61,7 @@ fn cluster_shape(program: &Program, def: Def) -> Result<[u32; 3]> {
 
 fn block_shape(program: &Program, def: Def) -> Result<[u32; 3]> {
     let site: Site = program.site(def);
-    match &*program.constant(def, Vec::new())? {
+    match &*value(program, def)? {
         Constant::Scalars(sides)
             if sides.iter().all(|side| (1..=1024).contains(side))
                 && sides[2] <= 64

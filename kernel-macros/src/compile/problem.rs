@@ -40,17 +40,15 @@ impl Problem {
         let (level, mut text) = match &*failure.kind {
             Kind::Refused { message, help } => (Level::Certain, format!("{message}\nhelp: {help}")),
             Kind::Runtime(call) => (Level::Certain, explain(call)),
-            // rustc evaluates the const too, unless it is generic.
-            Kind::Doubt { message, help } if message.starts_with("evaluation panicked") => {
-                let message = message.trim_start_matches("evaluation panicked: ");
-                (Level::Remote, format!("{message}\nhelp: {help}"))
-            }
+            Kind::Unevaluable { message, help } => (Level::Remote, format!("{message}\nhelp: {help}")),
             Kind::Doubt { message, help } => {
                 (if is_own { Level::Doubt } else { Level::Remote }, format!("{message}\nhelp: {help}"))
             }
             Kind::Echo => (
                 Level::Remote,
-                "cannot compile this for the device, because of an error in what it uses".into(),
+                "internal error: what this uses has an error that was not reported\n\
+                 help: this is a bug in `kernel-runtime`: please report it with this item"
+                    .into(),
             ),
         };
         let place = |site: &Site| {

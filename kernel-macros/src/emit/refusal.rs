@@ -74,9 +74,11 @@ pub fn last_resort(source: &Source, problems: &[Problem]) -> TokenStream {
     let panic = match (problems.first(), &source.malformed) {
         (Some(problem), _) => panic(source.spans(problem.node), &problem.text),
         (None, Some(error)) => panic((error.span(), error.span()), &error.to_string()),
-        (None, None) => {
-            panic((Span::call_site(), Span::call_site()), "a device item that this kernel uses has errors")
-        }
+        (None, None) => panic(
+            (Span::call_site(), Span::call_site()),
+            "a device item that this kernel uses cannot be compiled\n\
+             help: check that each const and static that it names is marked `#[device]`",
+        ),
     };
     quote! {
         fn refuse<T>() -> T { const { #panic } }

@@ -40,6 +40,18 @@ impl<'a> Checker<'_, 'a> {
             let call = RuntimeCall { kind: RuntimeKind::Dynamic, name: "fn(..)".into() };
             return self.site(expr.node).fail(failure::Kind::Runtime(call));
         }
+        let ends_in = |ty, tail: Head| {
+            let pointer = self.solver.resolve(ty);
+            let record =
+                pointer.args.first().filter(|it| pointer.is_pointer() && matches!(it.head, Head::Adt(_)));
+            record.is_some_and(|record| record.args.iter().any(|arg| arg.head == tail))
+        };
+        if ends_in(&expr.ty, Head::Array) && ends_in(to, Head::Slice) {
+            return self.site(expr.node).doubt(
+                "device code cannot turn an array inside a struct into a slice",
+                "keep a reference to the slice in the struct, or make the length a const parameter",
+            );
+        }
         self.mismatch(to, &expr.ty, expr.node)
     }
 

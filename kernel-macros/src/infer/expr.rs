@@ -43,7 +43,8 @@ impl<'a> Checker<'_, 'a> {
                 let ty = self.known(&pointer.ty, node)?;
                 let target =
                     if ty.is_pointer() { Some(ty.args[0].clone()) } else { self.deref_target(&ty, node) };
-                Ok((target.ok_or_else(|| self.site(node).puzzle("no `Deref` impl"))?, Kind::Deref(pointer)))
+                let unseen = || self.site(node).unseen(format!("impl for `{}: Deref`", self.show(&ty)));
+                Ok((target.ok_or_else(unseen)?, Kind::Deref(pointer)))
             }
             ExprKind::Borrow { mutable, raw, place } => Ok(self.borrow(*mutable, *raw, place, expect)),
             ExprKind::Neg(operand) => self.unary("core::ops::Neg", Kind::Neg, operand, expect),
@@ -206,7 +207,7 @@ impl<'a> Checker<'_, 'a> {
                 return Ok((ty, Kind::Field(Box::new(base), index)));
             }
         }
-        Err(self.site(base.node).puzzle(format!("no field `{name}`")))
+        Err(self.site(base.node).unseen(format!("field `{name}` for `{}`", self.show(&base.ty))))
     }
 
     fn index(&mut self, base: &'a ast::Expr, index: &'a ast::Expr, node: Node) -> Checked<'a> {
@@ -239,7 +240,7 @@ impl<'a> Checker<'_, 'a> {
                 ));
             }
         }
-        Err(self.site(node).puzzle(format!("no `Index` impl for `{}`", self.show(&base.ty))))
+        Err(self.site(node).unseen(format!("impl for `{}: Index`", self.show(&base.ty))))
     }
 
     fn borrow(&mut self, mutable: bool, raw: bool, place: &'a ast::Expr, expect: Expect) -> (Ty, Kind<'a>) {

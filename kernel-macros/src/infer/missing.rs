@@ -32,15 +32,13 @@ impl Checker<'_, '_> {
             }
         }
         let ty = types.iter().find(|ty| !matches!(ty.head, Head::Ref(_))).unwrap_or(&types[0]);
-        let help = match ty.head {
-            Head::Adt(def) if def.unit != LIBRARY => {
-                "put the type and its impls in one `#[device] mod`, and `#[device]` above any `#[derive]`"
-            }
-            _ => {
-                "if it is a trait's, put the trait and its impls in a `#[device] mod`, and `use` it here in the device code"
-            }
-        };
-        site.doubt(format!("device code has no `{name}` for `{}`", self.show(ty)), help)
+        if matches!(ty.head, Head::Adt(def) if def.unit != LIBRARY) {
+            return site.unseen(format!("`{name}` for `{}`", self.show(ty)));
+        }
+        site.doubt(
+            format!("device code has no `{name}` for `{}`", self.show(ty)),
+            "if it is a trait's, put the trait and its impls in a `#[device] mod`, and `use` it here in the device code",
+        )
     }
 
     fn is_owner(&mut self, ty: &Ty, owner: &str) -> bool {

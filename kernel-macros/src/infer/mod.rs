@@ -199,8 +199,10 @@ impl<'a> Checker<'_, 'a> {
         }
         let vars = self.solver.finish();
         if let Some(stuck) = self.solver.pending.first() {
-            let what = format!("cannot tell which impl proves `{}`", self.program.show(&stuck.predicate));
-            self.solver.failures.push(stuck.site.puzzle(what));
+            let predicate = self.program.show(&stuck.predicate);
+            self.solver
+                .failures
+                .push(stuck.site.puzzle(format!("cannot tell which impl proves `{predicate}`")));
         }
         vars
     }

@@ -24,6 +24,14 @@ impl<'a> Lowerer<'_, '_, 'a> {
             return self.ptx(&spec, &args[1], result);
         }
         let mut values = Vec::with_capacity(args.len() + 1);
+        // A count may call functions, as in `TAPS.len()`, and nothing is inlined yet.
+        if let (Head::Fn(def), [count]) = (callee.ty.head, args)
+            && def.unit == LIBRARY
+            && self.program.name(def) == "unroll_by"
+            && let Some(count) = self.evaluated(count)
+        {
+            return self.unroll(callee.ty.args.first(), count.values());
+        }
         for arg in args {
             values.push(match self.value(arg)? {
                 value @ Val::ReadOnly(_) => self.owned(value, &self.ty(&arg.ty)?)?,
@@ -171,7 +179,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             _ => {
                 return Err(self.site.refuse(
                     "the count of `#[unroll]` must be a constant from 1 to 1024",
-                    "write a literal, a const or a const parameter; `#[unroll(1)]` keeps the loop as it is",
+                    "compute it from literals, consts and const parameters; `#[unroll(1)]` keeps the loop as it is",
                 ));
             }
         };

@@ -2,11 +2,12 @@
 
 use super::layout::scalar_type;
 use super::{Lowerer, Output, Val, position_or_push};
-use crate::failure::{Result, Site};
+use crate::failure::{Kind, Result, Site};
+use crate::infer::tree::Expr;
 use crate::program::{Def, LIBRARY, Program};
 use crate::syntax::ast::Scalar;
 use crate::types::{Head, Instance, Ty};
-use kernel_ir::evaluate::{self, Evaluation};
+use kernel_ir::evaluate::{self, ErrorKind, Evaluation};
 use kernel_ir::ir::{Builder, FuncId, Op, Table, TableId, Type, Value};
 use std::rc::Rc;
 
@@ -86,12 +87,17 @@ impl Program<'_> {
                 .locations
                 .get(error.loc)
                 .map_or(site, |place| output.origins[place.origin as usize]);
-            match error.to_string().strip_prefix("evaluation panicked: ") {
+            let (message, help) = (error.to_string(), error.kind.help());
+            match error.kind {
                 // The library checks its generic arguments this way, and rustc never instantiates it.
-                Some(text) if def.unit == LIBRARY => {
-                    site.refuse(text, "change the type or the generic argument")
+                ErrorKind::Panic(_) if def.unit == LIBRARY => {
+                    site.refuse(message, "change the type or the generic argument")
                 }
-                _ => site.doubt(error.to_string(), "change the const so that it can be evaluated"),
+                ErrorKind::Panic(_)
+                | ErrorKind::KernelOnly(_)
+                | ErrorKind::OutOfBounds
+                | ErrorKind::Undefined(_) => site.fail(Kind::Unevaluable { message, help: help.into() }),
+                _ => site.doubt(message, help),
             }
         })?;
         Ok(match (pointee, &layout.scalars) {
@@ -120,7 +126,21 @@ fn bytes(evaluation: &Evaluation, size: u64, site: Site) -> Result<Vec<u8>> {
         .ok_or_else(|| site.puzzle("this const points outside its memory"))
 }
 
-impl Lowerer<'_, '_, '_> {
+impl<'a> Lowerer<'_, '_, 'a> {
+    /// `expr` as a constant, if it is a scalar that depends on no variable.
+    pub(super) fn evaluated(&mut self, expr: &Expr<'a>) -> Option<Val> {
+        let Head::Scalar(scalar) = self.ty(&expr.ty).ok()?.head else { return None };
+        let (ty, instance) = (scalar_type(scalar), Ty::new(Head::Fn(self.def), self.args.to_vec()));
+        let output = Output::build(self.program, instance, |output| {
+            let builder = Builder::new(self.program.name(self.def), &[], &[ty]);
+            let mut lowerer = Lowerer::new(output, FuncId(0), self.def, self.typed, self.args, builder);
+            let value = lowerer.value(expr)?;
+            Ok(lowerer.finish(value.values().to_vec()))
+        });
+        let bits = *evaluate::run(&output.ok()?.module, FuncId(0)).ok()?.results.first()?;
+        Some(Val::one(self.builder.constant(ty, bits)))
+    }
+
     pub(super) fn constant(&mut self, def: Def, args: Vec<Ty>, ty: &Ty) -> Result<Val> {
         let Instance::Item(def, args) = self.program.instance(def, args, self.site)? else {
             unreachable!("not a method")

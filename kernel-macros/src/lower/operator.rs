@@ -126,7 +126,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             (Head::Ptr(_), Head::Ptr(_)) if !left.ty.args[0].is_unsized() => {}
             (Head::Ptr(_), Head::Ptr(_)) => {
                 if left.ty.args[0].head != Head::Slice || !matches!(op, BinOp::Eq | BinOp::Ne) {
-                    let message = format!("device code cannot compare `{}` so", self.program.show(&left.ty));
+                    let message = format!(
+                        "device code cannot compare `{}` with this operator",
+                        self.program.show(&left.ty)
+                    );
                     return Err(self.site.refuse(message, "compare the pointers that `cast` gives"));
                 }
                 let (left, right) = (self.read(&left)?, self.read(&right)?);
@@ -236,7 +239,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             (Head::Fn(_) | Head::Constructor(..), _) => {
                 return Err(self.site.refuse(
                     "a function has no address in device code",
-                    "every call is inlined: pass the function itself",
+                    "pass the function itself, to a parameter of the type `impl Fn`",
                 ));
             }
             _ => return Err(self.site.puzzle("this cast is not valid")),

@@ -273,7 +273,7 @@ data! {
         Fault(String, Vec<Expr>),
         /// The same for `kprintln!`.
         Print(String, Vec<Expr>),
-        /// A macro that only the host can run.
+        /// A macro that only the host can run, or something else that has its error elsewhere.
         Runtime,
     }
 

@@ -56,8 +56,7 @@ impl Solver<'_, '_> {
     }
 
     pub(super) fn unproved(&self, predicate: &Ty) -> Failure {
-        let help = "put the type and its impls in one `#[device] mod`, and `#[device]` above any `#[derive]`";
-        self.site.doubt(format!("device code has no impl for `{}`", self.program.show(predicate)), help)
+        self.site.unseen(format!("impl for `{}`", self.program.show(predicate)))
     }
 
     fn equate(&mut self, wanted: &Ty, found: &Ty) -> Result<Outcome> {

@@ -59,6 +59,21 @@ fn a_count_is_kept() {
 }
 
 #[test]
+fn a_count_may_call_functions() {
+    #[kernel]
+    fn roots(x: &mut [f32]) {
+        const TAPS: [f32; 6] = [1.0; 6];
+        let mut value = x[0];
+        #[unroll(TAPS.len() / 2)]
+        for _ in 0..2 * TAPS.len() {
+            value = value.sqrt();
+        }
+        x[0] = value;
+    }
+    assert_eq!(Flow::of(roots::kernel()).runs_of("sqrt"), [3]);
+}
+
+#[test]
 fn a_short_loop_over_a_const_table_has_its_entries_as_operands() {
     #[kernel]
     fn waves(x: &mut [f32]) {

@@ -3,10 +3,16 @@
 //! A comment `//~ words` marks each line that must get an error, with words from its message. That is checked
 //! against the snapshots, so refreshing them cannot hide an error that moves, doubles or goes missing.
 
+mod coverage;
+
 use std::path::Path;
 
 #[test]
 fn diagnostics() {
+    // Cargo runs it for the cases alone. A variable of this process would reach their dependencies' kernels too.
+    let wrapper = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ui/with-environment");
+    // SAFETY: the other test of this process reads the environment only through `std`, which takes a lock.
+    unsafe { std::env::set_var("RUSTC_WORKSPACE_WRAPPER", wrapper) };
     let cases = trybuild::TestCases::new();
     // With a passing case, trybuild builds instead of checking, which some errors need.
     cases.pass("tests/ui/pass/*.rs");
@@ -34,8 +40,10 @@ fn messages(snapshot: &str) -> Vec<(usize, String)> {
         if let (0, Some(place)) = (*line, text.trim_start().strip_prefix("--> tests/ui/")) {
             *line = place.split(':').nth(1).unwrap().parse().unwrap();
         }
-        // Quoted source has the marker in it.
-        *message += text.split("//~").next().unwrap();
+        // Quoted source has the marker in it, and may have a message of ours.
+        if text.split_once(" |").is_none_or(|(number, _)| number.trim().parse::<u32>().is_err()) {
+            *message += text.split("//~").next().unwrap();
+        }
     }
     messages
 }

@@ -103,6 +103,8 @@ impl<'s> Converter<'s> {
                 self.refuse(expr, "`async`", "call the code directly: a launch is already asynchronous");
                 ExprKind::Tuple(Vec::new())
             }
+            // A `_` is no value, which rustc says.
+            syn::Expr::Infer(_) => ExprKind::Runtime,
             _ => {
                 self.refuse(expr, "this expression", "write it in stable Rust");
                 ExprKind::Tuple(Vec::new())
@@ -220,7 +222,7 @@ impl<'s> Converter<'s> {
                     tail = Some(self.boxed(expr))
                 }
                 syn::Stmt::Expr(expr, _) => stmts.push(Stmt::Expr(self.expr(expr))),
-                syn::Stmt::Macro(call) => self.refuse(call, "this macro", "define it inside the kernel"),
+                syn::Stmt::Macro(_) => unreachable!("expansion leaves no macro"),
             }
         }
         self.scope = outer;

@@ -1,4 +1,5 @@
-//! Consts that rustc evaluates, and that are beyond what the macro does.
+//! Consts that have no value, or that are beyond what the macro evaluates.
+#![recursion_limit = "20000"]
 
 use kernel_runtime::prelude::*;
 
@@ -25,5 +26,49 @@ fn steps(out: &mut [u8]) {
     };
     out[0] = SUM;
 }
+
+#[kernel]
+fn calls(out: &mut [u32]) {
+    const fn count(n: u32) -> u32 {
+        if n == 0 { 0 } else { 1 + count(n - 1) } //~ use a loop
+    }
+    const COUNT: u32 = count(10_000);
+    out[0] = COUNT;
+}
+
+// rustc never sees an option, so these are ours to report.
+#[kernel(block = block_dim().x)] //~ only a running kernel
+fn running() {}
+
+#[kernel(block = 64 / (2 - 2))] //~ divide by zero
+fn panics() {}
+
+#[kernel(block = unsafe { *[32_usize].as_ptr().add(5) })] //~ outside an allocation
+fn out_of_bounds() {}
+
+#[kernel(block = unsafe { core::hint::unreachable_unchecked() })] //~ unreachable code
+fn unreachable() {}
+
+#[kernel(block = unsafe { const SIZES: &[u32] = &[1]; *SIZES.as_ptr().cast_mut() = 32; 32 })] //~ writes to a constant
+fn writes() {}
+
+// rustc evaluates these too, and its error is the only one.
+#[kernel]
+fn running_item(out: &mut [usize]) {
+    const THREAD: usize = thread_idx().x; //~ non-const function
+    out[0] = THREAD;
+}
+
+#[kernel]
+fn unreachable_item(out: &mut [u8]) {
+    const NEVER: u8 = unsafe { core::hint::unreachable_unchecked() }; //~ unreachable code
+    out[0] = NEVER;
+}
+
+#[device]
+const NO_SIZE: usize = panic!("too large"); //~ too large
+
+#[kernel(block = NO_SIZE)]
+fn failing_item() {}
 
 fn main() {}

@@ -58,4 +58,42 @@ fn either_target(out: &mut [bool]) {
     out[0] = target::exactly(out.len() as u32); //~ a question about the target
 }
 
+#[kernel]
+fn unsized_struct(x: &[u32], out: &mut [u32]) {
+    struct Row([u32]);
+    let row = unsafe { &*(x as *const [u32] as *const Row) };
+    out[0] = row.0[0]; //~ unsized type
+}
+
+#[kernel]
+fn unsizing_struct(out: &mut [u32]) {
+    struct Row<T: ?Sized>(T);
+    let row: &Row<[u32]> = &Row([1, 2]); //~ into a slice
+    out[0] = row.0[0];
+}
+
+#[device]
+mod visible {
+    pub trait Size {
+        fn size(&self) -> u32 {
+            2
+        }
+    }
+
+    pub struct Crate;
+
+    impl Size for Crate {}
+
+    impl Crate {
+        pub fn size(&mut self) -> u32 {
+            1
+        }
+    }
+}
+
+#[kernel]
+fn trait_or_type(out: &mut [u32]) {
+    out[0] = visible::Crate.size(); //~ the type's own
+}
+
 fn main() {}

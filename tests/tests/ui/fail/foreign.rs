@@ -29,7 +29,18 @@ unsafe extern "C" {
     safe fn choice() -> Mode;
     safe fn array(values: [f32; 2]);
     safe fn pair(values: &(u8, u32));
+    safe fn tuple(values: (u8, u32));
+    safe fn empty(value: Empty);
+    safe fn large() -> Large;
 }
+
+#[device]
+#[repr(C)]
+struct Empty;
+
+#[device]
+#[repr(C)]
+struct Large([u8; 1025]);
 
 #[kernel]
 fn passes_slice(values: &[f32]) {
@@ -48,8 +59,23 @@ fn passes_array() {
 }
 
 #[kernel]
-fn passes_tuple() {
+fn points_to_tuple() {
     pair(&(1, 2)); //~ `c_void`
+}
+
+#[kernel]
+fn passes_tuple() {
+    tuple((1, 2)); //~ `#[repr(C)]` structs of those
+}
+
+#[kernel]
+fn passes_empty_struct() {
+    empty(Empty); //~ no empty structs
+}
+
+#[kernel]
+fn gets_large_struct() {
+    large(); //~ by reference
 }
 
 #[kernel]

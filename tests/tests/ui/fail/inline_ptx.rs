@@ -6,6 +6,7 @@ use kernel_runtime::prelude::*;
 fn templates(x: u32) {
     unsafe {
         ptx!(); //~ needs a template
+        ptx!(b"exit;"); //~ expected a template
         ptx!("mov.u32 {1}, 0;", in(reg) x); //~ `{1}` names no operand
         ptx!("{ .reg .b32 t; }"); //~ names no operand
         ptx!("add {"); //~ unmatched `{`
@@ -52,6 +53,21 @@ fn byte(x: u8) {
 #[kernel]
 fn slice(x: &[u32]) {
     unsafe { ptx!("{}", in(reg) x) } //~ cannot hold a `&[u32]`
+}
+
+#[kernel]
+fn empty(x: [u32; 0]) {
+    unsafe { ptx!("{}", in(reg) x) } //~ at least one value
+}
+
+#[kernel]
+fn number_as_address(x: u32) {
+    unsafe { ptx!("{}", in(shared) x) } //~ a reference or a pointer
+}
+
+#[kernel]
+fn float_constant() {
+    unsafe { ptx!("{}", const 1.5_f32) } //~ an integer of up to 64 bits
 }
 
 #[kernel]

@@ -21,6 +21,8 @@ fn main() -> kernel_runtime::Result<()> {
     scale::launch(&dev, 1, 2.0, &vec![1.0_f32], &mut output)?; //~ upload
     scale::launch(&dev, 1, 2.0, &input, &output)?; //~ mutability
     scale::launch(&dev, 1, 2.0, &input)?; //~ 5 arguments
+    scale::launch(&dev, 1, 2.0, &input, &mut vec![0.0_f32])?; //~ as `&mut [f32]`
+    scale::launch(&input, 1, 2.0, &input, &mut output)?; //~ cannot be launched on
     fill::<f32, 3>::launch(&dev, 1, &mut output)?; //~ fill<f32, 3>
     Ok(())
 }

@@ -50,6 +50,53 @@ fn method_outside_the_module(out: &mut [u32]) {
     out[0] = units::Metres(1).feet(); //~ `feet`
 }
 
+impl core::ops::Index<usize> for units::Metres {
+    type Output = u32;
+
+    fn index(&self, _: usize) -> &u32 {
+        &self.0
+    }
+}
+
+#[kernel]
+fn index_outside_the_module(out: &mut [u32]) {
+    out[0] = units::Metres(1)[0]; //~ `Metres: Index`
+}
+
+impl core::ops::Deref for units::Turn {
+    type Target = (u32, u32);
+
+    fn deref(&self) -> &(u32, u32) {
+        &(1, 2)
+    }
+}
+
+#[kernel]
+fn deref_outside_the_module(out: &mut [u32]) {
+    (out[0], out[1]) = *units::Turn::Left; //~ `Turn: Deref`
+}
+
+#[kernel]
+fn field_outside_the_module(out: &mut [u32]) {
+    out[0] = units::Turn::Left.0; //~ field `0`
+}
+
+#[device]
+mod counts {
+    pub trait Count<T> {}
+
+    pub fn zero<T: Default>(_: impl Count<T>) -> T {
+        T::default()
+    }
+}
+
+impl counts::Count<u32> for bool {}
+
+#[kernel]
+fn type_from_outside_the_module(out: &mut [u32]) {
+    out[0] = counts::zero(true).pow(2); //~ write the types out
+}
+
 #[derive(Default)]
 #[device]
 struct Late(u32);

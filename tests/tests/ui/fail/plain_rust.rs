@@ -59,6 +59,11 @@ fn uses_misspelt_helper(out: &mut [u32]) {
     out[0] = misspelt_in_helper(1);
 }
 
+#[kernel]
+fn no_value(out: &mut [u32]) {
+    out[0] = _; //~ left-hand side
+}
+
 fn main() -> kernel_runtime::Result<()> {
     let dev = Device::cpu();
     mismatch::launch(&dev, 1, &mut dev.zeros(1)?)?;

@@ -40,4 +40,21 @@ fn growing_types(out: &mut [u32]) {
     out[0] = deeper(0_u8, out[0]);
 }
 
+#[kernel]
+fn long_way_round(out: &mut [u32]) {
+    fn a(x: u32) -> u32 { b(x) }
+    fn b(x: u32) -> u32 { c(x) }
+    fn c(x: u32) -> u32 { d(x) }
+    fn d(x: u32) -> u32 { e(x) }
+    fn e(x: u32) -> u32 { f(x) }
+    fn f(x: u32) -> u32 { g(x) }
+    fn g(x: u32) -> u32 { h(x) }
+    fn h(x: u32) -> u32 { i(x) }
+    fn i(x: u32) -> u32 { j(x) }
+    fn j(x: u32) -> u32 { k(x) }
+    fn k(x: u32) -> u32 { l(x) }
+    fn l(x: u32) -> u32 { if x == 0 { 0 } else { a(x - 1) } } //~ more calls
+    out[0] = a(out[0]);
+}
+
 fn main() {}

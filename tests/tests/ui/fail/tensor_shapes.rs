@@ -29,4 +29,10 @@ fn too_wide() {
     unsafe { tensor::wgmma::multiply(&mut [Accumulator::splat(0.0); 33], tile, tile, true) } //~ from 1 to 32
 }
 
+#[kernel]
+fn odd_integer_sums() {
+    let tile = tensor::wgmma::Descriptor::new(shared::<Tile<i8, 64>>(), 0, 0);
+    unsafe { tensor::wgmma::multiply(&mut [Accumulator::splat(0); 5], tile, tile, true) } //~ an even number
+}
+
 fn main() {}

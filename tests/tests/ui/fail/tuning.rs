@@ -47,4 +47,13 @@ fn constant_across_a_call(out: &mut [bool]) {
     out[0] = has(80);
 }
 
+#[kernel]
+fn operand_across_a_call() {
+    #[inline(never)]
+    fn sleep(time: u32) {
+        unsafe { ptx!("nanosleep.u32 {};", const time) } //~ a `const` operand
+    }
+    sleep(80);
+}
+
 fn main() {}
