@@ -9,6 +9,8 @@ use crate::ir::{Loc, Module};
 use crate::target::{Kind, PtxVersion, Target};
 use crate::{Fast, Valid};
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+use std::thread;
 
 /// Parameters beyond this many bytes need [`LARGE_PARAMS`].
 const SMALL_PARAM_BYTES: u64 = 4096;
@@ -18,6 +20,9 @@ const LARGE_PARAMS: (Target, PtxVersion) = (Target::plain(70), PtxVersion::new(8
 const INDEPENDENT_LANES: Target = Target::plain(70);
 
 const CLUSTERS: Target = Target::plain(90);
+
+/// Some of LLVM's analyses recurse as deep as a chain of values is long.
+const LLVM_STACK_BYTES: usize = 128 << 20;
 
 /// The kernel compiled under one set of answers to its questions about the target.
 struct Code {
@@ -216,8 +221,7 @@ impl Compiler<'_> {
         let index = match self.codes.iter().position(|code| code.lowered.is_same(&lowered)) {
             Some(index) => index,
             None => {
-                let template = machine::compile(&lowered.text).map_err(fail)?;
-                let fast = special.fast().map(compile_fast).transpose().map_err(fail)?;
+                let (template, fast) = compile_both(&lowered, special.fast()).map_err(fail)?;
                 self.codes.push(Code { lowered, template, fast });
                 self.codes.len() - 1
             }
@@ -225,6 +229,24 @@ impl Compiler<'_> {
         self.answered.push((answers, index));
         Ok(&self.codes[index])
     }
+}
+
+/// Compiles the two modules at the same time, since a crate's last kernel has nothing else to overlap with.
+fn compile_both(
+    general: &lower::Lowered,
+    fast: Option<&Fast>,
+) -> Result<(Template, Option<FastCode>), String> {
+    let compile_general = || machine::compile(&general.text);
+    let Some(fast) = fast else { return Ok((compile_general()?, None)) };
+    thread::scope(|scope| {
+        let helper = thread::Builder::new().stack_size(LLVM_STACK_BYTES).spawn_scoped(scope, compile_general);
+        let fast = compile_fast(fast);
+        let template = match helper {
+            Ok(helper) => helper.join().unwrap_or_else(|panic| resume_unwind(panic)),
+            Err(_no_thread) => compile_general(),
+        };
+        Ok((template?, Some(fast?)))
+    })
 }
 
 fn compile_fast(Fast { valid, assumptions }: &Fast) -> Result<FastCode, String> {
