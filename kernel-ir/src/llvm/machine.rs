@@ -2,8 +2,8 @@
 //!
 //! The library is shared with rustc, so all state here belongs to one context and one target machine.
 
-use super::check;
 use super::ptx::Template;
+use super::{check, late};
 use crate::target::Target;
 use inkwell::OptimizationLevel;
 use inkwell::attributes::{Attribute, AttributeLoc};
@@ -74,9 +74,13 @@ fn optimize(context: &Context, module: &Module<'_>, machine: &TargetMachine) -> 
     for function in module.get_functions().filter(|function| function.get_first_basic_block().is_some()) {
         function.add_attribute(AttributeLoc::Function, context.create_enum_attribute(scalar_only, 0));
     }
-    module
-        .run_passes("default<O3>", machine, PassBuilderOptions::create())
-        .map_err(|error| error.to_string())?;
+    let run = |passes| {
+        module.run_passes(passes, machine, PassBuilderOptions::create()).map_err(|error| error.to_string())
+    };
+    run("default<O3>")?;
+    if late::release(module) {
+        run(late::PASSES)?;
+    }
     for function in module.get_functions() {
         function.remove_enum_attribute(AttributeLoc::Function, scalar_only);
     }

@@ -83,8 +83,10 @@ fn cheapen_checks(module: &mut Module) {
     if module.messages.is_empty() {
         return;
     }
-    let fallbacks = checks::hoist(&mut module.functions[0], module.options.block, true);
+    let mut fallbacks = checks::hoist(&mut module.functions[0], module.options.block, true);
     audit(module, "hoist");
+    checks::defer(&mut module.functions[0], &mut fallbacks);
+    audit(module, "defer");
     checks::merge(&mut module.functions[0], &fallbacks);
     tidy(module, "merge");
 }

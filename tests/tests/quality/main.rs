@@ -3,6 +3,7 @@
 mod checks;
 mod fast;
 mod iterators;
+mod loops;
 mod ptx;
 mod size;
 mod typical;

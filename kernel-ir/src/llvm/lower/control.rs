@@ -2,7 +2,7 @@
 
 use super::{Writer, llvm_type};
 use crate::intrinsic::Intrinsic;
-use crate::ir::{Inst, Label, Op, Unroll, Value};
+use crate::ir::{Inst, Label, Op, Value};
 
 impl<'a> Writer<'a> {
     pub(super) fn region(&mut self, region: &'a [Inst]) -> Result<(), String> {
@@ -31,13 +31,10 @@ impl<'a> Writer<'a> {
                     self.start(otherwise);
                 }
                 Op::Loop { label, params, body, unroll } => {
+                    let late_before = self.late_loops;
                     self.loop_head(*label, params, &inst.args);
                     self.region(body)?;
-                    let hint = self.unroll_hint(if self.over_locals.contains(label) {
-                        Unroll::Fully
-                    } else {
-                        *unroll
-                    });
+                    let hint = self.loop_hint(inst, *label, *unroll, self.late_loops > late_before);
                     self.loop_latch(*label, params, &hint);
                 }
                 _ => self.instruction(inst)?,

@@ -78,6 +78,8 @@ struct Writer<'a> {
     metadata: String,
     /// The loops to unroll although the source does not ask for it.
     over_locals: Vec<Label>,
+    /// How many loops so far are left for `late` to unroll.
+    late_loops: u32,
     /// The name of the basic block that `body` ends in.
     block: String,
     /// For each label, the basic blocks that jump to it and what they pass.
@@ -144,6 +146,7 @@ impl<'a> Writer<'a> {
             aligned: Vec::new(),
             body: String::new(),
             metadata: String::new(),
+            late_loops: 0,
             over_locals: unroll::loops_over_locals(function, &module.tables, !wraps.is_empty()),
             block: String::new(),
             jumps: vec![Vec::new(); function.labels as usize],

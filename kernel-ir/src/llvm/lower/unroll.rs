@@ -5,8 +5,10 @@
 //! Nor does it count that of loading from shared memory at constant offsets, well ahead of each use.
 
 use super::Writer;
+use crate::analysis::counted::counted;
 use crate::intrinsic::{Effect, Intrinsic};
 use crate::ir::{Function, Inst, Label, Op, SlotSpace, Table, Unroll, Value};
+use crate::llvm::late;
 
 /// A thread has fewer registers than a larger array needs.
 pub(super) const MAX_ARRAY_BYTES: u64 = 1024;
@@ -14,8 +16,29 @@ pub(super) const MAX_ARRAY_BYTES: u64 = 1024;
 const MAX_SIZE: u64 = 6000;
 /// The most turns of a loop that only computes on a tile of shared memory.
 const MAX_TILE_TURNS: u64 = 32;
+/// The most operations in a turn of a loop that [`late`] unrolls.
+const MAX_LATE_SIZE: usize = 44;
 
 impl Writer<'_> {
+    /// What follows the branch that closes the IR's loop `inst`.
+    pub(super) fn loop_hint(
+        &mut self,
+        inst: &Inst,
+        label: Label,
+        unroll: Unroll,
+        holds_late: bool,
+    ) -> String {
+        match unroll {
+            _ if self.over_locals.contains(&label) => self.unroll_hint(Unroll::Fully),
+            Unroll::Auto if holds_late => self.with_properties(late::AROUND),
+            Unroll::Auto if waits_for_loads(self.function, inst) => {
+                self.late_loops += 1;
+                self.with_properties(&late::hint())
+            }
+            _ => self.unroll_hint(unroll),
+        }
+    }
+
     /// What follows the branch that closes a loop.
     pub(super) fn unroll_hint(&mut self, unroll: Unroll) -> String {
         let hint = match unroll {
@@ -25,10 +48,19 @@ impl Writer<'_> {
             Unroll::By(1) => r#"!"llvm.loop.unroll.disable""#.to_owned(),
             Unroll::By(count) => format!(r#"!"llvm.loop.unroll.count", i32 {count}"#),
         };
+        self.with_properties(&format!("!{{{hint}}}"))
+    }
+
+    fn with_properties(&mut self, properties: &str) -> String {
         let id = self.fresh();
-        self.metadata += &format!("!{id} = distinct !{{!{id}, !{{{hint}}}}}\n");
+        self.metadata += &format!("!{id} = distinct !{{!{id}, {properties}}}\n");
         format!(", !llvm.loop !{id}")
     }
+}
+
+/// Whether a loop is so small that it gains from having the loads of several turns in flight.
+fn waits_for_loads(function: &Function, inst: &Inst) -> bool {
+    counted(function, inst).is_some_and(|it| it.checks == 0 && it.loads > 0 && it.size <= MAX_LATE_SIZE)
 }
 
 /// What unrolling would make of a value.

@@ -1,10 +1,11 @@
-//! Makes bounds checks cheap on a GPU: proves some, takes others out of loops, and merges the rest.
+//! Makes bounds checks cheap on a GPU: proves some, takes others out of loops or defers them, and merges the rest.
 //!
 //! A thread still reports the same first fault, with the same line and numbers. It may do so before stores that
 //! the source makes first, since what a faulting launch wrote is unspecified.
 
 mod bounds;
 mod counters;
+mod defer;
 mod defs;
 mod facts;
 mod flags;
@@ -15,6 +16,7 @@ mod selects;
 mod term;
 mod turns;
 
+pub use defer::defer;
 pub use defs::{Def, Defs};
 pub use facts::{Claim, Fact, Facts, Site};
 pub use hoist::hoist;

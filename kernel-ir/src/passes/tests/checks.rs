@@ -21,7 +21,7 @@ fn for_gpu(body: &str) -> Module {
     specialized(body).module().clone()
 }
 
-fn count(region: &[Inst], wanted: impl Fn(&Op) -> bool) -> usize {
+pub fn count(region: &[Inst], wanted: impl Fn(&Op) -> bool) -> usize {
     let mut count = 0;
     walk(region, &mut |inst| count += usize::from(wanted(&inst.op)));
     count

@@ -2,6 +2,7 @@
 
 mod cases;
 mod checks;
+mod gathers;
 mod guards;
 mod indexing;
 mod launch;
