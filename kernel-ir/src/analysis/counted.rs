@@ -3,11 +3,14 @@
 use crate::intrinsic::{Effect, Intrinsic};
 use crate::ir::{Function, Inst, Label, Op, Value, walk};
 
+/// What an exact division or root counts for. Its slow path is a call, which no load moves across.
+const CALL_SIZE: usize = 50;
+
 /// Such a loop. Only its own test and its checks end it, and it only computes, loads and stores.
 pub struct Counted {
     /// The position of that test, an `If`, in the body.
     pub test: usize,
-    /// Its instructions, but for casts.
+    /// About how many instructions a turn takes.
     pub size: usize,
     pub loads: usize,
     pub stores: usize,
@@ -25,7 +28,11 @@ pub fn counted(function: &Function, inst: &Inst) -> Option<Counted> {
     let (mut blocks, mut is_plain) = (Vec::<Label>::new(), true);
     for part in [&body[..test], &body[test + 1..body.len() - 1]] {
         walk(part, &mut |inst| {
-            this.size += usize::from(inst.op != Op::Intrinsic(Intrinsic::Cast));
+            this.size += match inst.op {
+                Op::Intrinsic(Intrinsic::Cast) => 0,
+                Op::Intrinsic(Intrinsic::FloatDiv | Intrinsic::Sqrt) => CALL_SIZE,
+                _ => 1,
+            };
             match &inst.op {
                 Op::Load { .. } => this.loads += 1,
                 Op::Store { .. } | Op::Copy { .. } => this.stores += 1,
