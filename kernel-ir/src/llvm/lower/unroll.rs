@@ -60,7 +60,7 @@ impl Writer<'_> {
 
 /// Whether a loop is so small that it gains from having the loads of several turns in flight.
 fn waits_for_loads(function: &Function, inst: &Inst) -> bool {
-    counted(function, inst).is_some_and(|it| it.checks == 0 && it.loads > 0 && it.size <= MAX_LATE_SIZE)
+    counted(function, inst, MAX_LATE_SIZE).is_some_and(|it| it.checks == 0 && it.loads > 0)
 }
 
 /// What unrolling would make of a value.

@@ -19,10 +19,9 @@ pub fn defer(function: &mut Function, fallbacks: &mut Vec<Label>) {
     walk(&function.body, &mut |inst| {
         if let Op::Loop { label, .. } = inst.op
             && !fallbacks.contains(&label)
-            && let Some(this) = counted(function, inst)
+            && let Some(this) = counted(function, inst, MAX_SIZE)
             && this.checks > 0
             && this.stores == 0
-            && this.size <= MAX_SIZE
         {
             loops.push((inst, this));
         }
