@@ -7,6 +7,7 @@ unsafe extern "intrinsic" {
     /// Refused for a type whose size differs from rustc's.
     pub fn size_of<T>() -> usize;
     pub fn align_of<T>() -> usize;
+    pub fn size_of_val<T: ?Sized>(value: &T) -> usize;
     /// The same bytes as another type of the same size.
     pub fn transmute<T, U>(value: T) -> U;
     pub fn uninit<T>() -> T;
@@ -17,6 +18,12 @@ unsafe extern "intrinsic" {
     pub fn slice_from_parts<T>(first: *const T, len: usize) -> *mut [T];
     /// `count` elements further on. A count above `isize::MAX` goes back.
     pub fn offset<T>(pointer: *const T, count: usize) -> *mut T;
+    /// Calls a function pointer with the fields of a tuple. Only `lang::function_pointer` may use it.
+    pub fn dispatch<F, A, R>(pointer: F, args: A) -> R;
+    /// Only `str::as_bytes` may use it.
+    pub fn string_bytes(text: &str) -> &[u8];
+    /// Equal strings have the same index.
+    pub fn string_index(text: &str) -> u32;
     /// One allocation in the block's memory for each inlined call.
     pub fn shared<T>() -> *mut T;
     /// What `ptx!` expands to: its operands, with the outputs replaced.

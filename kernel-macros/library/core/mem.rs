@@ -6,6 +6,10 @@ pub fn size_of<T>() -> usize {
     intrinsics::size_of::<T>()
 }
 
+pub fn size_of_val<T: ?Sized>(value: &T) -> usize {
+    intrinsics::size_of_val::<T>(value)
+}
+
 pub fn align_of<T>() -> usize {
     intrinsics::align_of::<T>()
 }

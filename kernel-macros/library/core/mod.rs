@@ -5,8 +5,10 @@ pub mod char;
 pub mod cmp;
 pub mod convert;
 pub mod ffi;
+pub mod hash;
 pub mod hint;
 pub mod iter;
+pub mod marker;
 pub mod mem;
 pub mod num;
 pub mod ops;
@@ -14,6 +16,7 @@ pub mod option;
 pub mod ptr;
 pub mod result;
 pub mod slice;
+mod text;
 mod tuple;
 
 pub mod os {
@@ -25,9 +28,11 @@ pub mod prelude {
     pub use core::cmp::{Eq, Ord, PartialEq, PartialOrd};
     pub use core::convert::{AsMut, AsRef, From, Into, TryFrom, TryInto};
     pub use core::default::Default;
-    pub use core::iter::{DoubleEndedIterator, ExactSizeIterator, IntoIterator, Iterator};
+    pub use core::iter::{
+        DoubleEndedIterator, ExactSizeIterator, Extend, FromIterator, IntoIterator, Iterator,
+    };
     pub use core::marker::{Copy, Send, Sized, Sync};
-    pub use core::mem::{align_of, drop, size_of};
+    pub use core::mem::{align_of, drop, size_of, size_of_val};
     pub use core::ops::{Drop, Fn, FnMut, FnOnce};
     pub use core::option::Option;
     pub use core::option::Option::{None, Some};
@@ -69,59 +74,6 @@ pub mod fmt {
     pub trait Debug {}
 
     pub trait Display {}
-}
-
-pub mod hash {
-    pub trait Hash {}
-}
-
-pub mod marker {
-    use core::cmp::Ordering;
-
-    pub trait Copy: Clone {}
-
-    pub trait Send {}
-
-    pub trait Sized {}
-
-    pub trait Sync {}
-
-    pub struct PhantomData<T: ?Sized>;
-
-    // Not derived, since that would ask the same of `T`.
-    impl<T: ?Sized> Clone for PhantomData<T> {
-        fn clone(&self) -> Self {
-            PhantomData
-        }
-    }
-
-    impl<T: ?Sized> Copy for PhantomData<T> {}
-
-    impl<T: ?Sized> Default for PhantomData<T> {
-        fn default() -> Self {
-            PhantomData
-        }
-    }
-
-    impl<T: ?Sized> PartialEq for PhantomData<T> {
-        fn eq(&self, _other: &Self) -> bool {
-            true
-        }
-    }
-
-    impl<T: ?Sized> Eq for PhantomData<T> {}
-
-    impl<T: ?Sized> PartialOrd for PhantomData<T> {
-        fn partial_cmp(&self, _other: &Self) -> Option<Ordering> {
-            Some(Ordering::Equal)
-        }
-    }
-
-    impl<T: ?Sized> Ord for PhantomData<T> {
-        fn cmp(&self, _other: &Self) -> Ordering {
-            Ordering::Equal
-        }
-    }
 }
 
 macro_rules! int_modules {

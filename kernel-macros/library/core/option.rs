@@ -43,6 +43,14 @@ impl<T> Option<T> {
         if let Some(value) = self { Some(value) } else { None }
     }
 
+    pub fn as_slice(&self) -> &[T] {
+        if let Some(value) = self { core::slice::from_ref(value) } else { Default::default() }
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        if let Some(value) = self { core::slice::from_mut(value) } else { Default::default() }
+    }
+
     pub fn expect(self, message: &str) -> T {
         if let Some(value) = self { value } else { panic!("{}", message) }
     }

@@ -1,6 +1,7 @@
 //! A value or an error.
 
 use core::fmt::Debug;
+use core::ops::{Deref, DerefMut};
 pub use core::option::{IntoIter, Iter, IterMut};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -172,6 +173,18 @@ impl<T: Debug, E> Result<T, E> {
 impl<T: Default, E> Result<T, E> {
     pub fn unwrap_or_default(self) -> T {
         if let Ok(value) = self { value } else { T::default() }
+    }
+}
+
+impl<T: Deref, E> Result<T, E> {
+    pub fn as_deref(&self) -> Result<&T::Target, &E> {
+        Result::as_ref(self).map(<T as Deref>::deref)
+    }
+}
+
+impl<T: DerefMut, E> Result<T, E> {
+    pub fn as_deref_mut(&mut self) -> Result<&mut T::Target, &mut E> {
+        Result::as_mut(self).map(<T as DerefMut>::deref_mut)
     }
 }
 

@@ -41,11 +41,12 @@ pub enum Claim {
 /// Without `typed`, only the facts that need no inference.
 pub fn collect(program: &Program, input: &Input, typed: bool) -> Facts {
     let mut facts = Facts::default();
-    for (ns, path) in input.mentions {
-        let resolved = program.try_resolve(OWN, path, *ns);
+    for (written, path) in input.mentions {
+        let ns = program.namespace(path, *written);
+        let resolved = program.try_resolve(OWN, path, ns);
         let Some(Exit { mut outside, link, guess }) = resolved.exit else { continue };
         let len = link.map_or(guess.as_ref().map_or(0, |guess| guess.len), |link| link.1);
-        let is_value = *ns == Namespace::Value && len == outside.path.len();
+        let is_value = ns == Namespace::Value && len == outside.path.len();
         outside.path.truncate(len);
         let function = link
             .and_then(|(def, _)| Some((def, program.function(def)?.early_lifetimes)))

@@ -119,7 +119,7 @@ fn chain(mut places: Vec<String>, is_elsewhere: bool) -> String {
 pub fn in_names(program: &Program, input: &Input) -> Vec<Problem> {
     let (mut problems, mut types) = (Vec::new(), Vec::new());
     for (ns, path) in input.mentions {
-        if let Res::Outside(outside) = program.try_resolve(OWN, path, *ns).res {
+        if let Res::Outside(outside) = program.try_resolve(OWN, path, program.namespace(path, *ns)).res {
             let problem = Problem::of_name(path, &outside.path, *ns);
             if *ns == Namespace::Type && problem.level == Level::Certain {
                 &mut types

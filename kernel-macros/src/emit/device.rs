@@ -131,6 +131,11 @@ fn advance(mut job: Job, mut item: syn::Item) -> syn::Result<(TokenStream, Expan
         ([name], Role::Named(Some(ns))) if !is_module && need.outside.globs.is_empty() => {
             guesses::file_has_host_item(name, ns)
         }
+        ([name], Role::Named(None))
+            if !is_module && need.outside.globs.is_empty() && !name.contains(char::is_lowercase) =>
+        {
+            [Namespace::Value, Namespace::Type].into_iter().any(|ns| guesses::file_has_host_item(name, ns))
+        }
         _ => false,
     };
     // An import that nothing else mentions is there for a trait's methods.

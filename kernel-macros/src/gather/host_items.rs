@@ -3,7 +3,7 @@
 use quote::ToTokens;
 
 /// Impls of these serve only the host, so a device module may have them.
-const HOST_TRAITS: [&str; 14] = [
+const HOST_TRAITS: [&str; 18] = [
     "Debug",
     "Display",
     "Error",
@@ -12,12 +12,16 @@ const HOST_TRAITS: [&str; 14] = [
     "Binary",
     "LowerHex",
     "UpperHex",
+    "Octal",
+    "LowerExp",
+    "UpperExp",
     "Serialize",
     "Deserialize",
     "Pod",
     "Zeroable",
     "Send",
     "Sync",
+    "Unpin",
 ];
 
 pub fn has_attribute(attrs: &[syn::Attribute], name: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Works out which carriers a unit has to ask for.
 
 use crate::program::{OWN, Program};
-use crate::resolve::{Exit, Outside, ScopeRef, classify};
+use crate::resolve::{Exit, Outside, ScopeRef, classify, may_be_const};
 use crate::syntax::ast::{Namespace, Node, Path, Start};
 use kernel_ir::invalid::RuntimeKind;
 
@@ -16,7 +16,7 @@ pub struct Need {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
-    /// It is named in this namespace. `None` if it is in both.
+    /// It is named in this namespace. `None` if it is in both, or may be in either.
     Named(Option<Namespace>),
     /// It is imported, perhaps for a trait's methods.
     Imported,
@@ -49,9 +49,10 @@ fn is_capital(name: &str) -> bool {
 pub fn needs(program: &Program, mentions: &[(Namespace, Path)]) -> Vec<Need> {
     let exit = |path, ns| program.try_resolve(OWN, path, ns).exit;
     let mut found: Vec<(Exit, Node, Role)> = Vec::new();
-    found.extend(
-        mentions.iter().filter_map(|(ns, path)| Some((exit(path, *ns)?, path.node, Role::Named(Some(*ns))))),
-    );
+    found.extend(mentions.iter().filter_map(|(written, path)| {
+        let ns = program.namespace(path, *written);
+        Some((exit(path, ns)?, path.node, Role::Named((!may_be_const(path, ns)).then_some(ns))))
+    }));
     for scope in 0..program.unit(OWN).scopes.len() {
         let declared = program.scope(ScopeRef { unit: OWN, scope });
         for import in &declared.imports {

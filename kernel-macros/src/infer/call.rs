@@ -128,7 +128,7 @@ impl<'a> Checker<'_, 'a> {
     ) -> Checked<'a> {
         let types = params.iter().map(|param| self.ty(&param.1)).collect::<Result<Vec<Ty>>>()?;
         let (tuple, result) = (Ty::new(Head::Tuple, types.clone()), self.ty(result)?);
-        if let Expect::Type(expected) = expect {
+        if let Expect::Type(expected) | Expect::Hint(expected) = expect {
             self.learn_signature(expected, &tuple, &result);
         }
         let function = self.function(params.iter().map(|param| &param.0).zip(&types), body, result.clone());
@@ -138,10 +138,15 @@ impl<'a> Checker<'_, 'a> {
         Ok((Ty::new(Head::Closure(self.owner, index), args), Kind::Closure(index)))
     }
 
-    /// Takes a closure's types from the `Fn` bounds that are waiting for it.
+    /// Takes a closure's types from the function pointer or the `Fn` bounds that are waiting for it.
     fn learn_signature(&mut self, closure: &Ty, params: &Ty, result: &Ty) {
         self.solver.solve();
         let closure = self.solver.shallow(closure);
+        if closure.head == Head::FnPtr {
+            self.solver.unify(params, &closure.args[0]);
+            self.solver.unify(result, &closure.args[1]);
+            return;
+        }
         let pending: Vec<Ty> =
             self.solver.pending.iter().map(|obligation| obligation.predicate.clone()).collect();
         for predicate in pending {

@@ -6,7 +6,6 @@ use super::{Checker, Expect};
 use crate::failure::{self, Result};
 use crate::syntax::ast::{self, Node};
 use crate::types::{Head, Ty, VarKind};
-use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
 
 /// Only a cycle of `Deref` impls goes on for longer.
 const MAX_DEREFS: usize = 64;
@@ -33,13 +32,6 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn cannot_coerce(&self, expr: &Expr, to: &Ty) -> failure::Failure {
-        let is_function = |ty| {
-            matches!(self.solver.shallow(ty).head, Head::Fn(_) | Head::Constructor(..) | Head::Closure(..))
-        };
-        if is_function(&expr.ty) && is_function(to) {
-            let call = RuntimeCall { kind: RuntimeKind::Dynamic, name: "fn(..)".into() };
-            return self.site(expr.node).fail(failure::Kind::Runtime(call));
-        }
         let ends_in = |ty, tail: Head| {
             let pointer = self.solver.resolve(ty);
             let record =
@@ -65,16 +57,22 @@ impl<'a> Checker<'_, 'a> {
         if from.head == Head::Never {
             return Ok(expr.wrap(to.clone(), Kind::Never));
         }
+        if from.is_function() && self.head(to).head == Head::FnPtr {
+            let fits = self.pointer_type(&from).is_ok_and(|pointer| self.solver.unify(&pointer, to));
+            return if fits { Ok(expr.wrap(to.clone(), Kind::Cast)) } else { Err(Box::new(expr)) };
+        }
         let to = if from.is_pointer() { self.head(to) } else { to.clone() };
         let (Head::Ref(mutable) | Head::Ptr(mutable), true) = (to.head, from.is_pointer()) else {
             return if self.solver.unify(&from, &to) { Ok(expr) } else { Err(Box::new(expr)) };
         };
-        if self.solver.unify(&from.args[0], &to.args[0]) {
+        // Either may be an associated type that is yet to be looked up, and so would take any type.
+        let (pointee, wanted) = (self.head(&from.args[0]), self.head(&to.args[0]));
+        if self.solver.unify(&pointee, &wanted) {
             expr.ty = to;
             return Ok(expr);
         }
-        let mut steps = self.autoderef(&from.args[0], expr.node).unwrap_or_default();
-        let Some(last) = steps.iter().position(|step| self.solver.unify(step, &to.args[0])) else {
+        let mut steps = self.autoderef(&pointee, expr.node).unwrap_or_default();
+        let Some(last) = steps.iter().position(|step| self.solver.unify(step, &wanted)) else {
             return Err(Box::new(expr));
         };
         steps.truncate(last + 1);
@@ -83,7 +81,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// Coerces the values of branches or elements to one type. That is `!` if none of them finishes.
     pub(super) fn merge(&mut self, mut exprs: Vec<&mut Expr<'a>>, expect: Expect) -> Result<Ty> {
-        let mut types: Vec<Ty> = exprs.iter().map(|expr| self.solver.shallow(&expr.ty)).collect();
+        let mut types: Vec<Ty> = exprs.iter().map(|expr| self.head(&expr.ty)).collect();
         types.retain(|ty| ty.head != Head::Never);
         let Some(first) = types.first() else { return Ok(Ty::leaf(Head::Never)) };
         let mut target = first.clone();
@@ -93,8 +91,13 @@ impl<'a> Checker<'_, 'a> {
             let fits_all = |to: &Ty| self.all_coerce(&types, to, exprs[0].node);
             target =
                 expected.into_iter().chain(types.iter().take(8).cloned()).find(fits_all).unwrap_or(target);
-        } else if let Expect::Type(expected) = expect {
-            self.solver.unify(expected, first);
+        } else {
+            if first.is_function() && self.need_pointers(&types, expect) {
+                target = self.pointer_type(first)?;
+            }
+            if let Expect::Type(expected) = expect {
+                self.solver.unify(expected, &target);
+            }
         }
         for expr in &mut exprs {
             let placeholder = Expr { node: expr.node, ty: target.clone(), kind: Kind::Function };
@@ -102,6 +105,17 @@ impl<'a> Checker<'_, 'a> {
             **expr = coerced.map_err(|expr| self.cannot_coerce(&expr, &target))?;
         }
         Ok(target)
+    }
+
+    /// Whether functions meet only as pointers.
+    fn need_pointers(&mut self, types: &[Ty], expect: Expect) -> bool {
+        self.expected(expect).is_some_and(|ty| ty.head == Head::FnPtr)
+            || !self.solver.probe(|solver| types.iter().all(|ty| solver.unify(ty, &types[0])))
+    }
+
+    fn pointer_type(&mut self, function: &Ty) -> Result<Ty> {
+        let signature = self.solver.callable(function)?.expect("a function has a signature");
+        Ok(Ty::new(Head::FnPtr, vec![Ty::new(Head::Tuple, signature.params), signature.result]))
     }
 
     fn all_coerce(&mut self, types: &[Ty], to: &Ty, node: Node) -> bool {

@@ -221,6 +221,11 @@ impl<'a> Checker<'_, 'a> {
                 self.equate(&Ty::scalar(Scalar::Usize), &position, node)?;
                 return Ok((step.args[0].clone(), Kind::Index(Box::new(base), index)));
             }
+            if step.head == Head::Str {
+                return Err(self
+                    .site(node)
+                    .refuse("device code cannot slice a string", "slice its `as_bytes()`"));
+            }
             if matches!(step.head, Head::Ref(_)) {
                 continue;
             }
@@ -244,8 +249,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn borrow(&mut self, mutable: bool, raw: bool, place: &'a ast::Expr, expect: Expect) -> (Ty, Kind<'a>) {
-        let pointee =
-            self.expected(expect).filter(|ty| ty.is_pointer()).map(|ty| self.solver.shallow(&ty.args[0]));
+        let pointee = self.expected(expect).filter(|ty| ty.is_pointer()).map(|ty| self.head(&ty.args[0]));
         let expect = match (&pointee, expect) {
             (Some(ty), Expect::Type(_)) if !ty.is_unsized() => Expect::Type(ty),
             (Some(ty), _) if ty.is_unsized() => Expect::Hint(ty),
@@ -267,7 +271,7 @@ impl<'a> Checker<'_, 'a> {
         let to = self.ty(ty)?;
         let mut operand = self.expr(operand, Expect::Hint(&to));
         let from = self.head(&operand.ty);
-        if matches!(from.head, Head::Ref(_) | Head::Never) {
+        if matches!(from.head, Head::Ref(_) | Head::Never) || to.head == Head::FnPtr {
             operand = self.coerce(operand, &to).unwrap_or_else(|unchanged| *unchanged);
         } else if to.has_var() {
             self.open_casts.push((from, to.clone()));

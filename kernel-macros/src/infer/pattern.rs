@@ -3,7 +3,7 @@
 use super::tree::{Kind, Pat, Sub};
 use super::{Checker, Expect};
 use crate::failure::Result;
-use crate::syntax::ast::{self, ExprKind, Literal, Namespace, Node, PatKind};
+use crate::syntax::ast::{self, Namespace, Node, PatKind};
 use crate::types::{Head, Ty};
 
 /// How a binding without `ref` binds: by a borrow, mutable or not, once a reference was matched through.
@@ -85,11 +85,6 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn pattern_value(&mut self, value: &'a ast::Expr, ty: &Ty) -> Result<Sub<'a>> {
-        if let ExprKind::Literal(Literal::Str(_)) = value.kind {
-            return Err(self
-                .site(value.node)
-                .refuse("device code cannot compare strings", "match on an enum or an integer"));
-        }
         let mut checked = self.expr(value, Expect::Type(ty));
         // References in the matched value have been looked through, so those in a const must be too.
         if matches!(self.head(&checked.ty).head, Head::Ref(_)) {

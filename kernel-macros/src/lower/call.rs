@@ -1,6 +1,5 @@
 //! Calls: of instances, closures, constructors and intrinsics.
 
-use super::layout::Layout;
 use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
@@ -9,7 +8,6 @@ use crate::program::{Def, LIBRARY};
 use crate::types::{Head, Instance, Ty};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Op, SlotSpace, Type, Unroll, Value};
-use std::rc::Rc;
 
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn call_expr(&mut self, callee: &Expr<'a>, args: &[Expr<'a>], result: &Ty) -> Result<Val> {
@@ -19,6 +17,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
         };
         while let Head::Ref(_) = callee.ty.head {
             callee = Place::behind(callee.ty.args[0].clone(), &self.read(&callee)?);
+        }
+        if callee.ty.head == Head::FnPtr {
+            // An argument may assign to it.
+            callee = Place::holding(callee.ty.clone(), self.read(&callee)?);
         }
         if let Some(spec) = self.ptx_spec(&callee.ty, args) {
             return self.ptx(&spec, &args[1], result);
@@ -38,6 +40,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 value => value,
             });
         }
+        self.call_place(callee, values, result)
+    }
+
+    pub(super) fn call_place(&mut self, callee: Place, mut values: Vec<Val>, result: &Ty) -> Result<Val> {
         match callee.ty.head {
             _ if !self.builder.is_live() => Ok(Val::unit()),
             Head::Fn(def) => self.call(def, callee.ty.args.clone(), values, result),
@@ -48,6 +54,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 values.insert(0, self.borrow(&callee)?);
                 self.call_instance(callee.ty, &values, result)
             }
+            Head::FnPtr => self.call_pointer(&callee, values, result),
             _ => Err(self.site.puzzle("this cannot be called")),
         }
     }
@@ -147,6 +154,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let value = match name {
             "size_of" => self.usize(self.rustc_layout(&generics[0], false)?.size),
             "align_of" => self.usize(self.rustc_layout(&generics[0], false)?.align.into()),
+            "size_of_val" => self.size_behind(&generics[0], &values)?,
+            "dispatch" => return self.dispatch(&generics[0], values[0], &args[1], result),
+            "string_bytes" => return self.string_bytes(values[0], result),
+            "string_index" => values[0],
             "transmute" => return self.transmute(&args[0], &generics[0], result),
             "uninit" | "unreachable" => return Ok(self.undefined(&*self.layout(result)?)),
             "discriminant" => self.discriminant(&Place::behind(generics[0].clone(), &args[0]), Type::I128)?,
@@ -185,40 +196,5 @@ impl<'a> Lowerer<'_, '_, 'a> {
         };
         self.builder.unroll(unroll);
         Ok(Val::unit())
-    }
-
-    /// The layout of a type whose size, or also whose `offsets`, a program is about to observe.
-    fn rustc_layout(&self, ty: &Ty, offsets: bool) -> Result<Rc<Layout>> {
-        let layout = self.layout(ty)?;
-        if layout.same_size && (layout.same_offsets || !offsets) {
-            return Ok(layout);
-        }
-        let message =
-            format!("`{}` is laid out differently in device code than on the host", self.program.show(ty));
-        Err(self
-            .site
-            .refuse(message, "only numbers, arrays and `#[repr(C)]` structs of them have a promised layout"))
-    }
-
-    fn transmute(&mut self, value: &Val, from: &Ty, to: &Ty) -> Result<Val> {
-        let (source, target) = (self.rustc_layout(from, true)?, self.rustc_layout(to, true)?);
-        if source.size != target.size {
-            return Err(self.site.puzzle("`transmute` between types of different sizes"));
-        }
-        let is_number = |ty: Type| ty.is_int() || ty.is_float();
-        match (source.scalars.as_deref(), target.scalars.as_deref()) {
-            (Some(have), Some(want)) if have == want => Ok(value.clone()),
-            (Some(&[(0, have)]), Some(&[(0, want)]))
-                if is_number(have) && is_number(want) && have.size() == want.size() =>
-            {
-                Ok(Val::one(self.op(Intrinsic::Bitcast, value.values(), want)))
-            }
-            _ => {
-                let address =
-                    self.slot(if source.align > target.align { &source } else { &target }, SlotSpace::Local);
-                self.store(address, value, &source);
-                Ok(self.load(address, &target))
-            }
-        }
     }
 }

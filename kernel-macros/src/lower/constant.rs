@@ -35,10 +35,11 @@ impl Program<'_> {
         }
     }
 
-    pub(super) fn discriminants(&self, def: Def) -> Result<Vec<i128>> {
+    /// The discriminants of an enum's first `count` variants. A later one may be written in terms of these.
+    pub(super) fn discriminants(&self, def: Def, count: usize) -> Result<Vec<i128>> {
         let (adt, mut values) = (self.adt(def), Vec::new());
         let scalar = adt.discriminant.unwrap_or(Scalar::Isize);
-        for variant in &adt.variants {
+        for variant in adt.variants.iter().take(count) {
             let written =
                 variant.discriminant.map(|item| self.scalar_const(def.sibling(item), &Ty::scalar(scalar)));
             values.push(match (written.transpose()?, scalar_type(scalar)) {

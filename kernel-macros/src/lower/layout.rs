@@ -24,7 +24,7 @@ pub struct Layout {
     pub same_size: bool,
     /// Whether rustc also puts each field at this offset.
     pub same_offsets: bool,
-    /// Whether it holds an address or a string, which mean nothing outside one module.
+    /// Whether it holds an address, a string or a function pointer, which mean nothing outside one module.
     pub has_references: bool,
 }
 
@@ -128,6 +128,9 @@ impl Program<'_> {
         Ok(match ty.head {
             Head::Scalar(scalar) => Layout::of_scalars(&[scalar_type(scalar)]),
             Head::Never | Head::Fn(_) | Head::Constructor(..) => Layout::of_scalars(&[]),
+            Head::FnPtr => {
+                Layout { same_size: false, has_references: true, ..Layout::of_scalars(&[Type::U32]) }
+            }
             Head::Ref(_) | Head::Ptr(_) => {
                 let mut layout = Layout::of_scalars(match ty.args[0].head {
                     Head::Slice => &[Type::Ptr, Type::U64],

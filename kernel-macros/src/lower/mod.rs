@@ -2,6 +2,7 @@
 //!
 //! A value without arrays is a list of scalars. Any other is the address of a temporary that its user owns.
 
+mod bytes;
 mod call;
 mod capture;
 mod constant;
@@ -11,6 +12,7 @@ mod entry;
 mod expr;
 mod fault;
 mod foreign;
+mod indirect;
 mod layout;
 mod operator;
 mod pattern;
@@ -84,6 +86,7 @@ struct Output<'p, 'a> {
     ids: FxHashMap<Ty, FuncId>,
     /// One for each function of the module.
     requests: Vec<Request>,
+    indirect: indirect::Indirect,
 }
 
 /// A function, const or closure type, and the first call that asked for it.
@@ -100,13 +103,12 @@ impl<'p, 'a> Output<'p, 'a> {
         root: Ty,
         lower_root: impl FnOnce(&mut Self) -> Result<ir::Function>,
     ) -> Result<Self> {
-        let (module, origins, locs, ids) = Default::default();
+        let (module, origins, locs, ids, indirect) = Default::default();
         let requests = vec![Request { instance: root, caller: None, depth: 0 }];
-        let mut output = Output { program, module, origins, locs, ids, requests };
+        let mut output = Output { program, module, origins, locs, ids, requests, indirect };
         let first = lower_root(&mut output)?;
         output.module.functions.push(first);
-        while output.module.functions.len() < output.requests.len() {
-            let id = FuncId(output.module.functions.len() as u32);
+        while let Some(id) = output.next_to_lower() {
             let function = output.function(id).map_err(|mut failure| {
                 let caller = |id: FuncId| output.requests[id.index()].caller;
                 failure
@@ -114,9 +116,17 @@ impl<'p, 'a> Output<'p, 'a> {
                     .extend(std::iter::successors(caller(id), |call| caller(call.0)).map(|call| call.1));
                 failure
             })?;
-            output.module.functions.push(function);
+            match output.module.functions.get_mut(id.index()) {
+                Some(outdated) => *outdated = function,
+                None => output.module.functions.push(function),
+            }
         }
         Ok(output)
+    }
+
+    fn next_to_lower(&mut self) -> Option<FuncId> {
+        let done = self.module.functions.len();
+        if done < self.requests.len() { Some(FuncId(done as u32)) } else { self.outdated() }
     }
 
     fn request(&mut self, instance: Ty, caller: FuncId, site: Site) -> Result<FuncId> {

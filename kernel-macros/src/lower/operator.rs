@@ -5,7 +5,7 @@ use super::place::Place;
 use super::{Lowerer, Val};
 use crate::failure::Result;
 use crate::infer::operator_trait;
-use crate::infer::tree::Expr;
+use crate::infer::tree::{Expr, Kind};
 use crate::program::LIBRARY;
 use crate::syntax::ast::{BinOp, Scalar};
 use crate::types::{Head, Ty};
@@ -212,9 +212,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 }
                 self.convert(value.values()[0], scalar_type(target))
             }
-            (Head::Adt(_), Head::Scalar(target)) => {
-                self.discriminant(&Place::holding(from, value), scalar_type(target))?
-            }
+            (Head::Adt(def), Head::Scalar(target)) => match operand.kind {
+                Kind::Build(variant, ..) => {
+                    let values = self.program.discriminants(def, variant as usize + 1)?;
+                    self.builder.constant(scalar_type(target), values[variant as usize] as u128)
+                }
+                _ => self.discriminant(&Place::holding(from, value), scalar_type(target))?,
+            },
             (Head::Ptr(_), Head::Scalar(target)) => {
                 let address = self.convert(value.values()[0], Type::U64);
                 self.convert(address, scalar_type(target))
@@ -227,16 +231,21 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 (Head::Str, _) | (_, Head::Str) => {
                     return Err(self
                         .site
-                        .refuse("device code cannot read a string's bytes", "use a byte string"));
+                        .refuse("a string has no address in device code", "call `as_bytes` first"));
                 }
                 (Head::Slice, Head::Slice) => return Ok(value),
                 (Head::Array, Head::Slice) => {
                     let (first, len) = self.elements(&Place::behind(from.args[0].clone(), &value));
                     return Ok(Val::Scalars(vec![first, len]));
                 }
+                // Only a struct that ends in a slice has a length to give, and it has no layout.
+                (_, Head::Slice) => {
+                    return self.layout(&from.args[0]).and(Err(self.site.puzzle("this cast is not valid")));
+                }
                 _ => value.values()[0],
             },
-            (Head::Fn(_) | Head::Constructor(..), _) => {
+            (_, Head::FnPtr) => self.pointer_to(from, to.clone()),
+            (Head::Fn(_) | Head::Constructor(..) | Head::FnPtr, _) => {
                 return Err(self.site.refuse(
                     "a function has no address in device code",
                     "pass the function itself, to a parameter of the type `impl Fn`",
@@ -250,7 +259,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// What `as` gives for an enum.
     pub(super) fn discriminant(&mut self, place: &Place, to: Type) -> Result<Value> {
         let Head::Adt(def) = place.ty.head else { return Ok(self.builder.constant(to, 0)) };
-        let values = self.program.discriminants(def)?;
+        let values = self.program.discriminants(def, usize::MAX)?;
         let Some(tag_type) = self.layout(&place.ty)?.tag else {
             return Ok(self.builder.constant(to, values.first().map_or(0, |&only| only as u128)));
         };

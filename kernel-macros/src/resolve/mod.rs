@@ -5,7 +5,7 @@ mod outside;
 pub use outside::{Exit, classify};
 
 use crate::failure::{Kind, Result, Site};
-use crate::program::{Def, LIBRARY, Memo, Program};
+use crate::program::{Def, LIBRARY, Memo, OWN, Program};
 use crate::syntax::ast::{Import, ItemKind, Namespace, Path, Scalar, Scope, ScopeId, Start};
 use std::cell::RefCell;
 
@@ -89,6 +89,17 @@ impl<'a> Program<'a> {
             Res::Outside(outside) if unit != LIBRARY => self.leave(unit, outside, ns),
             res => Resolved { res, rest, exit: None },
         }
+    }
+
+    /// What a mention turns out to be. The `N` of `f::<N>()` is written as a type, but may be a const.
+    pub fn namespace(&self, path: &Path, written: Namespace) -> Namespace {
+        let found = |ns| self.try_resolve(OWN, path, ns).res;
+        let is_const = |res: &Res| matches!(*res, Res::Item(def) if def.unit != LIBRARY && matches!(self.item(def).kind, ItemKind::Const { .. }));
+        let is_no_type = |res: Res| matches!(res, Res::Outside(_)) || is_const(&res);
+        if may_be_const(path, written) && is_no_type(found(written)) && is_const(&found(Namespace::Value)) {
+            return Namespace::Value;
+        }
+        written
     }
 
     /// As [`Program::try_resolve`], for the paths that were checked when their unit was declared.
@@ -376,6 +387,12 @@ impl<'a> Program<'a> {
         }
         if sealed && globs.is_empty() { Visible::No } else { Visible::Maybe }
     }
+}
+
+/// Whether what is written as a type is one name, in the style of a const's.
+pub fn may_be_const(path: &Path, written: Namespace) -> bool {
+    written == Namespace::Type
+        && matches!(&path.segments[..], [only] if !only.name.bytes().any(|byte| byte.is_ascii_lowercase()))
 }
 
 fn outside(path: &[&str]) -> Res {

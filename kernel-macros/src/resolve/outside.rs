@@ -31,8 +31,8 @@ const FUNCTIONS: [(&str, &[&str]); 5] = [
     ("runtime::warp", &["shuffle", "shuffle_xor", "shuffle_up", "shuffle_down", "ballot"]),
 ];
 
-const TYPE_MODULES: [&str; 7] =
-    ["core::cmp", "core::ops", "core::num", "core::marker", "core::mem", "core::fmt", "core::hash"];
+const TYPE_MODULES: [&str; 6] =
+    ["core::cmp", "core::ops", "core::num", "core::marker", "core::mem", "core::fmt"];
 
 impl Program<'_> {
     pub(super) fn leave(&self, unit: u32, outside: Outside, ns: Namespace) -> Resolved {
@@ -104,6 +104,7 @@ impl Program<'_> {
             (Namespace::Value, false) => {
                 FUNCTIONS.iter().find(|f| f.1.contains(&first)).and_then(|f| in_module(f.0))
             }
+            _ if first == "Hash" => in_module("core::hash"),
             _ if matches!(first, "Sum" | "Product") => in_module("core::iter"),
             _ if matches!(first, "Less" | "Equal" | "Greater") => in_module("core::cmp::Ordering"),
             _ => TYPE_MODULES

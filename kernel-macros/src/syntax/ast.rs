@@ -193,7 +193,11 @@ data! {
         Value(u128),
         /// Any other expression there.
         Const(ItemId),
-        /// `dyn Trait` or a function pointer.
+        /// A function pointer: the tuple of its parameters, and its result.
+        FnPtr(Box<Type>, Box<Type>),
+        /// What `Item: Bound` binds an associated type to.
+        Bounded(Vec<Path>),
+        /// `dyn Trait`.
         Dynamic(Node),
     }
 

@@ -34,6 +34,22 @@ impl<'a> Program<'a> {
         })
     }
 
+    /// The type behind an `impl Trait` result. For a trait's method, that is what the impl's has in its place.
+    pub(super) fn revealed(&self, opaque: Def, args: &[Ty], site: Site) -> Result<Ty> {
+        let function = self.parent(opaque).expect("an opaque type has a function");
+        let normal = args.iter().map(|arg| self.normal(arg, site)).collect::<Result<_>>()?;
+        match self.instance(function, normal, site)? {
+            Instance::Item(method, args) if method != function => {
+                let given = self.normal(&self.signature(method)?.result.subst(&args), site)?;
+                counterpart(opaque, &self.signature(function)?.result, &given).ok_or_else(|| {
+                    let message = "device code cannot nest `impl Trait` in the result of a trait's method";
+                    self.site(opaque).refuse(message, "name the inner type, or use an associated type")
+                })
+            }
+            _ => Ok(self.hidden_type(opaque)?.subst(args)),
+        }
+    }
+
     pub fn is_copy(&self, ty: &Ty, site: Site) -> bool {
         self.concrete(site).might(&ty.wrap(Head::Trait(self.library("core::marker::Copy"))))
     }
@@ -74,6 +90,15 @@ impl<'a> Program<'a> {
             None => Instance::Item(def, args),
         })
     }
+}
+
+/// The part of `given` that stands where `declared` has `opaque`.
+fn counterpart(opaque: Def, declared: &Ty, given: &Ty) -> Option<Ty> {
+    if declared.head == Head::Opaque(opaque) {
+        return Some(given.clone());
+    }
+    let mut parts = declared.args.iter().zip(&given.args).filter(|_| declared.head == given.head);
+    parts.find_map(|(declared, given)| counterpart(opaque, declared, given))
 }
 
 impl Solver<'_, '_> {

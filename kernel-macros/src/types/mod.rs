@@ -61,6 +61,8 @@ pub enum Head {
     Constructor(Def, u32),
     /// The tuple of its parameters, its result, then the generic arguments of the item that it is in.
     Closure(Def, u32),
+    /// The tuple of its parameters, and its result.
+    FnPtr,
     Param(u32),
     Var(u32),
     /// An associated type of a trait, with the trait's arguments.
@@ -164,6 +166,11 @@ impl Ty {
 
     pub fn is_pointer(&self) -> bool {
         matches!(self.head, Head::Ref(_) | Head::Ptr(_))
+    }
+
+    /// Whether it is one function or closure, which can become a function pointer.
+    pub fn is_function(&self) -> bool {
+        matches!(self.head, Head::Fn(_) | Head::Constructor(..) | Head::Closure(..))
     }
 
     pub fn is_unsized(&self) -> bool {

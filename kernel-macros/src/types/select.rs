@@ -73,7 +73,7 @@ impl Solver<'_, '_> {
         let value = match alias.head {
             _ if alias.has_error() => Ty::leaf(Head::Error),
             Head::Opaque(_) if alias.has_var() => return Ok(Outcome::Stalled),
-            Head::Opaque(def) => program.hidden_type(def)?.subst(&alias.args),
+            Head::Opaque(def) => program.revealed(def, &alias.args, self.site)?,
             Head::Projection(member) => {
                 let of = program.parent(member).expect("an associated type has a trait");
                 let predicate = Ty::new(Head::Trait(of), alias.args.clone());
@@ -189,7 +189,8 @@ impl Solver<'_, '_> {
             }
         }
         // The library's impl for all numbers is no stand-in for an operator of the user's that we cannot see.
-        let is_foreign = matches!((ty.head, &found[..]), (Head::Adt(adt), [def]) if adt.unit != LIBRARY && def.unit == LIBRARY);
+        let is_users = matches!(ty.head, Head::Adt(adt) if adt.unit != LIBRARY) || ty.head == Head::FnPtr;
+        let is_foreign = is_users && matches!(found[..], [def] if def.unit == LIBRARY);
         if found.len() > 1 || is_foreign {
             found.retain(|&def| self.may_hold(|this| this.confirm(predicate, Choice::Impl(def)).is_ok()));
         }
@@ -231,9 +232,7 @@ impl Solver<'_, '_> {
             ("Clone" | "Copy", Head::Adt(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_)) => None,
             ("Clone" | "Copy", _) => holds(true),
             ("Fn" | "FnMut" | "FnOnce", Head::Ref(_)) => each(&ty.args),
-            ("Fn" | "FnMut" | "FnOnce", Head::Fn(_) | Head::Constructor(..) | Head::Closure(..)) => {
-                holds(true)
-            }
+            ("Fn" | "FnMut" | "FnOnce", head) if head == Head::FnPtr || ty.is_function() => holds(true),
             // Most impls in the library are bounded by one of these, so they are worth knowing by heart.
             ("Number" | "Int" | "Real", head) if !need_members => {
                 let kind = match head {
@@ -278,10 +277,10 @@ impl Solver<'_, '_> {
         }
     }
 
-    /// The signature of a function, constructor or closure type.
+    /// The signature of a function, constructor, closure or function pointer.
     pub fn callable(&mut self, ty: &Ty) -> Result<Option<Signature>> {
         let (params, result): (Vec<Ty>, _) = match ty.head {
-            Head::Closure(..) => {
+            Head::Closure(..) | Head::FnPtr => {
                 return Ok(Some(Signature { params: ty.args[0].args.clone(), result: ty.args[1].clone() }));
             }
             Head::Fn(def) => {

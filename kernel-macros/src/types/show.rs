@@ -26,6 +26,7 @@ impl Program<'_> {
             Head::Adt(def) => generic(def, 0),
             Head::Fn(def) | Head::Constructor(def, _) => format!("fn {}", self.name(def)),
             Head::Closure(..) => "{closure}".into(),
+            Head::FnPtr => format!("fn{} -> {}", arg(0).replace(",)", ")"), arg(1)),
             Head::Param(_) | Head::Var(_) | Head::Error => "_".into(),
             Head::Projection(def) => format!("{}::{}", arg(0), self.name(def)),
             Head::Opaque(_) => "impl Trait".into(),

@@ -74,7 +74,8 @@ impl Written<'_, '_> {
                 let def = self.owner.sibling(*item);
                 Ty::new(Head::Opaque(def), Ty::params(self.program.arity(def)))
             }
-            Type::Value(_) | Type::Const(_) => {
+            Type::FnPtr(params, result) => Ty::new(Head::FnPtr, vec![self.ty(params)?, self.ty(result)?]),
+            Type::Value(_) | Type::Const(_) | Type::Bounded(_) => {
                 return Err(self.program.site(self.owner).puzzle("expected a type"));
             }
             Type::Dynamic(node) => return Err(self.site(*node).fail(Kind::Echo)),
@@ -222,7 +223,12 @@ impl Written<'_, '_> {
             let projection = self.program.associated(&predicate, name)?;
             let projection =
                 projection.ok_or_else(|| self.site(path.node).puzzle(format!("no type `{name}`")))?;
-            predicates.push(Ty::new(Head::Equals, vec![projection, self.ty(value)?]));
+            match value {
+                Type::Bounded(bounds) => {
+                    bounds.iter().try_for_each(|bound| self.bound(projection.clone(), bound, predicates))?
+                }
+                _ => predicates.push(Ty::new(Head::Equals, vec![projection, self.ty(value)?])),
+            }
         }
         Ok(())
     }

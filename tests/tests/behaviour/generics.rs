@@ -176,3 +176,41 @@ fn instances_may_be_integers_and_flags() -> Result<()> {
     assert_eq!((narrow.to_vec()?, wide.to_vec()?), (vec![144], vec![200]));
     Ok(())
 }
+
+#[device]
+const WIDTH: usize = 3;
+
+#[device]
+mod rows {
+    use super::WIDTH;
+
+    const STEP: i32 = -2;
+
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    pub struct Row<const N: usize>(pub [i32; N]);
+
+    pub fn scaled<const BY: i32>(value: i32) -> i32 {
+        value * BY
+    }
+
+    pub fn last(row: Row<WIDTH>) -> i32 {
+        scaled::<STEP>(row.0[WIDTH - 1])
+    }
+}
+
+#[test]
+fn consts_are_arguments_without_braces() -> Result<()> {
+    #[kernel]
+    fn lasts(rows: &[rows::Row<WIDTH>], out: &mut [i32]) {
+        const TEN: i32 = 10;
+        for i in grid_stride(out.len()) {
+            out[i] = rows::scaled::<TEN>(rows::last(rows[i])) + rows[i].0.first_chunk::<WIDTH>().unwrap()[0];
+        }
+    }
+    let dev = test_device();
+    let mut out = dev.zeros(1)?;
+    lasts::launch(&dev, 1, &dev.upload(&[rows::Row([1, 2, 3])])?, &mut out)?;
+    assert_eq!(out.to_vec()?, [-59]);
+    Ok(())
+}

@@ -12,6 +12,7 @@ same_as_host! {
     through_branches(u64, bool) -> [u64; 3];
     casts_guide_literals(u32, bool) -> [u64; 4];
     through_closures(u8, f32) -> [f32; 3];
+    coercions_of_associated_types(u32, bool) -> [u8; 8];
     indices_are_usize([u8; 4], bool) -> [u64; 2];
 }
 
@@ -101,4 +102,15 @@ fn indices_are_usize(bytes: [u8; 4], flag: bool) -> [u64; 2] {
     let at = if flag { 1 } else { 3 };
     let below_zero = at - 4;
     [bytes[at].into(), below_zero as u64 >> 8]
+}
+
+#[device]
+fn coercions_of_associated_types(word: u32, which: bool) -> [u8; 8] {
+    let mut bytes = [0; 8];
+    bytes[..4].copy_from_slice(&word.to_be_bytes());
+    let rows = [[1, 2], [3, 4]];
+    let row: &[u8] = if which { &rows.into_iter().last().unwrap() } else { &bytes[..2] };
+    let (wide, _): (&[u8], u8) = (&(word as f32).to_le_bytes(), 0);
+    (bytes[4], bytes[5], bytes[6]) = (row[1], wide[3], (&word.to_le_bytes() as &[u8]).len() as u8);
+    bytes
 }

@@ -11,6 +11,7 @@ same_as_host! {
     enums_with_data([u8; 6], i32) -> i32;
     variants_share_their_scalars([u8; 6], i32) -> [i32; 6];
     discriminants(u8, bool) -> [i32; 3];
+    enums_as_their_integers(u8, bool) -> [i32; 3];
     derived_comparisons([u8; 2], [u8; 2]) -> [bool; 6];
     derived_comparisons_with_nan(f32, f32) -> [bool; 4];
     derived_defaults(u8, bool) -> [u32; 3];
@@ -264,4 +265,21 @@ fn variants_share_their_scalars(steps: [u8; 6], seed: i32) -> [i32; 6] {
         }
         seen
     })
+}
+
+#[device]
+fn enums_as_their_integers(which: u8, _: bool) -> [i32; 3] {
+    #[derive(Clone, Copy)]
+    #[repr(i16)]
+    #[allow(dead_code, reason = "`transmute` makes them")]
+    enum Code {
+        Low = -300,
+        Next,
+        High = Self::Next as i16 + 306,
+    }
+    // SAFETY: each of the three is a discriminant.
+    let code = unsafe { core::mem::transmute::<i16, Code>([7, -299, -300][usize::from(which % 3)]) };
+    // SAFETY: any two bytes are an array of them.
+    let bytes = unsafe { core::mem::transmute::<Code, [u8; 2]>(code) };
+    [code as i32, bytes[1].into(), size_of::<Code>() as i32]
 }

@@ -131,5 +131,9 @@ cases! {
     (s % t).0;
     NonZero::new(a).map(|a| (a.get(), a.leading_zeros(), a.trailing_zeros()));
     NonZeroU32::new(n).map(|n| (a as u32 / n, a as u32 % n, n.ilog2(), n.is_power_of_two()));
+    { let mut z = &x * &y - &x; z ^= &y; (z.0, [x, y].iter().sum::<Wrapping<i32>>().0, [Saturating(n); 2].iter().product::<Saturating<u32>>().0) };
+    (s.abs().0, s.pow(n).0, s.rotate_left(n).0, Saturating::<i8>::MIN.0);
+    NonZero::try_from(a).ok().map(|a| (i32::from(a.wrapping_abs()), a.unsigned_abs().get(), a.checked_neg().map(NonZero::get)));
+    NonZeroU32::new(n).map(|n| { let mut q = a as u32; q /= n; (q, n.saturating_add(q).get(), n.checked_mul(n).map(u32::from)) });
     (NonZeroU32::MIN.get(), NonZeroU32::MAX.get(), NonZero::<i8>::MIN.get(), NonZeroU32::BITS);
 }

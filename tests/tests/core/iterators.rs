@@ -85,6 +85,14 @@ cases! {
     (all().enumerate().min_by(|p, q| p.1.cmp(&q.1)), all().enumerate().max_by(|p, q| p.1.cmp(&q.1)));
     (s.iter().cmp(t), s.iter().rev().partial_cmp(t), s.iter().eq(t), s.iter().ne(t));
     [s.iter().lt(t), s.iter().le(t), s.iter().gt(t), s.iter().ge(t)];
+    {
+        struct Mixed(u64);
+        impl FromIterator<i32> for Mixed {
+            fn from_iter<I: IntoIterator<Item = i32>>(iter: I) -> Self { Mixed(items(iter)) }
+        }
+        all().map(|x| (x < 5).then_some(x)).collect::<Option<Mixed>>().map(|mixed| mixed.0)
+    };
+    (ends(core::iter::repeat(1).take(s.len()), 5), hints(core::iter::once_with(|| t.len())));
     (all().is_sorted(), all().is_sorted_by(|a, b| a != b), all().is_sorted_by_key(|x| x / 4));
 }
 

@@ -82,3 +82,20 @@ cases! {
         (s.binary_search(&wanted), s.binary_search_by_key(&wanted, |x| x * 2), s.partition_point(|x| *x < wanted))
     };
 }
+
+cases! {
+    splitting(v: [i32; 6], m: usize, n: usize) in crate::inputs::sequences::<6>(), {
+        let mut text = v.map(|x| b"  \ta1 a,,"[(x + 3) as usize]);
+        let mut s = &mut v[..m.min(6)];
+        let cuts = |x: &i32| *x > 1;
+    } =>
+    (ends(s.split(cuts), n), ends(s.rsplit_mut(cuts), n));
+    (ends(s.split_inclusive(cuts), n), ends(s.chunk_by_mut(|a, b| a <= b), n));
+    (hints(s.splitn(n, cuts)), hints(s.rsplitn_mut(n, cuts)));
+    (ends(s.rchunks_exact(n), m), s.rchunks_exact_mut(n).into_remainder());
+    (s.split_off_first_mut(), s.split_off_last_mut(), s);
+    (text[..m.min(6)].trim_ascii(), text.strip_prefix(b" "), text.strip_suffix(&text[n.min(6)..]));
+    { let [a, b] = s.get_disjoint_mut([1, n]).unwrap(); (*a, *b) };
+    s.get_disjoint_mut([2..=3, n..=1]).map(|[a, b]| (a, b)).ok();
+    (s.first().as_slice(), size_of_val(s), size_of_val(&text));
+}

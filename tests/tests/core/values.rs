@@ -160,5 +160,16 @@ cases! {
     u32::from_le_bytes((a as u64).to_be_bytes()[4..].try_into().unwrap());
     { let total: i32 = v.iter().map(|x| x * 2).sum(); (total, 1.max(a), a.pow(2), (0..3).map(|i| v[i]).max()) };
     v.iter().map(|&x| x as f32).enumerate().max_by(|p, q| p.1.partial_cmp(&q.1).unwrap()).map(|(i, _)| i);
+    {
+        use core::hash::Hasher;
+        struct Mixer(u64);
+        impl Hasher for Mixer {
+            fn finish(&self) -> u64 { self.0 }
+            fn write(&mut self, bytes: &[u8]) { self.0 = bytes.digest(self.0) }
+        }
+        let mut mixer = Mixer(1);
+        mixer.write_i16(a as i16);
+        mixer.finish()
+    };
     { let mut w = v.map(|x| x as f32); w.sort_by(f32::total_cmp); w };
 }

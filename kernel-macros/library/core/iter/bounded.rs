@@ -151,6 +151,24 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {}
 
+/// What repeats has no length, but is the same from either end.
+macro_rules! endless {
+    ($([$($generics:tt)*] $source:ty;)*) => {$(
+        impl<$($generics)*> DoubleEndedIterator for Take<$source> {
+            fn next_back(&mut self) -> Option<T> {
+                self.next()
+            }
+        }
+
+        impl<$($generics)*> ExactSizeIterator for Take<$source> {}
+    )*};
+}
+
+endless! {
+    [T: Clone] core::iter::Repeat<T>;
+    [T, F: FnMut() -> T] core::iter::RepeatWith<F>;
+}
+
 #[derive(Clone)]
 pub struct StepBy<I> {
     iter: I,

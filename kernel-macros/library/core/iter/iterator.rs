@@ -247,6 +247,10 @@ pub trait Iterator {
         R::from_output(())
     }
 
+    fn collect<B: FromIterator<Self::Item>>(self) -> B {
+        B::from_iter(self)
+    }
+
     fn sum<S: Sum<Self::Item>>(self) -> S {
         S::sum(self)
     }

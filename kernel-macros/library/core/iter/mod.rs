@@ -1,6 +1,7 @@
 //! Iterators, and the traits beside `Iterator` itself.
 
 mod bounded;
+mod collecting;
 mod combining;
 mod iterator;
 mod mapping;
@@ -9,17 +10,17 @@ mod selecting;
 mod sources;
 
 pub use self::bounded::{Rev, Skip, StepBy, Take};
+pub use self::collecting::{Extend, FromIterator, Product, Sum};
 pub use self::combining::{Chain, Cycle, FlatMap, Flatten, Zip, chain, zip};
 pub use self::iterator::Iterator;
 pub use self::mapping::{Cloned, Copied, Enumerate, Inspect, Map};
 pub use self::selecting::{Filter, FilterMap, Fuse, MapWhile, Peekable, Scan, SkipWhile, TakeWhile};
 pub use self::sources::{
-    Empty, FromFn, Once, Repeat, RepeatN, RepeatWith, Successors, empty, from_fn, once, repeat, repeat_n,
-    repeat_with, successors,
+    Empty, FromFn, Once, OnceWith, Repeat, RepeatN, RepeatWith, Successors, empty, from_fn, once, once_with,
+    repeat, repeat_n, repeat_with, successors,
 };
 
 use core::ops::{FromResidual, Try};
-use lang::Number;
 
 pub trait IntoIterator {
     type Item;
@@ -119,57 +120,4 @@ impl<I: ExactSizeIterator> ExactSizeIterator for &mut I {
     fn len(&self) -> usize {
         I::len(&**self)
     }
-}
-
-macro_rules! accumulators {
-    ($($name:ident $method:ident $start:ident $op:tt;)*) => {$(
-        pub trait $name<A = Self> {
-            fn $method<I: Iterator<Item = A>>(iter: I) -> Self;
-        }
-
-        impl<T: Number> $name<T> for T {
-            fn $method<I: Iterator<Item = T>>(mut iter: I) -> T {
-                let mut total = T::$start;
-                while let Some(item) = iter.next() {
-                    total = total $op item;
-                }
-                total
-            }
-        }
-
-        impl<'a, T: Number> $name<&'a T> for T {
-            fn $method<I: Iterator<Item = &'a T>>(mut iter: I) -> T {
-                let mut total = T::$start;
-                while let Some(item) = iter.next() {
-                    total = total $op *item;
-                }
-                total
-            }
-        }
-
-        impl<T: $name<U>, U> $name<Option<U>> for Option<T> {
-            fn $method<I: Iterator<Item = Option<U>>>(iter: I) -> Option<T> {
-                <Result<T, ()> as $name<Result<U, ()>>>::$method(iter.map(|item| item.ok_or(()))).ok()
-            }
-        }
-
-        impl<T: $name<U>, U, E> $name<Result<U, E>> for Result<T, E> {
-            fn $method<I: Iterator<Item = Result<U, E>>>(iter: I) -> Result<T, E> {
-                let mut failure: Option<E> = None;
-                let total = <T as $name<U>>::$method(iter.map_while(|item| match item {
-                    Ok(value) => Some(value),
-                    Err(error) => {
-                        failure = Some(error);
-                        None
-                    }
-                }));
-                if let Some(error) = failure { Err(error) } else { Ok(total) }
-            }
-        }
-    )*};
-}
-
-accumulators! {
-    Sum sum EMPTY_SUM +;
-    Product product ONE *;
 }

@@ -39,6 +39,25 @@ pub fn once<T>(value: T) -> Once<T> {
 }
 
 #[derive(Clone)]
+pub struct OnceWith<F>(Option<F>);
+
+pub fn once_with<T, F: FnOnce() -> T>(f: F) -> OnceWith<F> {
+    OnceWith(Some(f))
+}
+
+impl<T, F: FnOnce() -> T> Iterator for OnceWith<F> {
+    type Item = T;
+
+    fn next(&mut self) -> Option<T> {
+        self.0.take().map(|f| f())
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.iter().size_hint()
+    }
+}
+
+#[derive(Clone)]
 pub struct Repeat<T>(T);
 
 pub fn repeat<T: Clone>(value: T) -> Repeat<T> {

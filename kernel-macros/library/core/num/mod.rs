@@ -2,11 +2,16 @@
 
 mod float;
 mod int;
+mod nonzero;
 mod overflow;
 mod transcendental;
 mod wrappers;
 
-pub use self::wrappers::{NonZero, Saturating, Wrapping};
+pub use self::nonzero::{
+    NonZero, NonZeroI8, NonZeroI16, NonZeroI32, NonZeroI64, NonZeroI128, NonZeroIsize, NonZeroU8, NonZeroU16,
+    NonZeroU32, NonZeroU64, NonZeroU128, NonZeroUsize,
+};
+pub use self::wrappers::{Saturating, Wrapping};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TryFromIntError(pub ());
@@ -19,16 +24,3 @@ pub enum FpCategory {
     Subnormal,
     Normal,
 }
-
-pub type NonZeroU8 = NonZero<u8>;
-pub type NonZeroU16 = NonZero<u16>;
-pub type NonZeroU32 = NonZero<u32>;
-pub type NonZeroU64 = NonZero<u64>;
-pub type NonZeroU128 = NonZero<u128>;
-pub type NonZeroUsize = NonZero<usize>;
-pub type NonZeroI8 = NonZero<i8>;
-pub type NonZeroI16 = NonZero<i16>;
-pub type NonZeroI32 = NonZero<i32>;
-pub type NonZeroI64 = NonZero<i64>;
-pub type NonZeroI128 = NonZero<i128>;
-pub type NonZeroIsize = NonZero<isize>;

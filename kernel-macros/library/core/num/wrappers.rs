@@ -1,11 +1,12 @@
-//! `Wrapping`, `Saturating` and `NonZero`.
+//! `Wrapping` and `Saturating`.
 
+use core::convert::identity;
 use core::iter::{Product, Sum};
 use core::ops::{
     Add, AddAssign, BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Div, DivAssign, Mul,
     MulAssign, Neg, Not, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign, Sub, SubAssign,
 };
-use lang::{Int, Signed, Unsigned};
+use lang::{Int, Signed};
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Wrapping<T>(pub T);
@@ -13,28 +14,48 @@ pub struct Wrapping<T>(pub T);
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Saturating<T>(pub T);
 
+macro_rules! binary {
+    ($wrapper:ident, $name:ident $method:ident $apply:path: $left:ty, $right:ty) => {
+        impl<T: Int> $name<$right> for $left {
+            type Output = $wrapper<T>;
+
+            fn $method(self, rhs: $right) -> $wrapper<T> {
+                $wrapper($apply(self.0, rhs.0))
+            }
+        }
+    };
+}
+
+macro_rules! assigning {
+    ($wrapper:ident, $name:ident $method:ident $apply:path: |$rhs:ident: $right:ty| $value:expr) => {
+        impl<T: Int> $name<$right> for $wrapper<T> {
+            fn $method(&mut self, $rhs: $right) {
+                self.0 = $apply(self.0, $value);
+            }
+        }
+    };
+}
+
+macro_rules! total {
+    ($wrapper:ident, $name:ident $method:ident $op:tt $start:ident: $($item:ty),*) => {$(
+        impl<T: Int> $name<$item> for $wrapper<T> {
+            fn $method<I: Iterator<Item = $item>>(iter: I) -> Self {
+                iter.fold($wrapper(T::$start), |total, item| total $op item)
+            }
+        }
+    )*};
+}
+
 macro_rules! operators {
     ($wrapper:ident: $($name:ident $method:ident $assign:ident $assign_method:ident = $apply:path;)*) => {
         $(
-            impl<T: Int> $name for $wrapper<T> {
-                type Output = Self;
-
-                fn $method(self, rhs: Self) -> Self {
-                    $wrapper($apply(self.0, rhs.0))
-                }
-            }
-
-            impl<T: Int> $assign for $wrapper<T> {
-                fn $assign_method(&mut self, rhs: Self) {
-                    self.0 = $apply(self.0, rhs.0);
-                }
-            }
-
-            impl<T: Int> $assign<T> for $wrapper<T> {
-                fn $assign_method(&mut self, rhs: T) {
-                    self.0 = $apply(self.0, rhs);
-                }
-            }
+            binary!($wrapper, $name $method $apply: $wrapper<T>, $wrapper<T>);
+            binary!($wrapper, $name $method $apply: $wrapper<T>, &$wrapper<T>);
+            binary!($wrapper, $name $method $apply: &$wrapper<T>, $wrapper<T>);
+            binary!($wrapper, $name $method $apply: &$wrapper<T>, &$wrapper<T>);
+            assigning!($wrapper, $assign $assign_method $apply: |rhs: $wrapper<T>| rhs.0);
+            assigning!($wrapper, $assign $assign_method $apply: |rhs: &$wrapper<T>| rhs.0);
+            assigning!($wrapper, $assign $assign_method $apply: |rhs: T| rhs);
         )*
 
         impl<T: Int> Not for $wrapper<T> {
@@ -44,6 +65,9 @@ macro_rules! operators {
                 $wrapper(!self.0)
             }
         }
+
+        total!($wrapper, Sum sum + ZERO: $wrapper<T>, &$wrapper<T>);
+        total!($wrapper, Product product * ONE: $wrapper<T>, &$wrapper<T>);
     };
 }
 
@@ -116,67 +140,44 @@ impl<T: Int> Wrapping<T> {
     }
 }
 
-impl<T: Int> Sum for Wrapping<T> {
-    fn sum<I: Iterator<Item = Self>>(iter: I) -> Self {
-        Wrapping(iter.fold(T::ZERO, |total, item| total + item.0))
-    }
-}
-
-impl<T: Int> Product for Wrapping<T> {
-    fn product<I: Iterator<Item = Self>>(iter: I) -> Self {
-        Wrapping(iter.fold(T::ONE, |total, item| total * item.0))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct NonZero<T>(T);
-
-impl<T: Int> NonZero<T> {
-    pub const BITS: u32 = T::BITS;
-    pub const MIN: Self = NonZero(if T::SIGNED { T::MIN } else { T::ONE });
-    pub const MAX: Self = NonZero(T::MAX);
-
-    pub fn new(value: T) -> Option<Self> {
-        if value == 0 { None } else { Some(NonZero(value)) }
-    }
-
-    pub unsafe fn new_unchecked(value: T) -> Self {
-        NonZero(value)
-    }
-
-    pub fn get(self) -> T {
-        self.0
-    }
-
-    pub fn leading_zeros(self) -> u32 {
-        self.0.leading_zeros()
-    }
-
-    pub fn trailing_zeros(self) -> u32 {
-        self.0.trailing_zeros()
-    }
-}
-
-impl<T: Unsigned> NonZero<T> {
-    pub fn ilog2(self) -> u32 {
-        self.0.ilog2()
-    }
-
-    pub fn is_power_of_two(self) -> bool {
-        self.0.is_power_of_two()
-    }
-}
-
-macro_rules! divisions {
-    ($($name:ident $method:ident)*) => {$(
-        impl<T: Unsigned> $name<NonZero<T>> for T {
-            type Output = T;
-
-            fn $method(self, rhs: NonZero<T>) -> T {
-                intrinsics::$method(self, rhs.0)
-            }
+/// Methods of the number inside.
+macro_rules! forward {
+    ($($name:ident($($arg:ident)?) -> $result:ty = $wrap:path;)*) => {$(
+        pub fn $name(self $(, $arg: u32)?) -> $result {
+            $wrap(self.0.$name($($arg)?))
         }
     )*};
 }
 
-divisions!(Div div Rem rem);
+impl<T: Int> Saturating<T> {
+    pub const MIN: Self = Saturating(T::MIN);
+    pub const MAX: Self = Saturating(T::MAX);
+    pub const BITS: u32 = T::BITS;
+
+    forward! {
+        count_ones() -> u32 = identity;
+        count_zeros() -> u32 = identity;
+        leading_zeros() -> u32 = identity;
+        trailing_zeros() -> u32 = identity;
+        rotate_left(amount) -> Self = Saturating;
+        rotate_right(amount) -> Self = Saturating;
+        swap_bytes() -> Self = Saturating;
+        reverse_bits() -> Self = Saturating;
+    }
+
+    pub fn pow(self, exponent: u32) -> Self {
+        Saturating(self.0.saturating_pow(exponent))
+    }
+}
+
+impl<T: Signed> Saturating<T> {
+    forward! {
+        signum() -> Self = Saturating;
+        is_positive() -> bool = identity;
+        is_negative() -> bool = identity;
+    }
+
+    pub fn abs(self) -> Self {
+        Saturating(self.0.saturating_abs())
+    }
+}

@@ -73,6 +73,30 @@ pub enum Bound<T> {
     Unbounded,
 }
 
+impl<T> Bound<T> {
+    pub fn as_ref(&self) -> Bound<&T> {
+        match self {
+            Included(value) => Included(value),
+            Excluded(value) => Excluded(value),
+            Unbounded => Unbounded,
+        }
+    }
+
+    pub fn map<U, F: FnOnce(T) -> U>(self, f: F) -> Bound<U> {
+        match self {
+            Included(value) => Included(f(value)),
+            Excluded(value) => Excluded(f(value)),
+            Unbounded => Unbounded,
+        }
+    }
+}
+
+impl<T: Clone> Bound<&T> {
+    pub fn cloned(self) -> Bound<T> {
+        self.map(<T as Clone>::clone)
+    }
+}
+
 pub trait RangeBounds<T> {
     fn start_bound(&self) -> Bound<&T>;
 

@@ -82,7 +82,58 @@ impl<T, I: SliceIndex<[T]>> IndexMut<I> for [T] {
     }
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum GetDisjointMutError {
+    IndexOutOfBounds,
+    OverlappingIndices,
+}
+
+pub trait GetDisjointMutIndex: Clone {
+    fn __is_valid(&self, len: usize) -> bool;
+
+    fn __overlaps(&self, other: &Self) -> bool;
+}
+
+macro_rules! disjoint {
+    ($($ty:ty: |$a:ident, $len:ident, $b:ident| $valid:expr, $overlaps:expr;)*) => {$(
+        impl GetDisjointMutIndex for $ty {
+            fn __is_valid(&self, $len: usize) -> bool {
+                let $a = self;
+                $valid
+            }
+
+            fn __overlaps(&self, $b: &Self) -> bool {
+                let $a = self;
+                $overlaps
+            }
+        }
+    )*};
+}
+
+disjoint! {
+    usize: |a, len, b| *a < len, *a == *b;
+    Range<usize>: |a, len, b| (a.start <= a.end) & (a.end <= len), (a.start < b.end) & (b.start < a.end);
+    RangeInclusive<usize>: |a, len, b| (a.start <= a.end) & (a.end < len), (a.start <= b.end) & (b.start <= a.end);
+}
+
 impl<T> [T] {
+    pub fn get_disjoint_mut<I: GetDisjointMutIndex + SliceIndex<[T]>, const N: usize>(
+        &mut self,
+        indices: [I; N],
+    ) -> Result<[&mut I::Output; N], GetDisjointMutError> {
+        for i in 0..N {
+            if !indices[i].__is_valid(self.len()) {
+                return Err(GetDisjointMutError::IndexOutOfBounds);
+            }
+            for earlier in 0..i {
+                if indices[i].__overlaps(&indices[earlier]) {
+                    return Err(GetDisjointMutError::OverlappingIndices);
+                }
+            }
+        }
+        Ok(indices.map(|index| &mut *index.__unchecked(self)))
+    }
+
     pub fn get<I: SliceIndex<[T]>>(&self, index: I) -> Option<&I::Output> {
         if index.__fits(self) { Some(&*index.__unchecked(self)) } else { None }
     }

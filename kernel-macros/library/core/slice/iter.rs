@@ -184,6 +184,12 @@ pieces! {
 }
 
 pieces! {
+    "chunk size must be non-zero",
+    |slice, size, i| intrinsics::div(slice.len(), size), part(slice, slice.len() - (i + 1) * size, size);
+    [] RChunksExact rchunks_exact [mut] RChunksExactMut rchunks_exact_mut
+}
+
+pieces! {
     "window size must be non-zero",
     |slice, size, i| slice.len().saturating_sub(size - 1), part(slice, i, size);
     [] Windows windows
@@ -203,6 +209,18 @@ impl<'a, T> ChunksExact<'a, T> {
 impl<'a, T> ChunksExactMut<'a, T> {
     pub fn into_remainder(self) -> &'a mut [T] {
         ending_at(self.slice, self.slice.len(), self.slice.len() % self.size)
+    }
+}
+
+impl<'a, T> RChunksExact<'a, T> {
+    pub fn remainder(&self) -> &'a [T] {
+        part(self.slice, 0, self.slice.len() % self.size)
+    }
+}
+
+impl<'a, T> RChunksExactMut<'a, T> {
+    pub fn into_remainder(self) -> &'a mut [T] {
+        part(self.slice, 0, self.slice.len() % self.size)
     }
 }
 

@@ -2,14 +2,21 @@
 //!
 //! Other threads may change the elements at any time, so no access here depends on them to stay in bounds.
 
+mod ascii;
 mod index;
 pub mod iter;
 mod order;
 mod parts;
+mod splitting;
 
-pub use self::index::SliceIndex;
+pub use self::index::{GetDisjointMutError, SliceIndex};
 pub use self::iter::{
-    ArrayWindows, Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks, RChunksMut, Windows,
+    ArrayWindows, Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks, RChunksExact,
+    RChunksExactMut, RChunksMut, Windows,
+};
+pub use self::splitting::{
+    ChunkBy, ChunkByMut, RSplit, RSplitMut, RSplitN, RSplitNMut, Split, SplitInclusive, SplitInclusiveMut,
+    SplitMut, SplitN, SplitNMut,
 };
 
 use core::cmp::Ordering;
@@ -154,26 +161,18 @@ impl<T: PartialEq> [T] {
         prefix.len() <= self.len() && *prefix == *part(self, 0, prefix.len())
     }
 
+    pub fn strip_prefix<P: ?Sized + AsRef<[T]>>(&self, prefix: &P) -> Option<&[T]> {
+        let prefix = P::as_ref(prefix);
+        self.starts_with(prefix).then(|| &*part(self, prefix.len(), self.len() - prefix.len()))
+    }
+
+    pub fn strip_suffix<P: ?Sized + AsRef<[T]>>(&self, suffix: &P) -> Option<&[T]> {
+        let suffix = P::as_ref(suffix);
+        self.ends_with(suffix).then(|| &*part(self, 0, self.len() - suffix.len()))
+    }
+
     pub fn ends_with(&self, suffix: &[T]) -> bool {
         suffix.len() <= self.len() && *suffix == *part(self, self.len() - suffix.len(), suffix.len())
-    }
-}
-
-impl [u8] {
-    pub fn is_ascii(&self) -> bool {
-        self.iter().all(|byte| byte.is_ascii())
-    }
-
-    pub fn eq_ignore_ascii_case(&self, other: &[u8]) -> bool {
-        self.len() == other.len() && self.iter().zip(other).all(|(a, b)| a.eq_ignore_ascii_case(b))
-    }
-
-    pub fn make_ascii_uppercase(&mut self) {
-        self.iter_mut().for_each(|byte| byte.make_ascii_uppercase());
-    }
-
-    pub fn make_ascii_lowercase(&mut self) {
-        self.iter_mut().for_each(|byte| byte.make_ascii_lowercase());
     }
 }
 

@@ -11,7 +11,8 @@ macro_rules! parts {
     ([$($mut:tt)?] $first:ident $last:ident $split_first:ident $split_last:ident
      $split_at:ident $split_at_checked:ident $split_at_unchecked:ident
      $first_chunk:ident $last_chunk:ident $split_first_chunk:ident $split_last_chunk:ident
-     $as_array:ident $as_chunks:ident $as_rchunks:ident $as_chunks_unchecked:ident $as_flattened:ident) => {
+     $as_array:ident $as_chunks:ident $as_rchunks:ident $as_chunks_unchecked:ident $as_flattened:ident
+     $split_off_first:ident $split_off_last:ident) => {
         impl<T> [T] {
             pub fn $first(&$($mut)? self) -> Option<&$($mut)? T> {
                 if self.is_empty() { None } else { Some(&$($mut)? *element(self, 0)) }
@@ -29,6 +30,18 @@ macro_rules! parts {
             pub fn $split_last(&$($mut)? self) -> Option<(&$($mut)? T, &$($mut)? [T])> {
                 let Some(last) = <[T]>::$last(self) else { return None };
                 Some((last, &$($mut)? *part(self, 0, self.len() - 1)))
+            }
+
+            pub fn $split_off_first<'a>(self: &mut &'a $($mut)? Self) -> Option<&'a $($mut)? T> {
+                let (first, rest) = <[T]>::$split_first(*self)?;
+                *self = rest;
+                Some(first)
+            }
+
+            pub fn $split_off_last<'a>(self: &mut &'a $($mut)? Self) -> Option<&'a $($mut)? T> {
+                let (last, rest) = <[T]>::$split_last(*self)?;
+                *self = rest;
+                Some(last)
             }
 
             pub fn $split_at(&$($mut)? self, mid: usize) -> (&$($mut)? [T], &$($mut)? [T]) {
@@ -100,6 +113,7 @@ parts! {
     split_at split_at_checked split_at_unchecked
     first_chunk last_chunk split_first_chunk split_last_chunk
     as_array as_chunks as_rchunks as_chunks_unchecked as_flattened
+    split_off_first split_off_last
 }
 
 parts! {
@@ -107,4 +121,5 @@ parts! {
     split_at_mut split_at_mut_checked split_at_mut_unchecked
     first_chunk_mut last_chunk_mut split_first_chunk_mut split_last_chunk_mut
     as_mut_array as_chunks_mut as_rchunks_mut as_chunks_unchecked_mut as_flattened_mut
+    split_off_first_mut split_off_last_mut
 }

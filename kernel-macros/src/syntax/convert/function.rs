@@ -57,10 +57,7 @@ impl<'s> Converter<'s> {
         let mut generics = self.generics(&sig.generics);
         self.context.impl_trait = ImplTrait::Param(Vec::new());
         let params = sig.inputs.iter().map(|input| self.param_type(input)).collect();
-        // A trait's `impl Trait` result would be a hidden associated type.
-        let in_trait = self.context.params.first().is_some_and(|first| first == "Self");
-        let result_mode = if in_trait { ImplTrait::Refused } else { ImplTrait::Opaque(id) };
-        if let ImplTrait::Param(bounds) = replace(&mut self.context.impl_trait, result_mode) {
+        if let ImplTrait::Param(bounds) = replace(&mut self.context.impl_trait, ImplTrait::Opaque(id)) {
             let bounds =
                 bounds.into_iter().map(|(index, bound)| (bare(Start::Param(index), bound.node), bound));
             generics.bounds.extend(bounds);
@@ -68,7 +65,7 @@ impl<'s> Converter<'s> {
         let unnamed = || GenericParam { name: "impl Trait".into(), const_type: None, default: None };
         generics.params.resize_with(self.context.params.len() - generics.first as usize, unnamed);
         let result = self.return_type(&sig.output, Type::Tuple(Vec::new()));
-        self.context.impl_trait = ImplTrait::Refused;
+        self.context.impl_trait = ImplTrait::Invalid;
 
         let body = block.map(|block| {
             self.body(|this| {

@@ -153,7 +153,7 @@ impl<'s> Converter<'s> {
         self.scopes[self.scope as usize].imports.push(Import { name, path, private });
     }
 
-    fn inherited(&self) -> Generics {
+    pub(super) fn inherited(&self) -> Generics {
         Generics { first: self.context.params.len() as u32, ..Generics::default() }
     }
 

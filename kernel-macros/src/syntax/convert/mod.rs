@@ -97,8 +97,9 @@ struct Context {
 /// What `impl Trait` means where it stands.
 #[derive(Default)]
 enum ImplTrait {
+    /// rustc reports it.
     #[default]
-    Refused,
+    Invalid,
     /// A new parameter, whose bounds are collected here.
     Param(Vec<(u32, Path)>),
     /// An opaque type of this function.

@@ -35,7 +35,10 @@ impl<'s> Converter<'s> {
             syn::Type::Never(_) => Type::Never,
             syn::Type::Infer(_) => Type::Infer,
             syn::Type::ImplTrait(bounds) => self.impl_trait(bounds),
-            syn::Type::FnPtr(f) => self.dynamic(ty, f.fn_token.span, "fn(..)".into()),
+            syn::Type::FnPtr(f) => {
+                let params = Type::Tuple(f.inputs.iter().map(|input| self.ty(&input.ty)).collect());
+                Type::FnPtr(Box::new(params), Box::new(self.return_type(&f.output, Type::Tuple(Vec::new()))))
+            }
             syn::Type::TraitObject(object) => {
                 let first = object.bounds.iter().find_map(|bound| match bound {
                     syn::TypeParamBound::Trait(bound) => bound.path.segments.last(),
@@ -43,19 +46,15 @@ impl<'s> Converter<'s> {
                 });
                 let anchor = object.dyn_token.map_or_else(proc_macro2::Span::call_site, |token| token.span);
                 let text = first.map_or_else(|| "dyn".into(), |last| format!("dyn {}", last.ident));
-                self.dynamic(ty, anchor, text)
+                let node = self.node(ty, anchor);
+                self.runtime.push((node, "dynamic".into(), text));
+                Type::Dynamic(node)
             }
             _ => {
                 self.refuse(ty, "this type", "write the type out");
                 Type::Infer
             }
         }
-    }
-
-    fn dynamic(&mut self, ty: &'s syn::Type, anchor: proc_macro2::Span, text: String) -> Type {
-        let node = self.node(ty, anchor);
-        self.runtime.push((node, "dynamic".into(), text));
-        Type::Dynamic(node)
     }
 
     pub(super) fn return_type(&mut self, output: &'s syn::ReturnType, default: Type) -> Type {
@@ -74,16 +73,15 @@ impl<'s> Converter<'s> {
                 self.context.params.push(String::new());
                 bare(Start::Param(count), node)
             }
-            ImplTrait::Opaque(_) => {
-                let (id, generics) = (self.reserve(), Generics { first: count, ..Generics::default() });
-                self.define_part(id, node, generics, ItemKind::Opaque(bounds));
-                Type::Opaque(id)
-            }
-            ImplTrait::Refused => {
-                self.refuse(ty, "`impl Trait` in this position", "name the type, or use an associated type");
-                Type::Infer
-            }
+            ImplTrait::Opaque(_) => self.opaque(node, bounds),
+            ImplTrait::Invalid => Type::Infer,
         }
+    }
+
+    fn opaque(&mut self, node: Node, bounds: Vec<Path>) -> Type {
+        let (id, generics) = (self.reserve(), self.inherited());
+        self.define_part(id, node, generics, ItemKind::Opaque(bounds));
+        Type::Opaque(id)
     }
 
     /// An array's length or a const argument.
@@ -203,13 +201,20 @@ impl<'s> Converter<'s> {
     ) {
         for arg in &args.args {
             match arg {
-                syn::GenericArgument::Lifetime(_) => {}
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty(ty)),
                 syn::GenericArgument::Const(value) => segment.args.push(self.const_arg(value)),
                 syn::GenericArgument::AssocType(assoc) => {
                     segment.bindings.push((name(&assoc.ident), self.ty(&assoc.ty)))
                 }
-                _ => self.refuse(arg, "a bound inside generic arguments", "move it to a `where` clause"),
+                syn::GenericArgument::Constraint(bounded) => {
+                    let (node, bounds) = (self.node(arg, bounded.ident.span()), self.bounds(&bounded.bounds));
+                    // A result's bounds are known only through the opaque type that has them.
+                    let in_result = matches!(self.context.impl_trait, ImplTrait::Opaque(_));
+                    let ty = if in_result { self.opaque(node, bounds) } else { Type::Bounded(bounds) };
+                    segment.bindings.push((name(&bounded.ident), ty));
+                }
+                // A lifetime, or what stable Rust does not have.
+                _ => {}
             }
         }
     }

@@ -16,7 +16,7 @@ fn wide_pointers(a: &[u8], b: &[u8], out: &mut [bool]) {
 
 #[kernel]
 fn string_bytes(out: &mut [u8]) {
-    out[0] = unsafe { *("text" as *const str as *const u8) }; //~ a string's bytes
+    out[0] = unsafe { *("text" as *const str as *const u8) }; //~ has no address
 }
 
 #[kernel]

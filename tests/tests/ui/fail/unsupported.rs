@@ -23,8 +23,8 @@ fn trait_object(out: &mut [u32]) {
 
 #[kernel]
 fn function_pointer(out: &mut [u32]) {
-    let step: fn(u32) -> u32 = |value| value + 1; //~ dynamic dispatch
-    out[0] = step(1);
+    let step: fn(u32) -> u32 = |value| value + 1;
+    out[0] = (step == step).into(); //~ PartialEq
 }
 
 #[kernel]
@@ -79,24 +79,22 @@ trait Lend {
 #[repr(C, packed)] //~ packed
 struct Packed(u8, u32);
 
-#[device]
-fn first(mut values: impl Iterator<Item: Copy>) -> bool { //~ `where`
-    values.next().is_some()
-}
-
 #[kernel]
 fn c_string() {
     let _name = c"kernel"; //~ byte string
 }
 
 #[kernel]
-fn string_bytes(out: &mut [u8]) {
-    out[0] = "text".as_bytes()[0]; //~ as_bytes
+fn string_part(out: &mut [usize]) {
+    out[0] = "text"[1..].len(); //~ slice a string
 }
 
 #[kernel]
-fn string_comparison(out: &mut [bool]) {
-    out[0] = matches!("a", "b"); //~ compare strings
+fn recursion_through_a_pointer(out: &mut [u32]) {
+    fn again(value: u32) -> u32 {
+        (again as fn(u32) -> u32)(value) //~ cannot recurse
+    }
+    out[0] = again(1);
 }
 
 #[kernel]
@@ -119,9 +117,17 @@ mod counter {
     }
 }
 
-#[device]
-trait Source {
-    fn values(&self) -> impl Iterator<Item = u32>; //~ `impl Trait`
+#[kernel]
+fn nested_opaque(out: &mut [u32]) {
+    trait Source {
+        fn values(self) -> impl Iterator<Item = impl Into<u32>>; //~ nest `impl Trait`
+    }
+    impl Source for u32 {
+        fn values(self) -> impl Iterator<Item = impl Into<u32>> {
+            0..self
+        }
+    }
+    out[0] = 3.values().map(Into::<u32>::into).sum();
 }
 
 #[kernel]

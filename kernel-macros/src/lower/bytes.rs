@@ -1,0 +1,85 @@
+//! What a program can see of a value's bytes: its size, its alignment and `transmute`.
+
+use super::layout::{Layout, scalar_type};
+use super::place::Place;
+use super::{Lowerer, Val};
+use crate::failure::Result;
+use crate::types::{Head, Ty};
+use kernel_ir::intrinsic::Intrinsic;
+use kernel_ir::ir::{SlotSpace, Type, Value};
+use std::rc::Rc;
+
+impl Lowerer<'_, '_, '_> {
+    /// The integer that rustc keeps an enum as, if it has a `repr` of one and no fields.
+    fn as_integer(&self, ty: &Ty) -> Option<(Ty, Type)> {
+        let Head::Adt(def) = ty.head else { return None };
+        let adt = self.program.adt(def);
+        let is_bare = adt.align == 1 && adt.variants.iter().all(|variant| variant.fields.is_empty());
+        adt.discriminant.filter(|_| is_bare).map(|scalar| (Ty::scalar(scalar), scalar_type(scalar)))
+    }
+
+    /// The layout of a type whose size, or also whose `offsets`, a program is about to observe.
+    pub(super) fn rustc_layout(&self, ty: &Ty, offsets: bool) -> Result<Rc<Layout>> {
+        let layout = self.layout(&self.as_integer(ty).map_or_else(|| ty.clone(), |integer| integer.0))?;
+        if layout.same_size && (layout.same_offsets || !offsets) {
+            return Ok(layout);
+        }
+        let message =
+            format!("`{}` is laid out differently in device code than on the host", self.program.show(ty));
+        Err(self
+            .site
+            .refuse(message, "only numbers, arrays and `#[repr(C)]` structs of them have a promised layout"))
+    }
+
+    /// The size of what `reference`, which is to a `ty`, points to.
+    pub(super) fn size_behind(&mut self, ty: &Ty, reference: &[Value]) -> Result<Value> {
+        let is_slice = ty.head == Head::Slice;
+        let size = self.usize(self.rustc_layout(if is_slice { &ty.args[0] } else { ty }, false)?.size);
+        Ok(if is_slice { self.op(Intrinsic::Mul, &[reference[1], size], Type::U64) } else { size })
+    }
+
+    pub(super) fn transmute(&mut self, value: &Val, from: &Ty, to: &Ty) -> Result<Val> {
+        if let Some((integer, ty)) = self.as_integer(from) {
+            let bits = self.discriminant(&Place::holding(from.clone(), value.clone()), ty)?;
+            return self.transmute(&Val::one(bits), &integer, to);
+        }
+        if let Some((integer, ty)) = self.as_integer(to) {
+            let bits = self.transmute(value, from, &integer)?.values()[0];
+            return self.variant_with(to, bits, ty);
+        }
+        let (source, target) = (self.rustc_layout(from, true)?, self.rustc_layout(to, true)?);
+        if source.size != target.size {
+            return Err(self.site.puzzle("`transmute` between types of different sizes"));
+        }
+        let is_number = |ty: Type| ty.is_int() || ty.is_float();
+        match (source.scalars.as_deref(), target.scalars.as_deref()) {
+            (Some(have), Some(want)) if have == want => Ok(value.clone()),
+            (Some(&[(0, have)]), Some(&[(0, want)]))
+                if is_number(have) && is_number(want) && have.size() == want.size() =>
+            {
+                Ok(Val::one(self.op(Intrinsic::Bitcast, value.values(), want)))
+            }
+            _ => {
+                let address =
+                    self.slot(if source.align > target.align { &source } else { &target }, SlotSpace::Local);
+                self.store(address, value, &source);
+                Ok(self.load(address, &target))
+            }
+        }
+    }
+
+    /// The variant of the enum `of` whose discriminant is `bits`, of type `ty`.
+    fn variant_with(&mut self, of: &Ty, bits: Value, ty: Type) -> Result<Val> {
+        let (Head::Adt(def), Some(tag_type)) = (of.head, self.layout(of)?.tag) else {
+            return Ok(Val::unit());
+        };
+        let mut tag = self.builder.constant(tag_type, 0);
+        for (variant, value) in (0..).zip(self.program.discriminants(def, usize::MAX)?).skip(1) {
+            let (variant, value) =
+                (self.builder.constant(tag_type, variant), self.builder.constant(ty, value as u128));
+            let is_it = self.op(Intrinsic::Eq, &[bits, value], Type::Bool);
+            tag = self.op(Intrinsic::Select, &[is_it, variant, tag], tag_type);
+        }
+        Ok(Val::one(tag))
+    }
+}
