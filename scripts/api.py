@@ -18,6 +18,11 @@ STORED = Path(__file__).resolve().parent.parent / "kernel-runtime" / "api.txt"
 SIGNATURE = re.compile(
     r'<pre class="rust item-decl">(.*?)</pre>|class="code-header">(.*?)</h[34]>', re.DOTALL
 )
+# What a type gets through `Deref` and from blanket impls is the standard library's.
+BORROWED = re.compile(
+    r'<h2 id="deref-methods.*?(?=<h2 id="trait-implementations")|<h2 id="blanket-implementations".*',
+    re.DOTALL,
+)
 # These follow from the rest, or come with the version of Rust.
 IMPLIED = re.compile(r"\b(Freeze|Unpin|UnsafeUnpin|StructuralPartialEq|(Ref)?UnwindSafe) for ")
 FOREIGN = ("struct.f16.html", "struct.bf16.html")
@@ -26,7 +31,7 @@ FOREIGN = ("struct.f16.html", "struct.bf16.html")
 def signatures(page: str) -> Iterator[str]:
     """Gives the item's declaration, its own members, and the header of each trait impl."""
     in_trait_impl = False
-    for declaration, header in SIGNATURE.findall(page.split('id="blanket-implementations"')[0]):
+    for declaration, header in SIGNATURE.findall(BORROWED.sub("", page)):
         markup = re.sub(r"<summary.*?</summary>|ⓘ", "", declaration or header, flags=re.DOTALL)
         line = " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div"))).split())
         is_impl = re.match(r"(unsafe )?impl\b", line) is not None
@@ -48,6 +53,9 @@ def interface(crate: Path) -> list[str]:
         if page.name == "index.html":
             exports = re.findall(r'<dt id="reexport[^>]*>(.*?)</dt>|<dt>(<code>pub use.*?)</dt>', text)
             lines += [f"{module}: {html.unescape(re.sub(r'<[^>]*>', '', a or b))}\n" for a, b in exports]
+            lines += [
+                f"{module}: mod {name}\n" for name in re.findall(r'<dt><a class="mod" href="(\w+)/', text)
+            ]
         elif module.startswith("prelude") or page.name in FOREIGN:
             lines += [f"{module}: {page.name.split('.')[1]}\n"] if "::" not in module else []
         else:

@@ -8,7 +8,10 @@
 /// # Safety
 ///
 /// The type has the same layout on the host and in kernels, holds no references and needs no drop. Every bit
-/// pattern is a valid value, once each `bool` in it has been made 0 or 1. Padding is allowed.
+/// pattern is a valid value, and padding is allowed.
+///
+/// So never implement it by hand for a type that holds a `bool`, however deep. A kernel may leave any byte there,
+/// and only the impls that this crate and `#[device]` write make it 0 or 1 again.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
     label = "not a plain type",

@@ -37,9 +37,11 @@ pub struct Buffer<T> {
 }
 
 /// A part of a [`Buffer`] to read, made by [`Buffer::slice`].
+#[must_use]
 pub struct View<'a, T>(Span<'a, T>);
 
 /// A part of a [`Buffer`] to read and write, made by [`Buffer::slice_mut`].
+#[must_use]
 pub struct ViewMut<'a, T>(Span<'a, T>);
 
 impl<T: Plain> Buffer<T> {

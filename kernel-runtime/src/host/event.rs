@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 /// The point that a stream had reached at [`Stream::record`](crate::Stream::record).
 ///
 /// Waiting for an event returns no fault: those come from reads and from `synchronize` on the stream.
+#[must_use]
 pub struct Event {
     engine: &'static Engine,
     point: Point,

@@ -12,6 +12,7 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 const BUILD_VERSIONS: (&str, &str) = kernel_macros::build_versions!();
 
 /// The versions, the driver, the devices, and what each can run. [`report`] makes one, and `Display` prints it.
+#[must_use = "a report shows nothing until it is printed"]
 pub struct Report {
     driver: Result<&'static Driver>,
     entries: Vec<Entry>,

@@ -38,6 +38,7 @@ use std::sync::{Arc, PoisonError};
 /// # Ok(())
 /// # }
 /// ```
+#[must_use = "a graph's work does not run until it is replayed"]
 pub struct Graph {
     engine: &'static Engine,
     /// Without one, a replay queues each step.
