@@ -26,29 +26,37 @@ fn exported(kernel: &kernel_runtime::Kernel) -> (Value, Vec<String>) {
     (manifest, texts)
 }
 
+/// Whether a reader of `stored` finds each of its fields in `today`, with a value of the same kind.
+fn has_fields_of(today: &Value, stored: &Value) -> bool {
+    match (today, stored) {
+        (Value::Object(today), Value::Object(stored)) => stored
+            .iter()
+            .all(|(name, stored)| today.get(name).is_some_and(|today| has_fields_of(today, stored))),
+        (Value::Array(today), Value::Array(stored)) => {
+            stored.iter().all(|stored| today.iter().any(|today| has_fields_of(today, stored)))
+        }
+        _ => std::mem::discriminant(today) == std::mem::discriminant(stored),
+    }
+}
+
+#[test]
+fn a_manifest_still_says_what_the_stored_one_of_version_1_does() {
+    let stored: Value = serde_json::from_str(include_str!("export-1.json")).unwrap();
+    let (today, _) = exported(mixed::kernel());
+    for (field, value) in stored.as_object().unwrap() {
+        match field.as_str() {
+            // What the compiler makes of the kernel may change.
+            "entry" | "variants" | "messages" | "strings" | "locations" => {
+                assert!(has_fields_of(&today[field], value), "{field}: {today:#}");
+            }
+            _ => assert_eq!(today.get(field), Some(value), "{field}"),
+        }
+    }
+}
+
 #[test]
 fn a_manifest_has_all_that_a_launch_needs() {
     let (manifest, texts) = exported(mixed::kernel());
-    let slice = |name, ty, size, align, mutable: bool| json!({"name": name, "kind": "slice", "type": ty, "size": size, "align": align, "mutable": mutable, "optional": !mutable});
-    let expected = json!({
-        "format": "kernel-runtime",
-        "version": 1,
-        "name": "mixed",
-        "parameters": [
-            {"name": "flag", "kind": "value", "type": "bool", "size": 1, "align": 1},
-            {"name": "pair", "kind": "value", "type": "[u16; 2]", "size": 4, "align": 2},
-            slice("x", "[f32; 3]", 12, 4, false),
-            slice("y", "i64", 8, 8, true),
-        ],
-        "block": [32, 2, 1],
-        "cooperative": true,
-        "stride_only": false,
-        "reserved_shared_bytes": 56_064,
-        "fault_record": {"bytes": 256, "message": 0, "location": 4, "block": 8, "thread": 20, "words": 32},
-    });
-    for (field, value) in expected.as_object().unwrap() {
-        assert_eq!(&manifest[field], value, "{field}");
-    }
     let message = json!(["a \"pair\"\n\\ of ", {"type": "u16", "format": ">4"}]);
     assert!(manifest["messages"].as_array().unwrap().contains(&message), "{manifest:#}");
     let is_assertion = |place: &Value| place["file"] == file!() && place["line"] == LINE + 5;
