@@ -57,15 +57,25 @@ impl Guard {
         if self.multiples.iter().any(|&(wanted, of)| input(wanted) & (i64::from(of) - 1) != 0) {
             return false;
         }
-        let (mut numbers, mut count) = ([0; MAX_NUMBERS], self.constants.len());
-        numbers[..count].copy_from_slice(&self.constants);
-        for &wanted in &self.inputs {
-            numbers[count] = input(wanted);
-            count += 1;
+        let mut numbers = [0; MAX_NUMBERS];
+        numbers[..self.constants.len()].copy_from_slice(&self.constants);
+        for (place, wanted) in self.placed_inputs() {
+            numbers[place] = input(wanted);
         }
-        for &(step, [a, b, c]) in &self.steps {
+        self.take_steps(&mut numbers)
+    }
+
+    /// Each input, after its place among the numbers.
+    pub fn placed_inputs(&self) -> impl Iterator<Item = (usize, Input)> {
+        (self.constants.len()..).zip(self.inputs.iter().copied())
+    }
+
+    /// All of the test but the `multiples`. `numbers` starts with the constants and the inputs, which stay.
+    pub fn take_steps(&self, numbers: &mut [i64; MAX_NUMBERS]) -> bool {
+        let first = self.constants.len() + self.inputs.len();
+        for (place, &(step, [a, b, c])) in (first..).zip(&self.steps) {
             let (a, b) = (numbers[a as usize], numbers[b as usize]);
-            numbers[count] = match step {
+            numbers[place] = match step {
                 Step::MulAdd => match a.checked_mul(b).and_then(|ab| ab.checked_add(numbers[c as usize])) {
                     Some(number) => number,
                     None => return false,
@@ -76,7 +86,6 @@ impl Guard {
                 Step::Le => (a <= b).into(),
                 Step::Eq => (a == b).into(),
             };
-            count += 1;
         }
         let bits = |places: &[u8]| places.iter().fold(0, |bits, &at| bits | numbers[at as usize]);
         bits(&self.naturals) >= 0 && bits(&self.sizes) >> 31 == 0

@@ -38,12 +38,13 @@ macro_rules! api {
                 }
             }
 
-            $(pub(super) unsafe fn $name(&self, $($arg: $ty),*) -> Outcome {
+            $(#[inline]
+            pub(super) unsafe fn $name(&self, $($arg: $ty),*) -> Outcome {
                 let Some(function) = self.$name else { return Err(DriverError::lacks(stringify!($name))) };
                 // SAFETY: the caller keeps the function's documented contract.
                 match unsafe { function($($arg),*) } {
                     0 => Ok(()),
-                    code => Err(DriverError::new(stringify!($name), code, self.describe(code))),
+                    code => Err(self.error(stringify!($name), code)),
                 }
             })*
         }
@@ -136,8 +137,12 @@ api! {
 }
 
 impl Api {
-    /// The driver's own words for `code`. The toolkit's stub has none.
     #[cold]
+    fn error(&self, function: &str, code: u32) -> DriverError {
+        DriverError::new(function, code, self.describe(code))
+    }
+
+    /// The driver's own words for `code`. The toolkit's stub has none.
     fn describe(&self, code: u32) -> Option<String> {
         type GetErrorString = unsafe extern "system" fn(u32, *mut *const c_char) -> u32;
         let mut text = std::ptr::null();

@@ -36,10 +36,22 @@ impl Context {
     }
 
     /// Fails once an error has ended the context.
+    #[inline]
     pub fn usable(&self) -> Result<()> {
-        self.lost.get().map_or(Ok(()), |error| Err(error.clone().into()))
+        self.lost.get().map_or(Ok(()), |error| Err(lost(error)))
     }
 
+    /// Remembers an error that ends the context.
+    #[cold]
+    fn failed(&self, error: DriverError) -> Error {
+        if !error.ends_context() {
+            return error.into();
+        }
+        log::error!("{error}");
+        lost(self.lost.get_or_init(|| error))
+    }
+
+    #[inline]
     pub fn enter(&self) -> Result<Current<'_>> {
         self.usable()?;
         let mut current = Current { context: self, displaced: null_mut() };
@@ -47,15 +59,19 @@ impl Context {
         // SAFETY: the call writes only to `previous`.
         current.call(|api| unsafe { api.cuCtxGetCurrent(&mut previous) })?;
         if previous != self.raw {
-            // SAFETY: the context is never released.
-            current.call(|api| unsafe { api.cuCtxSetCurrent(self.raw) })?;
-            current.displaced = previous;
+            current.displace(previous)?;
         }
         Ok(current)
     }
 }
 
+#[cold]
+fn lost(error: &DriverError) -> Error {
+    error.clone().into()
+}
+
 impl Drop for Current<'_> {
+    #[inline]
     fn drop(&mut self) {
         if !self.displaced.is_null() {
             // SAFETY: that context was current on this thread a moment ago. If it has gone, the call fails.
@@ -65,15 +81,17 @@ impl Drop for Current<'_> {
 }
 
 impl Current<'_> {
-    /// Calls the driver, and remembers an error that ends the context.
+    #[cold]
+    fn displace(&mut self, previous: CUcontext) -> Result<()> {
+        // SAFETY: the context is never released.
+        self.call(|api| unsafe { api.cuCtxSetCurrent(self.context.raw) })?;
+        self.displaced = previous;
+        Ok(())
+    }
+
+    #[inline]
     pub(super) fn call(&self, call: impl FnOnce(&Api) -> Outcome) -> Result<()> {
-        call(self.context.api).map_err(|error| {
-            if error.ends_context() {
-                log::error!("{error}");
-                return self.context.lost.get_or_init(|| error).clone().into();
-            }
-            Error::from(error)
-        })
+        call(self.context.api).map_err(|error| self.context.failed(error))
     }
 
     pub fn free_memory(&self) -> Result<usize> {

@@ -115,6 +115,7 @@ impl Current<'_> {
     /// `function` is of this context, `params` points to a value for each of its parameters, and the kernel
     /// is sound with those.
     #[allow(clippy::too_many_arguments)]
+    #[inline]
     pub unsafe fn launch(
         &self,
         stream: RawStream,
@@ -123,9 +124,9 @@ impl Current<'_> {
         [x, y, z]: [u32; 3],
         dynamic_shared_bytes: u32,
         cooperative: bool,
-        params: &mut [*const c_void],
+        params: *mut *const c_void,
     ) -> Result<()> {
-        let (raw, shared, params) = (function.raw, dynamic_shared_bytes, params.as_mut_ptr().cast());
+        let (raw, shared, params) = (function.raw, dynamic_shared_bytes, params.cast());
         // SAFETY: the caller vouches for the parameters, which the driver only reads.
         self.call(|api| unsafe {
             if cooperative {

@@ -1,4 +1,4 @@
-//! Finds NVIDIA's driver and asks it about the GPUs. Nothing outside this module calls the driver.
+//! Finds NVIDIA's driver. Nothing outside this module calls the driver.
 
 mod api;
 mod context;
@@ -6,17 +6,18 @@ mod function;
 #[cfg(feature = "cudarc-0_19")]
 mod guest;
 mod link;
+mod properties;
 mod stream;
 pub(crate) mod tensor_map;
 
 pub(crate) use context::{Context, Current};
 pub(crate) use function::Function;
 pub(crate) use link::{Format, Input, LinkFailure};
+pub(crate) use properties::Properties;
 pub(crate) use stream::{Copying, RawEvent, RawGraph, RawStream};
 
 use crate::error::{Error, Result, code};
-use api::{Api, Outcome};
-use cudarc::driver::sys::{CUdevice, CUdevice_attribute as Attribute};
+use api::Api;
 use kernel_ir::target::DriverVersion;
 use libloading::Library;
 use std::sync::OnceLock;
@@ -35,26 +36,6 @@ pub(crate) struct Driver {
     pub library: &'static str,
     pub version: DriverVersion,
     pub gpu_count: usize,
-}
-
-/// What the driver says of a GPU, without a context.
-#[derive(Clone, Debug)]
-pub(crate) struct Properties {
-    device: CUdevice,
-    pub ordinal: usize,
-    pub name: String,
-    /// Ten times the compute capability's major number, plus the minor.
-    pub sm: u32,
-    pub memory: usize,
-    pub multiprocessors: u32,
-    pub threads_per_multiprocessor: u32,
-    /// 0 if the driver does not say.
-    pub clock_khz: u32,
-    pub max_threads: u32,
-    pub max_block: [u32; 3],
-    pub max_grid: [u32; 3],
-    /// For one block, after opting in.
-    pub max_shared_bytes: u32,
 }
 
 impl Driver {
@@ -119,46 +100,6 @@ impl Driver {
                     .to_owned(),
             )),
         }
-    }
-
-    pub fn properties(&self, ordinal: usize) -> Outcome<Properties> {
-        let (mut device, mut name, mut memory) = (0, [0u8; 256], 0);
-        // SAFETY: each call writes only to its first argument, and `name` has the length given.
-        unsafe {
-            self.api.cuDeviceGet(&mut device, ordinal as i32)?;
-            self.api.cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32, device)?;
-            self.api.cuDeviceTotalMem_v2(&mut memory, device)?;
-        }
-        let get = |attribute| {
-            let mut value = 0;
-            // SAFETY: the call writes only to `value`.
-            unsafe { self.api.cuDeviceGetAttribute(&mut value, attribute, device) }.map(|()| value as u32)
-        };
-        // Drivers before CUDA 9 do not know this one, and give 0 for GPUs that cannot opt in.
-        let opt_in = get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN).unwrap_or(0);
-        Ok(Properties {
-            device,
-            ordinal,
-            name: api::text(&name),
-            sm: get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)? * 10
-                + get(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-            memory,
-            multiprocessors: get(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            threads_per_multiprocessor: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR)?,
-            clock_khz: get(Attribute::CU_DEVICE_ATTRIBUTE_CLOCK_RATE).unwrap_or(0),
-            max_threads: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
-            max_block: [
-                get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_X)?,
-                get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Y)?,
-                get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_BLOCK_DIM_Z)?,
-            ],
-            max_grid: [
-                get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X)?,
-                get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
-                get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
-            ],
-            max_shared_bytes: get(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?.max(opt_in),
-        })
     }
 }
 

@@ -42,6 +42,7 @@ impl DriverError {
         DriverError { text, code: Some(code) }
     }
 
+    #[cold]
     pub(crate) fn lacks(function: &str) -> Self {
         let text = format!("the NVIDIA driver has no `{function}`\nhelp: install a newer driver");
         DriverError { text, code: None }

@@ -66,6 +66,7 @@ impl Error {
         Error::Unsupported(Explanation(text))
     }
 
+    #[cold]
     pub(crate) fn invalid(text: String) -> Error {
         Error::Invalid(Explanation(text))
     }

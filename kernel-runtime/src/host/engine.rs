@@ -55,6 +55,7 @@ impl Engine {
     }
 
     /// Fails once an error has ended the device's context.
+    #[inline]
     pub fn usable(&self) -> Result<()> {
         self.gpu().map_or(Ok(()), |gpu| gpu.context.usable())
     }

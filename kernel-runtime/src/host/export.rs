@@ -1,9 +1,9 @@
 //! Writes a kernel's PTX and a manifest, from which a program in any language can launch it.
 
-use super::gpu::dynamic_shared_bytes;
 use super::jit::lift_grid_limit;
 use super::json::{array, object, or_null, quote};
 use super::kernel::Kernel;
+use super::ready::dynamic_shared_bytes;
 use crate::error::{Error, Result};
 use kernel_ir::interface::{DESCRIPTOR, Interface, Param};
 use kernel_ir::ir::{Loc, Module};

@@ -59,6 +59,7 @@ impl Grid {
         Grid { shared_bytes: bytes, ..self }
     }
 
+    #[inline]
     pub(super) fn is_empty(&self) -> bool {
         match self.shape {
             Shape::AtLeast(threads) => threads.contains(&0),

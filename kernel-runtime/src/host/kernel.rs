@@ -1,8 +1,8 @@
 //! A compiled kernel as the program embeds it.
 
 use super::engine::Backend;
-use super::gpu::Slot;
 use super::queue::Queue;
+use super::slot::Slot;
 use crate::error::{Error, Result};
 use kernel_ir::cpu::Program;
 use kernel_ir::interface::Interface;
@@ -125,6 +125,7 @@ impl Kernel {
         }
     }
 
+    #[inline]
     pub(super) fn interface(&self) -> Result<&Interface> {
         let decode = || Interface::from_bytes(self.interface_bytes).map_err(|error| self.damaged(&error));
         self.interface.get_or_init(decode).as_ref().map_err(Error::clone)

@@ -3,7 +3,7 @@
 use super::allocation::Allocation;
 use super::cpu;
 use super::device::Device;
-use super::engine::Backend;
+use super::engine::{Backend, Engine};
 use super::grid::Grid;
 use super::kernel::Kernel;
 use super::ledger::Owner;
@@ -121,6 +121,7 @@ unsafe fn launch_anywhere(
 /// # Safety
 ///
 /// As for [`launch`]. Any slices of another library have their addresses, and are ready for the route's stream.
+#[inline]
 pub(super) unsafe fn launch_on(
     place: Place<'_>,
     kernel: &'static Kernel,
@@ -148,6 +149,7 @@ impl Payload<'_> {
         !matches!(self, Payload::Value { size: 0, .. })
     }
 
+    #[inline]
     fn fits(&self, param: Param) -> bool {
         match (self, param) {
             (&Payload::Value { size, .. }, Param::Scalar(ty)) => size == ty.size() as usize,
@@ -157,7 +159,7 @@ impl Payload<'_> {
                 Param::Slice { element_size, align, mutable, optional },
             ) => {
                 (size as u64, writable) == (element_size, mutable)
-                    && address.trailing_zeros() >= align.trailing_zeros()
+                    && address & (u64::from(align) - 1) == 0
                     && (optional || len != ABSENT)
             }
             _ => false,
@@ -171,9 +173,20 @@ impl<'a> Launch<'a> {
         self.args.iter().map(|arg| &arg.0).filter(|payload| payload.has_param())
     }
 
+    /// The one for a parameter that the user declared. The arguments have been checked.
+    #[inline]
+    pub fn payload(&self, param: usize) -> &'a Payload<'a> {
+        // An argument of no size has no parameter, and a kernel that prints has two that may lack their arguments.
+        if self.args.len() == self.interface.params.len() && !self.interface.prints {
+            return &self.args[param].0;
+        }
+        self.payloads().nth(param).expect("the arguments fit the kernel")
+    }
+
     /// # Safety
     ///
     /// The arguments have the types that the kernel was compiled for.
+    #[inline]
     pub unsafe fn run(&self) -> Result<()> {
         // SAFETY: the contract is the same.
         unsafe { if self.interface.prints { print::launch(self) } else { self.start() } }
@@ -182,6 +195,7 @@ impl<'a> Launch<'a> {
     /// # Safety
     ///
     /// As for `run`, and a kernel that prints has its last two arguments too.
+    #[inline]
     pub unsafe fn start(&self) -> Result<()> {
         // SAFETY: the contract is the same.
         unsafe {
@@ -214,31 +228,39 @@ impl<'a> Launch<'a> {
         Planner { kernel: self.kernel.name(), interface, device, limits, kernel_threads }
     }
 
+    #[inline]
     pub fn check_arguments(&self) -> Result<()> {
-        let (name, engine) = (self.kernel.name(), self.device.engine);
         let mut params = self.interface.declared_params().iter();
-        let mut fit = true;
-        for (index, Arg(payload, _)) in self.args.iter().enumerate() {
-            if let Payload::Slice { allocation: Some(allocation), .. } = payload
-                && !std::ptr::eq(allocation.engine, engine)
+        for Arg(payload, _) in self.args {
+            if self.stranger(payload).is_some()
+                || (payload.has_param() && !params.next().is_some_and(|&param| payload.fits(param)))
             {
-                return Err(Error::invalid(format!(
-                    "cannot launch kernel `{name}` on {}: its argument {} is a buffer of another device, {}\n\
-                     help: move the data with `to_vec` and `upload`",
-                    engine.label,
-                    index + 1,
-                    allocation.engine.label
-                )));
+                return Err(self.wrong_arguments());
             }
-            fit &= !payload.has_param() || params.next().is_some_and(|&param| payload.fits(param));
         }
-        // rustc has checked the types. This catches a layout on which it and the kernel's compiler disagree.
-        if !fit || params.next().is_some() {
-            return Err(Error::invalid(format!(
+        params.next().map_or(Ok(()), |_| Err(self.wrong_arguments()))
+    }
+
+    /// The device of an argument that is a buffer of another one.
+    fn stranger(&self, payload: &Payload<'_>) -> Option<&'static Engine> {
+        let Payload::Slice { allocation: Some(allocation), .. } = payload else { return None };
+        Some(allocation.engine).filter(|&engine| !std::ptr::eq(engine, self.device.engine))
+    }
+
+    #[cold]
+    fn wrong_arguments(&self) -> Error {
+        let (name, here) = (self.kernel.name(), &self.device.engine.label);
+        let stranger = (1..).zip(self.args).find_map(|(number, arg)| Some((number, self.stranger(&arg.0)?)));
+        Error::invalid(match stranger {
+            Some((number, Engine { label, .. })) => format!(
+                "cannot launch kernel `{name}` on {here}: its argument {number} is a buffer of another device, \
+                 {label}\nhelp: move the data with `to_vec` and `upload`"
+            ),
+            // rustc has checked the types. This is a layout on which it and the kernel's compiler disagree.
+            None => format!(
                 "the arguments of kernel `{name}` are not laid out as it was compiled to expect\nhelp: kernels \
                  need a 64-bit host; on one, this is a bug in `kernel-runtime`, so please report it"
-            )));
-        }
-        Ok(())
+            ),
+        })
     }
 }

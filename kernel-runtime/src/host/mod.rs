@@ -26,11 +26,13 @@ mod plan;
 mod pool;
 mod print;
 pub(crate) mod queue;
+mod ready;
 pub(crate) mod report;
 pub(crate) mod resources;
 mod schedule;
 mod select;
 pub(crate) mod slice;
+mod slot;
 mod span;
 pub(crate) mod stream;
 pub(crate) mod tensor_map;
@@ -42,6 +44,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// Locks `mutex` even if a thread panicked with it, which only a user's logger can make it do.
+#[inline]
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -56,7 +56,8 @@ impl Planner<'_> {
             Shape::AtLeast(threads) => {
                 let block = fixed.unwrap_or_else(|| self.choose_block(wide(threads)));
                 let clusters = |axis: usize| (threads[axis] as u64).div_ceil(block[axis] * cluster[axis]);
-                ([0, 1, 2].map(|axis| clusters(axis).saturating_mul(cluster[axis])), block)
+                let blocks = |axis: usize| clusters(axis).saturating_mul(cluster[axis]);
+                ([blocks(0), blocks(1), blocks(2)], block)
             }
         };
         if let Some(fixed) = fixed.filter(|&fixed| fixed != block) {
@@ -181,15 +182,18 @@ impl Planner<'_> {
         )
     }
 
+    #[inline]
     pub fn within(&self, requested: u128, limit: u64, what: Arguments<'_>, help: &str) -> Result<()> {
-        if requested <= limit.into() {
-            return Ok(());
-        }
+        if requested <= limit.into() { Ok(()) } else { Err(self.exceeded(requested, limit, what, help)) }
+    }
+
+    #[cold]
+    fn exceeded(&self, requested: u128, limit: u64, what: Arguments<'_>, help: &str) -> Error {
         let Planner { kernel, device, .. } = self;
         let text = format!(
             "cannot launch kernel `{kernel}` with {requested} {what}: the limit on {device} is {limit}\nhelp: {help}"
         );
-        Err(Error::Limit(LimitError::new(text, requested, limit)))
+        Error::Limit(LimitError::new(text, requested, limit))
     }
 }
 

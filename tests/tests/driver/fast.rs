@@ -40,6 +40,29 @@ fn the_general_module_is_compiled_only_for_a_launch_that_needs_it() {
 }
 
 #[test]
+fn a_verdict_lasts_only_while_the_grid_and_the_arguments_do() {
+    #[kernel]
+    fn fold(_nothing: [u8; 0], width: usize, x: &[f32], y: &mut [f32]) {
+        let i = global_idx().x;
+        y[i] = (0..width).map(|col| x[col]).sum::<f32>() * y[i / 3] * y[i % 7];
+    }
+    Machine::h100().run(|| {
+        let dev = gpu();
+        let (x, mut y) = (dev.zeros(3).unwrap(), dev.zeros(64).unwrap());
+        assert!(fold::kernel().variant_for(&dev).unwrap().unwrap().fast_ptx().is_some());
+        let fits = (2, 3, 3);
+        for (blocks, width, len) in
+            [fits, fits, (3, 3, 3), fits, (2, 4, 3), (1, 4, 3), (1, 3, 3), fits, (2, 3, 2)]
+        {
+            fold::launch(&dev, Grid::new(blocks, 32), [], width, &x.slice(..len), &mut y).unwrap();
+            let may_fault = blocks * 32 > 64 || width > len;
+            assert_eq!(ask("can-fault"), may_fault.to_string(), "{blocks} {width} {len}");
+            assert_eq!(ask("shape"), format!("[{blocks}, 1, 1] x [32, 1, 1] + 0"));
+        }
+    });
+}
+
+#[test]
 fn preloading_compiles_both() {
     Machine::h100().run(|| {
         row_sums::kernel().preload(&gpu()).unwrap();

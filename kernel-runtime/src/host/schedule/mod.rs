@@ -134,22 +134,29 @@ impl Schedule {
     }
 
     /// Makes `route` wait for the earlier work that conflicts with `uses`, and gives the stream for the new.
+    #[inline]
     pub fn admit<'a>(
         &mut self,
         current: &Current<'_>,
         route: Route,
         uses: impl Iterator<Item = Use<'a>>,
     ) -> Result<RawStream> {
-        // With one lane, all is in order already.
-        if self.lanes.len() > 1 || route.via.is_some() {
-            for (lanes, time) in uses.flat_map(|used| used.allocation.usage.rivals(used.writes)) {
-                lanes.into_iter().try_for_each(|other| self.follow(current, route, other, time))?;
+        // A lane's own stream keeps its work in order.
+        let in_order = if route.via.is_none() { Lanes::only(route.lane) } else { Lanes::default() };
+        for used in uses {
+            for (lanes, time) in used.allocation.usage.rivals(used.writes) {
+                for other in lanes.without(in_order) {
+                    if time > self.lanes[other].done {
+                        self.follow(current, route, other, time)?;
+                    }
+                }
             }
         }
         Ok(route.via.unwrap_or(self.lanes[route.lane].stream))
     }
 
     /// Makes the later work of `route` wait for that of the lane `other` up to `time`.
+    #[inline(never)]
     fn follow(&mut self, current: &Current<'_>, route: Route, other: usize, time: u64) -> Result<()> {
         let time = time.min(self.lanes[other].last);
         let in_order = other == route.lane || time <= self.lanes[route.lane].follows[other];
@@ -206,6 +213,7 @@ impl Schedule {
     }
 
     /// Notes work that was admitted and has been queued, and gives its time.
+    #[inline]
     pub fn stamp<'a>(
         &mut self,
         current: &Current<'_>,
@@ -213,13 +221,20 @@ impl Schedule {
         uses: impl Iterator<Item = Use<'a>>,
     ) -> Result<u64> {
         if let Some(via) = route.via {
-            // The work is under way, so if the lane cannot wait for it, the host must.
-            self.bridge(current, via, self.lanes[route.lane].stream).or_else(|_| current.synchronize(via))?;
+            self.shadow(current, route.lane, via)?;
         }
         Ok(self.stamp_lane(route.lane, uses))
     }
 
+    /// Makes `lane` wait for all that is in another library's stream.
+    #[inline(never)]
+    fn shadow(&mut self, current: &Current<'_>, lane: usize, via: RawStream) -> Result<()> {
+        // The work is under way, so if the lane cannot wait for it, the host must.
+        self.bridge(current, via, self.lanes[lane].stream).or_else(|_| current.synchronize(via))
+    }
+
     /// As `stamp`, for work that is in the lane's own stream.
+    #[inline]
     pub fn stamp_lane<'a>(&mut self, lane: usize, uses: impl Iterator<Item = Use<'a>>) -> u64 {
         let time = self.tick(lane);
         uses.for_each(|used| used.allocation.usage.stamp(lane, time, used.writes));
@@ -227,6 +242,7 @@ impl Schedule {
     }
 
     /// A time for new work in `lane`.
+    #[inline]
     pub fn tick(&mut self, lane: usize) -> u64 {
         self.clock += 1;
         self.lanes[lane].last = self.clock;
@@ -234,6 +250,7 @@ impl Schedule {
     }
 
     /// Marks the end of `lane`, so that others can wait for this much of it and no more.
+    #[inline(never)]
     pub fn mark(&mut self, current: &Current<'_>, lane: usize) -> Result<()> {
         let lane = &mut self.lanes[lane];
         lane.mark(current, lane.last).map(drop)
@@ -246,29 +263,29 @@ impl Schedule {
     }
 
     /// The address of the fault record for the next launch in `lane`, which has room.
+    #[inline]
     pub fn next_record(&self, lane: usize) -> u64 {
         self.lanes[lane].records.next().0
     }
 
     /// Notes a launch that was given [`next_record`](Self::next_record).
+    #[inline]
     pub fn launched(&mut self, current: &Current<'_>, launch: &Launch<'_>) -> Result<()> {
-        let time = self.stamp(current, launch.route, launch.uses())?;
-        self.add_pending(launch, time);
-        self.mark_if_due(current, launch.route.lane)
+        let Route { lane, via } = launch.route;
+        via.map_or(Ok(()), |via| self.shadow(current, lane, via))?;
+        let time = self.tick(lane);
+        let stamped = launch.uses().inspect(|used| used.allocation.usage.stamp(lane, time, used.writes));
+        self.lanes[lane].add_pending(launch, time, stamped);
+        self.mark_if_due(current, lane)
     }
 
     /// As `launched`, for a launch within work that is stamped as a whole.
     pub fn add_pending(&mut self, launch: &Launch<'_>, time: u64) {
-        let lane = launch.route.lane;
-        launch
-            .uses()
-            .filter(|used| used.writes)
-            .for_each(|used| used.allocation.usage.suspect(Lanes::only(lane)));
-        self.lanes[lane].records.add(launch.kernel, time, launch.owners());
-        self.lanes[lane].unmarked += 1;
+        self.lanes[launch.route.lane].add_pending(launch, time, launch.uses());
     }
 
     /// Keeps a mark in the middle of the pending launches, for when their records run out.
+    #[inline]
     pub fn mark_if_due(&mut self, current: &Current<'_>, lane: usize) -> Result<()> {
         if self.lanes[lane].unmarked >= MAX_PENDING / 2 { self.mark(current, lane) } else { Ok(()) }
     }
@@ -333,6 +350,17 @@ impl Schedule {
 }
 
 impl Lane {
+    /// It goes through all of `uses`, which are the launch's.
+    #[inline]
+    fn add_pending<'a>(&mut self, launch: &Launch<'_>, time: u64, uses: impl Iterator<Item = Use<'a>>) {
+        let written = uses.filter(|used| used.writes).map(|used| {
+            used.allocation.usage.suspect(Lanes::only(launch.route.lane));
+            used.allocation.owner
+        });
+        self.records.add(launch.kernel, time, launch.device.owner, written);
+        self.unmarked += 1;
+    }
+
     /// The earliest mark that follows the work up to `time`.
     fn find_mark(&self, time: u64) -> Option<Mark> {
         self.marks.iter().find(|mark| mark.time >= time).copied()

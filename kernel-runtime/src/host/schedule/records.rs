@@ -16,7 +16,8 @@ pub(in crate::host) const RECORD_BYTES: usize = size_of::<FaultRecord>();
 struct Pending {
     kernel: &'static Kernel,
     time: u64,
-    /// How many of [`Records::owners`] are its.
+    handle: Owner,
+    /// How many of [`Records::owners`] are its. They are the allocations that it could write.
     owners: usize,
 }
 
@@ -80,10 +81,20 @@ impl Records {
         (self.address + (place * RECORD_BYTES) as u64, MAX_PENDING - place.max(self.pending.len()))
     }
 
-    pub fn add(&mut self, kernel: &'static Kernel, time: u64, owners: impl Iterator<Item = Owner>) {
+    /// The launch's owners are its `handle`, and the allocations that it could have `written`.
+    #[inline]
+    pub fn add(
+        &mut self,
+        kernel: &'static Kernel,
+        time: u64,
+        handle: Owner,
+        written: impl Iterator<Item = Owner>,
+    ) {
         let before = self.owners.len();
-        owners.for_each(|owner| self.owners.push_back(owner));
-        self.pending.push_back(Pending { kernel, time, owners: self.owners.len() - before });
+        for owner in written {
+            self.owners.push_back(owner);
+        }
+        self.pending.push_back(Pending { kernel, time, handle, owners: self.owners.len() - before });
     }
 
     pub fn oldest(&self) -> Option<u64> {
@@ -101,11 +112,7 @@ impl Records {
 
     /// Whether `owner` is the only one of some launch.
     pub fn has_sole_owner(&self, owner: Owner) -> bool {
-        let mut end = 0;
-        self.pending.iter().any(|launch| {
-            end += launch.owners;
-            launch.owners == 1 && self.owners[end - 1] == owner
-        })
+        self.pending.iter().any(|launch| launch.owners == 0 && launch.handle == owner)
     }
 
     /// Forgets the launches up to the time `done`, which have ended. `found` gets the time, the fault and the
@@ -124,20 +131,22 @@ impl Records {
                 reader.copy(current, Copying::ToHost { to, from }, count)?;
                 std::slice::from_raw_parts(to.cast::<FaultRecord>(), count)
             };
-            if copies.iter().any(|record| record.message != 0) {
+            if copies.iter().fold(0, |any, record| any | record.message) != 0 {
                 // SAFETY: as above.
                 unsafe { reader.copy(current, Copying::Zeros { to: from }, count) }?;
-            }
-            let mut end = 0;
-            for (launch, record) in self.pending.drain(..count).zip(copies) {
-                end += launch.owners;
-                if record.message != 0 {
-                    let fault = launch.kernel.valid().map(|valid| Fault::panic(valid.module(), record));
-                    let owners = self.owners.range(end - launch.owners..end).copied().collect();
-                    found(launch.time, fault.map_or_else(|error| error, Error::Fault), owners);
+                let mut end = 0;
+                for (launch, record) in self.pending.iter().zip(copies) {
+                    end += launch.owners;
+                    if record.message != 0 {
+                        let fault = launch.kernel.valid().map(|valid| Fault::panic(valid.module(), record));
+                        let written = self.owners.range(end - launch.owners..end).copied();
+                        let owners = std::iter::once(launch.handle).chain(written).collect();
+                        found(launch.time, fault.map_or_else(|error| error, Error::Fault), owners);
+                    }
                 }
             }
-            self.owners.drain(..end);
+            let owners: usize = self.pending.drain(..count).map(|launch| launch.owners).sum();
+            self.owners.drain(..owners);
             self.first = if self.pending.is_empty() { 0 } else { (self.first + count) % MAX_PENDING };
         }
         Ok(())

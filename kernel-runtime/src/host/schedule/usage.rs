@@ -16,6 +16,10 @@ impl Lanes {
         Lanes(1 << lane)
     }
 
+    pub fn without(self, others: Lanes) -> Lanes {
+        Lanes(self.0 & !others.0)
+    }
+
     pub fn is_empty(self) -> bool {
         self.0 == 0
     }
@@ -63,6 +67,7 @@ pub(in crate::host) struct Usage {
 
 impl Usage {
     /// The work that must end before a read or a write: that of these lanes, up to these times.
+    #[inline]
     pub fn rivals(&self, writes: bool) -> [(Lanes, u64); 2] {
         let readers = if writes { self.readers.load(Relaxed) } else { 0 };
         [
@@ -86,6 +91,7 @@ impl Usage {
     }
 
     /// For work that follows its rivals.
+    #[inline]
     pub(super) fn stamp(&self, lane: usize, time: u64, writes: bool) {
         if writes {
             self.writer.store(1 << lane, Relaxed);

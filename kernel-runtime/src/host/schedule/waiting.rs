@@ -69,6 +69,7 @@ impl Gpu {
     }
 
     /// Waits for the launches of `lanes` up to `time`, and moves their faults into the ledger.
+    #[inline(never)]
     pub(in crate::host) fn settle(&self, ledger: &Mutex<Ledger>, lanes: Lanes, time: u64) -> Result<()> {
         self.existing(lanes).try_for_each(|lane| {
             let Some(time) = self.schedule().lanes[lane].records.last_until(time) else { return Ok(()) };
@@ -91,6 +92,7 @@ impl Gpu {
     }
 
     /// The schedule, once `lane` has fault records for this many launches, or for half of all that it can have.
+    #[inline]
     pub(in crate::host) fn schedule_with_room(
         &self,
         ledger: &Mutex<Ledger>,
