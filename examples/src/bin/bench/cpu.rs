@@ -11,15 +11,35 @@ use std::time::{Duration, Instant};
 
 const SAMPLES: usize = 7;
 
-pub fn run() -> Result<()> {
-    ensure!(!cfg!(debug_assertions), "the figures mean little unoptimised: add `--release`");
-    println!("{}; nanoseconds for a multiply-add, medians of {SAMPLES}\n", Device::cpu());
-    println!("| Kernel | Plain loop | `cpu()` | Ratio | Cores busy | `checked()` | Ratio to `cpu()` |");
-    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
-    rows(1 << 24, 512)
+/// Permutes `0..len`, a power of two, so that neighbours land pages apart. That is the checked device's worst case.
+#[device]
+fn far(i: usize, len: usize) -> usize {
+    (i * 7717) & (len - 1)
 }
 
-fn rows(len: usize, n: usize) -> Result<()> {
+#[kernel]
+fn scatter(out: &mut [f32]) {
+    for i in grid_stride(out.len()) {
+        out[far(i, out.len())] = i as f32;
+    }
+}
+
+#[kernel]
+fn scatter_add(out: &mut [f32]) {
+    for i in grid_stride(out.len()) {
+        out[far(i, out.len())] += i as f32;
+    }
+}
+
+pub fn run() -> Result<()> {
+    ensure!(!cfg!(debug_assertions), "the figures mean little unoptimised: add `--release`");
+    println!("{}; nanoseconds for a multiply-add or a scattered word, medians of {SAMPLES}\n", Device::cpu());
+    println!("| Kernel | Plain loop | `cpu()` | Ratio | Cores busy | `checked()` | Ratio to `cpu()` |");
+    println!("| --- | ---: | ---: | ---: | ---: | ---: | ---: |");
+    rows(1 << 24, 512, 1 << 19)
+}
+
+fn rows(len: usize, n: usize, words: usize) -> Result<()> {
     let (x, y) = (random(len, 1), random(len, 2));
     let plain = time_loop(&y, |y| y.iter_mut().zip(&x).for_each(|(y, x)| *y += 0.5 * x))?;
     let devices = time_devices(&plain, |dev| {
@@ -50,6 +70,18 @@ fn rows(len: usize, n: usize) -> Result<()> {
     })?;
     print_row(&format!("Tiled matmul, {n}²"), n.pow(3), &by_element, &devices);
     print_row("…beside a loop that vectorises", n.pow(3), &by_row, &devices);
+
+    let zeros = vec![0.0; words];
+    let plain = time_loop(&zeros, |out| (0..words).for_each(|i| out[far(i, words)] = i as f32))?;
+    let devices = time_devices(&plain, |dev| {
+        Ok((dev.upload(&zeros)?, move |out: &mut Buffer<f32>| scatter::launch(&dev, words, out)))
+    })?;
+    print_row(&format!("Scatter, 2^{}", words.ilog2()), words, &plain, &devices);
+    let plain = time_loop(&zeros, |out| (0..words).for_each(|i| out[far(i, words)] += i as f32))?;
+    let devices = time_devices(&plain, |dev| {
+        Ok((dev.upload(&zeros)?, move |out: &mut Buffer<f32>| scatter_add::launch(&dev, words, out)))
+    })?;
+    print_row("…that adds to each word", words, &plain, &devices);
     Ok(())
 }
 
@@ -115,5 +147,5 @@ fn print_row(name: &str, work: usize, plain: &Timing, [cpu, checked]: &[Timing; 
 
 #[test]
 fn the_devices_agree_with_the_plain_loops() -> Result<()> {
-    rows(512, 17)
+    rows(512, 17, 2048)
 }

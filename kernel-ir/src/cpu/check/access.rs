@@ -2,12 +2,16 @@
 
 use super::handover::{Handover, Touch};
 use super::order::Clock;
-use super::shadow::{PAGE_BYTES, Page, Rival, Shadow, Visit};
+use super::page::{PAGE_BYTES, Page, Rival, Visit};
+use super::shadow::Shadow;
 use super::{Access, BlockChecker};
 use crate::cpu::Error;
 use crate::cpu::atomic::Atomic;
 use crate::cpu::code::{LANES, Mask, Step, for_lanes};
 use crate::cpu::memory::{Memory, Owner, Region, Request, Space, is_dense, region_of};
+
+/// With no more lanes than this in a page, the rest of the warp is quicker taken lane by lane.
+const SCATTERED_LANES: u32 = 4;
 
 impl BlockChecker<'_> {
     /// Comes before a plain access, which itself reports a bad address.
@@ -29,15 +33,17 @@ impl BlockChecker<'_> {
             let first = lanes.trailing_zeros() as usize;
             let (shadow, start) =
                 (shadow(&self.shadows, &self.launch.shadows, region), request.addresses[first]);
-            // Each lane of a scattered access misses the cache, and the locks would have it wait for the one before.
-            if cfg!(optimised) && !visit.shared && rest | lanes == request.mask && lanes == 1 << first {
-                for_lanes!(lane in rest, { shadow.prefetch(request.addresses[lane].wrapping_sub(region.start)) });
+            if is_scattered(shadow, region, &visit, request.mask, rest) {
+                let left = shadow.visit_scattered(region, &visit, request.align, rest | lanes);
+                if left != rest | lanes {
+                    rest = left;
+                    continue;
+                }
             }
             let mut look =
                 |page: &mut Page, visit: &Visit| look(page, visit, &self.clock, &mut self.handover, request);
             let written = if start + request.size <= visit.base + PAGE_BYTES {
-                let mut page = shadow.lock(start - region.start);
-                let page = page.get_or_insert_default();
+                let page = &mut *shadow.lock(start - region.start);
                 if lanes == Mask::MAX && is_row(&visit) && page.visit_row(&visit) {
                     continue;
                 }
@@ -48,8 +54,7 @@ impl BlockChecker<'_> {
                 while addresses[first] < start + request.size && written.is_ok() {
                     let size = (start + request.size).min(visit.base + PAGE_BYTES) - addresses[first];
                     let mut page = shadow.lock(addresses[first] - region.start);
-                    let part =
-                        look(page.get_or_insert_default(), &Visit { addresses: &addresses, size, ..visit });
+                    let part = look(&mut page, &Visit { addresses: &addresses, size, ..visit });
                     written = part.and_then(|part| Ok(part | written?));
                     addresses[first] += size;
                     visit.base += PAGE_BYTES;
@@ -87,9 +92,10 @@ impl BlockChecker<'_> {
             let access = if request.writes { Access::AtomicWrite } else { Access::AtomicRead };
             let mut visit =
                 Visit { follows_updates: atomic.polls, ..self.prepare(region, request, lanes, access, step) };
-            let mut guard =
-                shadow(&self.shadows, &self.launch.shadows, region).lock(visit.base - region.start);
-            let page: &mut Page = guard.get_or_insert_default();
+            let shadow = shadow(&self.shadows, &self.launch.shadows, region);
+            let scattered = is_scattered(shadow, region, &visit, request.mask, rest);
+            let mut guard = shadow.lock(visit.base - region.start);
+            let page = &mut *guard;
             let failed = run(lanes).unwrap_or(0);
             let mut written = Ok(0);
             for (access, lanes) in [(access, lanes & !failed), (Access::AtomicRead, failed)] {
@@ -111,6 +117,9 @@ impl BlockChecker<'_> {
                     };
                     self.handover.atomic(&self.clock, request.first_thread + lane as u32, &mut page.flags, touch);
                 });
+            }
+            if scattered {
+                shadow.hint(visit.base - region.start, page, &visit);
             }
             drop(guard);
             self.conclude(region, &visit, written, atomic.reads)?;
@@ -168,6 +177,16 @@ impl BlockChecker<'_> {
 #[inline(always)]
 fn shadow<'s>(shared: &'s [Shadow], global: &'s [Shadow], region: &Region) -> &'s Shadow {
     &(if matches!(region.space, Space::Shared) { shared } else { global })[region_of(region.start)]
+}
+
+/// Whether a visit to global memory is one of many small ones. If it is the first, prefetches for the `rest`.
+#[inline(always)]
+fn is_scattered(shadow: &Shadow, region: &Region, visit: &Visit, all: Mask, rest: Mask) -> bool {
+    let scattered = !visit.shared && rest != 0 && visit.lanes.count_ones() <= SCATTERED_LANES;
+    if cfg!(optimised) && scattered && rest | visit.lanes == all {
+        shadow.prefetch(region, visit, rest);
+    }
+    scattered
 }
 
 #[inline(always)]

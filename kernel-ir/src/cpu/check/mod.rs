@@ -1,18 +1,20 @@
 //! Checked mode: finds data races, reads of unwritten shared memory, and threads that wait at different places.
 //!
-//! `shadow` keeps earlier accesses, and `access` holds each new one against them. Two are ordered by barriers, which
-//! `order` tracks, or by fences and atomics, which `handover` does.
+//! A `shadow` keeps earlier accesses by `page`, and `access` holds each new one against them. Two are ordered by
+//! barriers, which `order` tracks, or by fences and atomics, which `handover` does.
 
 mod access;
 mod bypass;
 mod handover;
+mod journal;
 mod known;
 mod ledger;
 mod order;
+mod page;
 mod report;
 mod shadow;
 
-pub(super) use shadow::Access;
+pub(super) use page::Access;
 
 use super::code::{Kind, LANES, Scope};
 use super::fiber::Fiber;

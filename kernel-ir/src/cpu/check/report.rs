@@ -1,7 +1,7 @@
 //! Words what the checker finds.
 
 use super::order::Stamp;
-use super::shadow::{Rival, Visit};
+use super::page::{Rival, Visit};
 use super::{Access, BlockChecker};
 use crate::cpu::code::{Kind, LANES};
 use crate::cpu::error::Site;

@@ -1,281 +1,115 @@
-//! Remembers the last accesses to each word of memory that threads share.
+//! Finds the page that stands for each byte of a region, and keeps that quick when every lane wants another.
 
-use super::handover::Flags;
 use super::lock;
-use super::order::{Horizon, Stamp};
+use super::order::Stamp;
+use super::page::{PAGE_BYTES, Page, Visit};
 use crate::cpu::code::{LANES, Mask, for_lanes};
 use crate::cpu::memory::Region;
 use crate::cpu::vectors::prefetch;
-use std::sync::{Mutex, MutexGuard};
+use std::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock};
 
-/// Pages are counted from the start of their region.
-pub(super) const PAGE_BYTES: u64 = 4096;
+/// Pages are made this many at a time. Side by side, they cost a scattered access few misses of the TLB.
+const GROUP_PAGES: usize = 64;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::cpu) enum Access {
-    Write,
-    Read,
-    AtomicWrite,
-    AtomicRead,
-}
-
-impl Access {
-    const ALL: [Access; 4] = [Access::Write, Access::Read, Access::AtomicWrite, Access::AtomicRead];
-
-    /// The first of its two planes. Two accesses by different threads are enough for any third to race with one.
-    #[inline(always)]
-    fn plane(self) -> usize {
-        2 * self as usize
-    }
-
-    /// A bit for each plane whose accesses can race with this one.
-    #[inline(always)]
-    fn rivals(self) -> u32 {
-        match self {
-            Access::Write => 0b11_11_11_11,
-            Access::Read => 0b00_11_00_11,
-            Access::AtomicWrite => 0b00_00_11_11,
-            Access::AtomicRead => 0b00_00_00_11,
-        }
-    }
-}
-
-/// The pages of one region, each made when it is first accessed.
+/// The pages of one region, each group made when it is first accessed.
 #[derive(Default)]
-pub(super) struct Shadow(Box<[Mutex<Option<Box<Page>>>]>);
+pub(super) struct Shadow {
+    pages: usize,
+    groups: Box<[OnceLock<Group>]>,
+}
+
+struct Group {
+    pages: Box<[Mutex<Page>]>,
+    /// Where each page last had its stamps, by kind of access. Only prefetching uses them, which so needs no lock.
+    hints: Box<[[AtomicPtr<Stamp>; 4]]>,
+}
+
+/// The group that holds an offset, and the page in that.
+#[inline(always)]
+fn place(offset: u64) -> (usize, usize) {
+    let page = (offset / PAGE_BYTES) as usize;
+    (page / GROUP_PAGES, page % GROUP_PAGES)
+}
 
 impl Shadow {
     pub fn new(region: &Region) -> Self {
-        Shadow((0..region.len.div_ceil(PAGE_BYTES)).map(|_| Mutex::new(None)).collect())
+        let pages = region.len.div_ceil(PAGE_BYTES) as usize;
+        Shadow { pages, groups: (0..pages.div_ceil(GROUP_PAGES)).map(|_| OnceLock::new()).collect() }
     }
 
     #[inline(always)]
-    pub fn lock(&self, offset: u64) -> MutexGuard<'_, Option<Box<Page>>> {
-        lock(&self.0[(offset / PAGE_BYTES) as usize])
+    fn group(&self, index: usize) -> &Group {
+        self.groups[index].get_or_init(|| {
+            let pages = 0..GROUP_PAGES.min(self.pages - index * GROUP_PAGES);
+            Group {
+                pages: pages.clone().map(|_| Mutex::default()).collect(),
+                hints: pages.map(|_| Default::default()).collect(),
+            }
+        })
     }
 
-    /// Starts to bring the stamps of a byte into the cache.
-    pub fn prefetch(&self, offset: u64) {
-        let Some(page) = self.0.get((offset / PAGE_BYTES) as usize) else { return };
-        if let Some(page) = &*lock(page) {
-            let cell = (offset % PAGE_BYTES) as usize >> page.shift;
-            for_lanes!(plane in page.used, { prefetch(page.planes[plane].as_ptr().wrapping_add(cell).cast(), 1) });
-        }
+    #[inline(always)]
+    pub fn lock(&self, offset: u64) -> MutexGuard<'_, Page> {
+        let (group, page) = place(offset);
+        lock(&self.group(group).pages[page])
     }
 
     /// Hands shared memory on to another block.
     pub fn restart(&self) {
-        for page in &self.0 {
-            if let Some(page) = &mut *lock(page) {
-                (page.latest, page.flags) = ([0; 4], Flags::new());
-            }
-        }
-    }
-}
-
-/// What some lanes of a warp do in one page.
-pub(super) struct Visit<'a> {
-    pub addresses: &'a [u64; LANES],
-    /// The address at which the page starts.
-    pub base: u64,
-    pub lanes: Mask,
-    pub size: u64,
-    /// A power of two that divides the size, and each lane's place in the page.
-    pub unit: u32,
-    pub access: Access,
-    /// It is an atomic update whose thread sees the old value, and so comes after all the updates before it.
-    pub follows_updates: bool,
-    pub shared: bool,
-    pub horizon: Horizon,
-}
-
-/// An earlier access that no barrier puts before a lane's.
-#[derive(Clone, Copy)]
-pub(super) struct Rival {
-    pub access: Access,
-    pub stamp: Stamp,
-    pub lane: usize,
-    pub address: u64,
-}
-
-#[derive(Default)]
-pub(super) struct Page {
-    /// A cell has `1 << shift` bytes: as many as the smallest access so far. It is 0 while no plane is used.
-    shift: u32,
-    /// So far, whole warps have accessed whole cells, their lanes in order. A stamp is lane 0's, and stands for all.
-    rows: bool,
-    /// A stamp for each cell. A plane is empty until it is needed.
-    planes: [Box<[Stamp]>; 8],
-    /// A bit for each plane that is not empty.
-    used: u32,
-    /// In shared memory, the time of the block's last access of each kind.
-    latest: [u32; 4],
-    pub flags: Flags,
-}
-
-impl Page {
-    /// Takes a whole warp's access to one aligned row of bytes as a single one, if the page allows and all is well.
-    pub fn visit_row(&mut self, visit: &Visit) -> bool {
-        let shift = (visit.size * LANES as u64).trailing_zeros();
-        if self.used == 0 {
-            (self.rows, self.shift) = (true, shift);
-        }
-        if !self.rows || self.shift != shift {
-            return false;
-        }
-        let (cell, now) = (((visit.addresses[0] - visit.base) >> shift) as usize, visit.horizon.stamp(0));
-        let unwritten =
-            visit.shared && visit.access == Access::Read && !self.is_written(cell, &visit.horizon);
-        if unwritten
-            || self
-                .rival(self.used & visit.access.rivals(), cell, now, &visit.horizon, |_, _| false)
-                .is_some()
-        {
-            return false;
-        }
-        self.latest[visit.access as usize] = now.time;
-        self.make_plane(visit.access.plane());
-        self.record(cell, visit.access, now, &visit.horizon);
-        true
-    }
-
-    /// Notes the access, up to the first rival that is not `ordered` before it. In shared memory, gives the lanes
-    /// whose bytes the block had written some of.
-    pub fn visit(&mut self, visit: &Visit, mut ordered: impl FnMut(Rival) -> bool) -> Result<Mask, Rival> {
-        // With the kind and the width known, each loop is a fraction as long.
-        let single = self.prepare(visit);
-        match visit.access {
-            Access::Read if single => self.visit_cells(visit, Access::Read, 1, &mut ordered),
-            Access::Write if single => self.visit_cells(visit, Access::Write, 1, &mut ordered),
-            access => self.visit_cells(visit, access, (visit.size >> self.shift) as usize, &mut ordered),
+        for group in self.groups.iter().filter_map(OnceLock::get) {
+            group.pages.iter().for_each(|page| lock(page).restart());
         }
     }
 
-    /// Makes cells no larger than the access's unit. Gives whether it then takes just one.
-    fn prepare(&mut self, visit: &Visit) -> bool {
-        let wanted = visit.unit.trailing_zeros();
-        if self.used == 0 {
-            (self.rows, self.shift) = (false, wanted);
-        }
-        if std::mem::take(&mut self.rows) {
-            self.divide(LANES.ilog2(), 1);
-        }
-        if wanted < self.shift {
-            self.divide(self.shift - wanted, 0);
-        }
-        self.make_plane(visit.access.plane());
-        visit.size == 1 << self.shift
-    }
-
-    /// Cuts each cell into `1 << bits`, whose threads are `step` apart.
-    #[cold]
-    fn divide(&mut self, bits: u32, step: u32) {
-        let part = |stamp: Stamp, part: u32| match stamp.thread {
-            0 => stamp,
-            thread => Stamp { thread: thread + part * step, ..stamp },
-        };
-        for plane in &mut self.planes {
-            let cells = 0..(plane.len() as u32) << bits;
-            *plane = cells.map(|cell| part(plane[(cell >> bits) as usize], cell % (1 << bits))).collect();
-        }
-        self.shift -= bits;
-    }
-
-    #[inline(always)]
-    fn visit_cells(
-        &mut self,
-        visit: &Visit,
-        access: Access,
-        cells: usize,
-        ordered: &mut dyn FnMut(Rival) -> bool,
-    ) -> Result<Mask, Rival> {
-        let Visit { addresses, base, shared, horizon, .. } = *visit;
-        let (shift, mut written) = (self.shift, 0);
-        self.latest[access as usize] = horizon.stamp(0).time;
-        let mut rivals = access.rivals();
-        for kind in 0..4 {
-            if shared && self.latest[kind] <= horizon.closed {
-                rivals &= !(0b11 << (2 * kind));
-            }
-        }
-        for_lanes!(lane in visit.lanes, {
-            let (mut cell, now) = (((addresses[lane] - base) >> shift) as usize, horizon.stamp(lane));
-            let end = cell + cells;
-            while cell < end {
-                if self.used & rivals != 0 {
-                    let rival = |access, stamp| Rival { access, stamp, lane, address: base + ((cell as u64) << shift) };
-                    let excuse = |access, stamp| ordered(rival(access, stamp));
-                    if let Some((access, stamp)) = self.rival(self.used & rivals, cell, now, &horizon, excuse) {
-                        return Err(rival(access, stamp));
+    /// Starts to bring the pages and stamps of some lanes into the cache. Otherwise each miss would wait for the
+    /// lock of the lane before.
+    pub fn prefetch(&self, region: &Region, visit: &Visit, lanes: Mask) {
+        for_lanes!(lane in lanes, {
+            let offset = visit.addresses[lane].wrapping_sub(region.start);
+            let ((group, page), cell) = (place(offset), (offset % PAGE_BYTES) >> visit.unit.trailing_zeros());
+            if let Some(group) = self.groups.get(group).and_then(OnceLock::get) {
+                prefetch(group.pages.as_ptr().wrapping_add(page).cast(), size_of::<Mutex<Page>>());
+                for hint in group.hints.get(page).into_iter().flatten() {
+                    let stamps = hint.load(Relaxed);
+                    if !stamps.is_null() {
+                        // A stamp may lie in two lines.
+                        let stamp: *const u8 = stamps.wrapping_add(cell as usize).cast();
+                        prefetch(stamp, 1);
+                        prefetch(stamp.wrapping_add(size_of::<Stamp>() - 1), 1);
                     }
                 }
-                if shared && !matches!(access, Access::Write) && self.is_written(cell, &horizon) {
-                    written |= 1 << lane;
-                }
-                if matches!(access, Access::AtomicWrite) && visit.follows_updates {
-                    for plane in &mut self.planes[access.plane()..][..2] {
-                        plane.get_mut(cell).into_iter().for_each(|stamp| *stamp = Stamp::NONE);
-                    }
-                }
-                self.record(cell, access, now, &horizon);
-                cell += 1;
             }
         });
-        Ok(written)
     }
 
-    /// Whether a thread of the running block has written the cell.
+    /// Tells `prefetch` where the page at `offset` has just noted a visit.
     #[inline(always)]
-    fn is_written(&self, cell: usize, horizon: &Horizon) -> bool {
-        let (plain, atomic) =
-            (&self.planes[Access::Write.plane()], &self.planes[Access::AtomicWrite.plane()]);
-        (cell < plain.len() && horizon.is_own(plain[cell]))
-            || (cell < atomic.len() && horizon.is_own(atomic[cell]))
+    pub fn hint(&self, offset: u64, page: &Page, visit: &Visit) {
+        let ((group, index), stamps) = (place(offset), page.stamps(visit.access).cast_mut());
+        let hint = &self.group(group).hints[index][visit.access as usize];
+        // A needless store would take the line from the other cores.
+        if hint.load(Relaxed) != stamps {
+            hint.store(stamps, Relaxed);
+        }
     }
 
-    /// An earlier access to the cell, in one of `planes`, that is neither settled nor excused.
-    #[inline(always)]
-    fn rival(
-        &self,
-        mut planes: u32,
-        cell: usize,
-        now: Stamp,
-        horizon: &Horizon,
-        mut excuse: impl FnMut(Access, Stamp) -> bool,
-    ) -> Option<(Access, Stamp)> {
-        while planes != 0 {
-            let plane = planes.trailing_zeros() as usize % 8;
-            let earlier = self.planes[plane][cell];
-            if !horizon.is_settled(earlier, now) && !excuse(Access::ALL[plane / 2], earlier) {
-                return Some((Access::ALL[plane / 2], earlier));
+    /// Notes a plain access to global memory lane by lane, for as long as all is plainly well. Gives the lanes
+    /// from the first that needs a closer look.
+    pub fn visit_scattered(&self, region: &Region, visit: &Visit, align: u32, mut lanes: Mask) -> Mask {
+        while lanes != 0 {
+            let lane = lanes.trailing_zeros() as usize % LANES;
+            let offset = visit.addresses[lane].wrapping_sub(region.start);
+            if offset > region.len - visit.size || visit.addresses[lane] & (align as u64 - 1) != 0 {
+                break;
             }
-            planes &= planes - 1;
+            let mut page = self.lock(offset);
+            if !page.visit_lane(visit, lane, offset % PAGE_BYTES) {
+                break;
+            }
+            self.hint(offset, &page, visit);
+            lanes &= lanes - 1;
         }
-        None
-    }
-
-    /// The access's first plane is made.
-    #[inline(always)]
-    fn record(&mut self, cell: usize, access: Access, now: Stamp, horizon: &Horizon) {
-        let first = access.plane();
-        let kept = self.planes[first][cell];
-        if matches!(access, Access::Write) || horizon.is_settled(kept, now) {
-            self.planes[first][cell] = now;
-            return;
-        }
-        self.make_plane(first + 1);
-        // Accesses by two blocks are worth more than two by one, which its next barrier settles.
-        let second = &mut self.planes[first + 1][cell];
-        if horizon.is_own(*second) || !horizon.is_own(kept) || horizon.is_settled(*second, now) {
-            *second = now;
-        }
-    }
-
-    #[inline(always)]
-    fn make_plane(&mut self, plane: usize) {
-        if self.used >> plane & 1 == 0 {
-            self.planes[plane] = [Stamp::NONE].repeat(PAGE_BYTES as usize >> self.shift).into();
-            self.used |= 1 << plane;
-        }
+        lanes
     }
 }

@@ -5,6 +5,7 @@ mod errors;
 mod fences;
 mod generated;
 mod intrinsics;
+mod scattered;
 mod threads;
 
 use super::{Arg, Defect, Error, Launch, Program};
