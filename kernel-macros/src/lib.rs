@@ -100,10 +100,11 @@ pub fn build_versions(_: TokenStream) -> TokenStream {
 /// device run the same code.
 #[doc(hidden)]
 #[proc_macro]
-pub fn portable(name: TokenStream) -> TokenStream {
+pub fn portable(visibility_and_name: TokenStream) -> TokenStream {
+    let mut visibility: Vec<_> = proc_macro2::TokenStream::from(visibility_and_name).into_iter().collect();
+    let name = visibility.pop().expect("the module has a name");
     let file = format!("{}/library/runtime/{name}/mod.rs", env!("CARGO_MANIFEST_DIR"));
-    let name = proc_macro2::TokenStream::from(name);
-    quote!(#[path = #file] pub mod #name;).into()
+    quote!(#[path = #file] #(#visibility)* mod #name;).into()
 }
 
 type Expander =

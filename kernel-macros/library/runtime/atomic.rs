@@ -3,6 +3,8 @@
 use super::Plain;
 use lang::{Int, Number, Real};
 
+pub use super::order::{Order, Scope};
+
 // rustc has checked the width, against the host's traits.
 pub trait Atomic: Plain + Copy {
     fn __same_bits(a: Self, b: Self) -> bool;
@@ -77,21 +79,6 @@ pub fn update<T: Atomic>(place: &mut T, mut change: impl FnMut(T) -> T) -> T {
         }
         old = seen;
     }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    Relaxed,
-    Acquire,
-    Release,
-    AcqRel,
-    SeqCst,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    Block,
-    Device,
 }
 
 pub fn fence(order: Order, scope: Scope) {

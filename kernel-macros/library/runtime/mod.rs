@@ -12,6 +12,7 @@ mod hardware;
 pub mod integer;
 pub mod math;
 mod memory;
+mod order;
 mod packed;
 pub mod random;
 pub mod small;
@@ -30,6 +31,13 @@ pub use self::thread::{
 };
 
 pub trait Plain {}
+
+mod sealed {
+    // rustc has checked it, against the host's trait.
+    pub trait Sealed {}
+
+    impl<T> Sealed for T {}
+}
 
 /// Lets a `use` of the macro resolve.
 pub mod ptx {}

@@ -8,6 +8,8 @@ use super::device_only;
 use super::sealed::Sealed;
 use crate::Plain;
 
+pub use super::order::{Order, Scope};
+
 /// The integers and floats of 32 and 64 bits. Sealed.
 pub trait Atomic: Plain + Copy + Sealed {}
 
@@ -104,32 +106,6 @@ pub fn store<T: Atomic>(place: &mut T, value: T) {
 pub fn update<T: Atomic>(place: &mut T, change: impl FnMut(T) -> T) -> T {
     let _ = (place, change);
     device_only("atomic::update")
-}
-
-/// How the accesses around an atomic are ordered, as by [`std::sync::atomic::Ordering`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Order {
-    /// Not at all.
-    Relaxed,
-    /// Later accesses see what the thread whose write was read had released.
-    Acquire,
-    /// A thread that acquires this write sees the accesses before it.
-    Release,
-    /// Both.
-    AcqRel,
-    /// Both, and the threads in the scope agree on one order of all such operations.
-    SeqCst,
-}
-
-/// The threads towards which an [`Order`] holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Scope {
-    /// Those of this block.
-    Block,
-    /// All of the device.
-    Device,
 }
 
 /// Orders this thread's accesses, as [`std::sync::atomic::fence`] does. `Relaxed` does nothing.

@@ -6,7 +6,6 @@
 pub mod access;
 pub mod atomic;
 pub mod block;
-mod float;
 pub mod grid;
 mod hardware;
 mod memory;
@@ -16,15 +15,15 @@ pub mod target;
 mod thread;
 pub mod warp;
 
-kernel_macros::portable!(blas);
-kernel_macros::portable!(random);
-kernel_macros::portable!(tensor);
-
-kernel_macros::portable!(fast);
-kernel_macros::portable!(math);
-
-kernel_macros::portable!(integer);
-kernel_macros::portable!(small);
+kernel_macros::portable!(pub blas);
+kernel_macros::portable!(pub fast);
+kernel_macros::portable!(float);
+kernel_macros::portable!(pub integer);
+kernel_macros::portable!(pub math);
+kernel_macros::portable!(order);
+kernel_macros::portable!(pub random);
+kernel_macros::portable!(pub small);
+kernel_macros::portable!(pub tensor);
 
 use crate::Plain;
 use crate::host::tensor_map;

@@ -1,4 +1,4 @@
-//! The instructions that `small` and `integer` are built on, computed as the CPU device computes them.
+//! The instructions that `small`, `float` and `integer` are built on, computed as the CPU device computes them.
 
 use kernel_ir::intrinsic::{Intrinsic, meaning};
 use kernel_ir::ir::Type;
@@ -24,6 +24,14 @@ on_words! {
     dot_unsigned(a, b, sum) = DotUnsigned;
     dot_signed(a, b, sum) = DotSigned;
     permute(low, high, selector) = Permute;
+}
+
+pub fn f16_fma(a: u16, b: u16, c: u16) -> u16 {
+    f16_mul_add(a.into(), b.into(), c.into()) as u16
+}
+
+pub fn bf16_fma(a: u16, b: u16, c: u16) -> u16 {
+    bf16_mul_add(a.into(), b.into(), c.into()) as u16
 }
 
 pub fn e4m3_from_f32(value: f32) -> u16 {

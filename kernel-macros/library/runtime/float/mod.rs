@@ -1,20 +1,19 @@
 //! The bound for kernels that work on any float type.
 
 use super::sealed::Sealed;
-use super::{bf16, bf16x2, f16, f16x2};
-use crate::Plain;
-use std::cmp::Ordering;
-use std::fmt::{Debug, Display};
-use std::iter::{Product, Sum};
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
+use super::{Plain, bf16, f16, packed};
+use core::cmp::Ordering;
+use core::fmt::{Debug, Display};
+use core::iter::{Product, Sum};
+use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign};
 
 /// The body of a method of `f16` or `bf16`: the type's own if `half` has one, and else by way of `f32`.
 #[rustfmt::skip]
 macro_rules! small_method {
     ($float:ident abs $x:expr) => { $float::copysign($x, $float::ZERO) };
     ($float:ident powi $x:expr, $n:expr) => { $float::from_f32(f32::powi($x.to_f32(), $n)) };
-    (f16 mul_add $($x:expr),*) => { f16x2::mul_add($(f16x2::splat($x)),*).low() };
-    (bf16 mul_add $($x:expr),*) => { bf16x2::mul_add($(bf16x2::splat($x)),*).low() };
+    (f16 mul_add $($x:expr),*) => { f16::from_bits(packed::f16_fma($($x.to_bits()),*)) };
+    (bf16 mul_add $($x:expr),*) => { bf16::from_bits(packed::bf16_fma($($x.to_bits()),*)) };
     ($float:ident clamp $($x:expr),*) => { $float::clamp($($x),*) };
     ($float:ident copysign $($x:expr),*) => { $float::copysign($($x),*) };
     ($float:ident is_finite $($x:expr),*) => { $float::is_finite($($x),*) };
