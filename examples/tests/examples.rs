@@ -88,6 +88,7 @@ fn a_comparison_of_temperatures_can_fail() {
     let error = largest_difference(&[1.0, 2.5], &[1.25, 2.0], 0.4).unwrap_err();
     assert_eq!(error.to_string(), "cell 1 is 2.5, not within 0.4 of 2");
     assert!(largest_difference(&[f32::NAN], &[1.0], 0.5).is_err());
+    assert!(largest_difference(&[], &[1.0], 0.5).is_err());
 }
 
 #[test]

@@ -71,6 +71,11 @@ fn for_each_part(size: (usize, usize), mut work: impl FnMut(usize, usize)) {
     });
 }
 
+/// Has each step's tiles copied into the next stage.
+///
+/// # Safety
+///
+/// One thread of each block calls it, once the cluster's barriers are ready, while the block runs `multiply`.
 #[device]
 unsafe fn load(
     shared: &mut Shared,
@@ -101,6 +106,10 @@ unsafe fn load(
 }
 
 /// `half` says which 64 rows are this warpgroup's.
+///
+/// # Safety
+///
+/// Two whole warpgroups of each block call it, one for each half, while the block runs `load`.
 #[device]
 unsafe fn multiply(shared: &mut Shared, c: &mut TensorMapMut<bf16, 16>, half: usize, steps: usize) {
     let Shared { stages, results, full, empty } = shared;
@@ -141,6 +150,10 @@ unsafe fn multiply(shared: &mut Shared, c: &mut TensorMapMut<bf16, 16>, half: us
 }
 
 /// Stores a warp's 16 rows, a quarter at a time.
+///
+/// # Safety
+///
+/// `tiles` are this warp's alone, and it waits for its stores before the kernel ends.
 #[device]
 unsafe fn store(
     sums: &[Accumulator<f32>; 32],

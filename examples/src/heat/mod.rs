@@ -84,8 +84,9 @@ impl Chip {
     }
 }
 
-/// The largest difference between two grids of the same size. It is an error if that exceeds `tolerance`.
+/// The largest difference between two grids. It is an error if that exceeds `tolerance`.
 pub fn largest_difference(got: &[f32], want: &[f32], tolerance: f32) -> anyhow::Result<f32> {
+    anyhow::ensure!(got.len() == want.len(), "there are {} cells, not {}", got.len(), want.len());
     let mut largest = 0.0f32;
     for (cell, (got, want)) in got.iter().zip(want).enumerate() {
         let difference = (got - want).abs();

@@ -1,13 +1,11 @@
 //! Checks a kernel and its rivals on the same buffers, and then times them in turns.
 
 use super::check::Tolerance;
-use super::cuda::Library;
-use super::python::Python;
-use super::row::{Peer, Row};
+use super::rivals::{Code, Rival};
+use super::row::Row;
 use anyhow::{Context, Result, ensure};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Plain, Slice};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub const SAMPLES: usize = 15;
@@ -42,39 +40,6 @@ pub struct Case<'a, T> {
     /// An element of the output after one launch, worked out on the host.
     pub expected: &'a (dyn Fn(usize) -> f64 + Sync),
     pub tolerance: Tolerance,
-}
-
-/// A twin or a peer that is ready to run.
-pub(super) struct Rival {
-    /// `None` for the twin.
-    peer: Option<&'static str>,
-    code: Code,
-}
-
-enum Code {
-    Copy,
-    Cuda(Library),
-    Python(Arc<Python>, &'static str),
-}
-
-impl Rival {
-    pub fn twin(library: Library) -> Rival {
-        Rival { peer: None, code: Code::Cuda(library) }
-    }
-
-    /// `None` if what it needs is missing.
-    pub fn peer(peer: &Peer, library: Option<Library>, python: Option<&Arc<Python>>) -> Option<Rival> {
-        let code = match peer {
-            Peer::Copy => Code::Copy,
-            Peer::Cuda { .. } => Code::Cuda(library?),
-            Peer::Python { function, .. } => Code::Python(python?.clone(), function),
-        };
-        Some(Rival { peer: Some(peer.name()), code })
-    }
-
-    fn name(&self) -> &'static str {
-        self.peer.unwrap_or("the twin")
-    }
 }
 
 /// The medians of one row, in seconds for a launch.

@@ -1,25 +1,24 @@
 //! Runs rows: builds their twins and peers, checks every result, times all alike, and reports.
-//!
-//! It names no row, so a program that includes this folder and one row's file builds that row alone.
 
 mod chart;
 mod check;
 mod cuda;
+mod data;
 mod measure;
 mod python;
+mod rivals;
 mod row;
 mod table;
 
 pub use check::Tolerance;
+pub use data::{generate, random};
 pub use measure::{Array, Bench, Case, median};
 pub use row::{Group, Peer, Row, Source};
 
 use anyhow::{Context, Result, bail, ensure};
-use cuda::Nvcc;
 use kernel_runtime::prelude::*;
-use measure::{Outcome, Rival, SAMPLES};
-use python::Python;
-use rayon::prelude::*;
+use measure::{Outcome, SAMPLES};
+use rivals::find_rivals;
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -99,43 +98,6 @@ fn select<'a>(all: &'a [Row], names: &[String]) -> Result<Vec<&'a Row>> {
     Ok(all.iter().filter(|row| names.is_empty() || names.iter().any(|name| name == row.name)).collect())
 }
 
-/// What runs beside each row, and the versions of the tools. Every build ends before any timing starts.
-fn find_rivals(dev: &Device, rows: &[&Row], use_tools: bool) -> (Vec<Result<Vec<Rival>>>, String) {
-    let is_python = |peer: &Peer| matches!(peer, Peer::Python { .. });
-    let wants_python = use_tools && rows.iter().any(|row| row.peers.iter().any(is_python));
-    let (python, (nvcc, twins, peers)) = std::thread::scope(|scope| {
-        let python = scope.spawn(|| wants_python.then(Python::start));
-        let nvcc = use_tools.then(|| Nvcc::find(dev));
-        let nvcc = nvcc.and_then(|nvcc| or_note(nvcc, "the twins, CUB and cuBLAS are left out"));
-        let build = |source| nvcc.as_ref().map(|nvcc| nvcc.build(source));
-        let build_peer =
-            |peer: &Peer| if let Peer::Cuda { source, .. } = peer { build(*source) } else { None };
-        // The peers go first, because their headers take longest.
-        let (peers, twins): (Vec<Vec<_>>, Vec<_>) = rayon::join(
-            || rows.par_iter().map(|row| row.peers.par_iter().map(build_peer).collect()).collect(),
-            || rows.par_iter().map(|row| build(row.twin)).collect(),
-        );
-        (python.join().expect("starting Python does not panic"), (nvcc, twins, peers))
-    });
-    let python = python.and_then(|python| or_note(python, "PyTorch and Triton are left out"));
-
-    let rivals = rows.iter().zip(twins).zip(peers).map(|((row, twin), built)| {
-        let twin = twin.transpose().context("cannot build the twin")?.map(Rival::twin);
-        let peers = row.peers.iter().zip(built).filter_map(|(peer, built)| {
-            let left_out = format!("{} is left out of `{}`", peer.name(), row.name);
-            Rival::peer(peer, built.and_then(|built| or_note(built, &left_out)), python.as_ref())
-        });
-        Ok(twin.into_iter().chain(peers).collect())
-    });
-    let versions = nvcc.iter().map(|nvcc| &nvcc.version).chain(python.iter().map(|python| &python.versions));
-    (rivals.collect(), versions.map(|version| format!(", {version}")).collect())
-}
-
-/// A missing tool costs only the columns that need it.
-fn or_note<T>(result: Result<T>, consequence: &str) -> Option<T> {
-    result.map_err(|error| eprintln!("note: {consequence}: {error:#}")).ok()
-}
-
 /// Runs a command that must succeed.
 pub fn stdout(command: &mut Command) -> Result<String> {
     let name = command.get_program().display().to_string();
@@ -143,24 +105,6 @@ pub fn stdout(command: &mut Command) -> Result<String> {
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "`{name}` ended with {}:\n{errors}", output.status);
     Ok(String::from_utf8(output.stdout)?)
-}
-
-/// `len` values made on all cores, the same for the same seed.
-pub fn generate<T: Copy + Default + Send>(
-    len: usize,
-    seed: u64,
-    draw: impl Fn(&mut fastrand::Rng) -> T + Sync,
-) -> Vec<T> {
-    let mut values = vec![T::default(); len];
-    let mut seeds = fastrand::Rng::with_seed(seed);
-    let parts: Vec<_> = values.chunks_mut(1 << 19).map(|part| (part, seeds.fork())).collect();
-    parts.into_par_iter().for_each(|(part, mut rng)| part.fill_with(|| draw(&mut rng)));
-    values
-}
-
-/// `len` numbers in `0.0..1.0`.
-pub fn random(len: usize, seed: u64) -> Vec<f32> {
-    generate(len, seed, |rng| rng.f32())
 }
 
 #[cfg(test)]
