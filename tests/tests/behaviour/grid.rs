@@ -88,7 +88,7 @@ fn the_global_index_is_right_beyond_32_bits() -> Result<()> {
     }
     let dev = test_device();
     if !dev.is_gpu() {
-        eprintln!("skipped: 2^32 threads take too long without a GPU");
+        kernel_tests::skip("2^32 threads take too long without a GPU");
         return Ok(());
     }
     let (threads, mut out) = ((1 << 32) + 2048, dev.zeros(1)?);

@@ -9,7 +9,6 @@ mod floats;
 mod inputs;
 mod integers;
 mod iterators;
-mod loops;
 mod pointers;
 mod slices;
 mod threads;

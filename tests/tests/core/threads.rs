@@ -1,32 +1,8 @@
-//! The functions that have no host to compare with: indices, shuffles, atomics and shared memory.
+//! The functions that have no host to compare with: shuffles, atomics and shared memory.
 
 use kernel_runtime::Result;
 use kernel_runtime::prelude::*;
 use kernel_tests::device as best;
-
-#[test]
-fn indices_and_strides_cover_a_grid_of_three_dimensions() -> Result<()> {
-    #[kernel]
-    fn visit(positions: &mut [[usize; 6]], visits: &mut [u32]) {
-        let (at, block, thread) = (global_idx(), block_idx(), thread_idx());
-        let (width, height) = (grid_dim().x * block_dim().x, grid_dim().y * block_dim().y);
-        positions[(at.z * height + at.y) * width + at.x] =
-            [block.x, block.y, block.z, thread.x, thread.y, thread.z];
-        for i in grid_stride(visits.len()) {
-            atomic::add(&mut visits[i], 1);
-        }
-    }
-
-    let dev = best();
-    let (mut positions, mut visits) = (dev.zeros(8 * 9 * 10)?, dev.zeros(2000)?);
-    visit::launch(&dev, Grid::new([2, 3, 5], [4, 3, 2]), &mut positions, &mut visits)?;
-    for (i, position) in positions.to_vec()?.into_iter().enumerate() {
-        let (x, y, z) = (i % 8, i / 8 % 9, i / 72);
-        assert_eq!(position, [x / 4, y / 3, z / 2, x % 4, y % 3, z % 2]);
-    }
-    assert_eq!(visits.to_vec()?, [1; 2000]);
-    Ok(())
-}
 
 #[test]
 fn a_loop_over_an_array_stays_in_registers_and_may_hold_a_barrier() -> Result<()> {

@@ -1,9 +1,10 @@
 //! Missing, broken and old drivers, and each error that a driver gives.
 
-use crate::child::{assert_has, skip};
+use crate::child::assert_has;
 use crate::fake::{launch, plain, target_run};
 use crate::mock::{Machine, ask, calls, logged};
 use kernel_runtime::{Device, Error, Grid, Result, report};
+use kernel_tests::skip;
 
 /// Goes as far as a program can.
 fn use_the_gpu() -> Result<()> {

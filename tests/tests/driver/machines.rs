@@ -2,13 +2,10 @@
 
 use crate::child::assert_has;
 use crate::fake::{kernel, launch, plain, target_run};
+use crate::kernels::gpu;
 use crate::mock::{Machine, calls, logged};
 use kernel_runtime::{Device, Error, report};
 use std::os::unix::fs::PermissionsExt;
-
-fn gpu() -> Device {
-    Device::gpu(0).unwrap()
-}
 
 #[test]
 fn each_machine_runs_its_best_variant_after_one_jit() {

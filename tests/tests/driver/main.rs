@@ -3,6 +3,7 @@
 
 #[path = "../runtime/child.rs"]
 mod child;
+mod cost;
 mod errors;
 mod fake;
 mod fast;

@@ -73,7 +73,7 @@ impl Machine {
     }
 
     pub fn configure(&self, command: &mut Command) {
-        command.env_remove("KERNEL_DEVICE").env_remove("KERNEL_TARGET");
+        command.env_remove("KERNEL_DEVICE").env_remove("KERNEL_TARGET").env_remove("KERNEL_MODULE");
         command.env("LD_LIBRARY_PATH", library_folder(self.lacks)).env("MOCK_DRIVER", &self.commands);
         command.envs(self.env.iter().cloned());
     }
@@ -106,7 +106,7 @@ fn library_folder(lacks: &str) -> PathBuf {
         SOURCES.iter().for_each(|(name, text)| std::fs::write(work.path().join(name), text).unwrap());
         let built = work.path().join("libcuda.so.1");
         let status = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()))
-            .args(["--edition=2024", "--crate-type=cdylib", "-Dwarnings", "-Adead-code"])
+            .args(["--edition=2024", "--crate-type=cdylib", "-Dwarnings"])
             .args([format!("--cfg=lacks=\"{lacks}\""), format!("-o{}", built.display())])
             .arg(work.path().join("lib.rs"))
             .status();

@@ -67,7 +67,7 @@ fn the_last_block_sees_what_the_others_released() -> Result<()> {
             atomic::fence(Order::SeqCst, Scope::Block);
         }
     }
-    for dev in [test_device(), Device::checked()] {
+    for dev in kernel_tests::devices() {
         let mut total = dev.zeros(1)?;
         gather::launch(&dev, Grid::new(300, 1), &mut dev.zeros(300)?, &mut dev.zeros(1)?, &mut total)?;
         assert_eq!(total.to_vec()?, [300 * 301 / 2]);

@@ -2,7 +2,7 @@
 
 use kernel_runtime::Result;
 use kernel_runtime::prelude::*;
-use kernel_tests::device as test_device;
+use kernel_tests::devices;
 
 /// Composes the maps `x -> f[0] * x + f[1]`. Any change of order shows.
 #[device]
@@ -30,10 +30,6 @@ fn expected(ranks: &[usize], rank: usize) -> [[u32; 2]; 3] {
         composed([1, 0], all().filter(|&other| other <= rank)),
         composed(FIRST, all().filter(|&other| other < rank)),
     ]
-}
-
-fn devices() -> [Device; 2] {
-    [test_device(), Device::checked()]
 }
 
 #[test]

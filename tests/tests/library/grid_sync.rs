@@ -30,7 +30,7 @@ fn rotates(dev: &Device, grid: impl Into<Grid>, n: usize, rounds: usize) -> Resu
 
 #[test]
 fn every_block_sees_what_the_others_wrote() -> Result<()> {
-    for dev in [test_device(), Device::checked()] {
+    for dev in kernel_tests::devices() {
         rotates(&dev, Grid::new(1, 1), 10, 2)?;
         rotates(&dev, Grid::new([3, 2, 2], [5, 9]), 1000, 4)?;
         rotates(&dev, 5000, 5000, 2)?;

@@ -1,14 +1,8 @@
 //! Bounds checks stay out of hot loops, and out from between loads.
 
 use crate::ptx::Flow;
+use crate::typical::saxpy;
 use kernel_runtime::prelude::*;
-
-#[kernel]
-fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
-    for i in grid_stride(y.len()) {
-        y[i] += a * x[i];
-    }
-}
 
 #[kernel(fma)]
 fn matvec(width: usize, a: &[f32], x: &[f32], y: &mut [f32]) {

@@ -102,18 +102,17 @@ fn a_stencil_issues_its_loads_together_at_offsets_from_one_address() {
 fn nothing_spills_and_few_registers_suffice() {
     let (paths, folder) =
         (std::env::var_os("KERNEL_TEST_PTXAS").unwrap_or_default(), tempfile::tempdir().unwrap());
-    if let Some(ptxas) = std::env::split_paths(&paths).filter(|path| path.is_file()).last() {
-        for case in CASES {
-            std::fs::write(folder.path().join("k.ptx"), case.ptx()).unwrap();
-            let output =
-                Command::new(&ptxas).current_dir(&folder).args(["-v", "-arch=sm_90", "k.ptx"]).output();
-            let log = String::from_utf8(output.unwrap().stderr).unwrap();
-            assert!(log.contains(" 0 bytes stack frame, 0 bytes spill stores"), "{}: {log}", case.name());
-            let used =
-                log.split_once("Used ").and_then(|(_, rest)| rest.split(' ').next()?.parse::<u32>().ok());
-            let most = if ["blocked", "filter", "pooled"].contains(&case.name()) { 64 } else { 32 };
-            assert!(used.is_some_and(|used| used <= most), "{}: {log}", case.name());
-        }
+    let Some(ptxas) = std::env::split_paths(&paths).filter(|path| path.is_file()).last() else {
+        return kernel_tests::skip("`KERNEL_TEST_PTXAS` names no assembler");
+    };
+    for case in CASES {
+        std::fs::write(folder.path().join("k.ptx"), case.ptx()).unwrap();
+        let output = Command::new(&ptxas).current_dir(&folder).args(["-v", "-arch=sm_90", "k.ptx"]).output();
+        let log = String::from_utf8(output.unwrap().stderr).unwrap();
+        assert!(log.contains(" 0 bytes stack frame, 0 bytes spill stores"), "{}: {log}", case.name());
+        let used = log.split_once("Used ").and_then(|(_, rest)| rest.split(' ').next()?.parse::<u32>().ok());
+        let most = if ["blocked", "filter", "pooled"].contains(&case.name()) { 64 } else { 32 };
+        assert!(used.is_some_and(|used| used <= most), "{}: {log}", case.name());
     }
 }
 
@@ -185,14 +184,4 @@ fn a_long_loop_with_constant_bounds_counts_in_32_bits_without_a_guard() {
         text.lines().any(|line| line.starts_with("\tsetp.") && line.contains(bits) && !line.ends_with(" 0;"))
     };
     assert!(variant.fast_ptx().is_none() && counts("32 ") && !counts("64 "), "{text}");
-}
-
-#[test]
-fn a_field_of_an_aligned_element_loads_in_wide_parts() {
-    #[kernel]
-    fn total(x: &[access::Wide<[f32; 8]>], out: &mut [f32]) {
-        let access::Wide(parts) = x[global_idx().x];
-        out[0] = parts.into_iter().sum();
-    }
-    assert_eq!(Flow::of(total::kernel()).runs_of("ld.global.nc.v4"), [2]);
 }

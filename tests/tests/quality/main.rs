@@ -1,5 +1,6 @@
 //! Guards the quality of the code that kernels become, with no GPU.
 
+mod chains;
 mod checks;
 mod fast;
 mod iterators;

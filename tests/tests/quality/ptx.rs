@@ -50,17 +50,16 @@ impl Flow {
         }
         let mut flow = Flow { text, blocks, can_return: Vec::new() };
         let returns = |block: &usize| flow.blocks[*block].text.ends_with("ret;\n");
-        let can_return =
-            (0..flow.blocks.len()).map(|at| returns(&at) || flow.after(at, &|_| true).iter().any(returns));
+        let can_return = (0..flow.blocks.len()).map(|at| returns(&at) || flow.after(at).iter().any(returns));
         flow.can_return = can_return.collect();
         flow
     }
 
-    /// The blocks that `start` leads to, going on only from those that are `open`.
-    fn after(&self, start: usize, open: &dyn Fn(usize) -> bool) -> Vec<usize> {
+    /// The blocks that `start` leads to.
+    fn after(&self, start: usize) -> Vec<usize> {
         let (mut found, mut pending) = (Vec::new(), vec![start]);
         while let Some(block) = pending.pop() {
-            for &next in self.blocks[block].next.iter().filter(|_| open(block)) {
+            for &next in &self.blocks[block].next {
                 if !found.contains(&next) {
                     found.push(next);
                     pending.push(next);
@@ -74,10 +73,7 @@ impl Flow {
     pub fn has_unchecked_loop(&self, instruction: &str) -> bool {
         let is_unchecked = |block: usize| self.blocks[block].next.iter().all(|&next| self.can_return[next]);
         (0..self.blocks.len()).any(|at| {
-            let cycle = self
-                .after(at, &|_| true)
-                .into_iter()
-                .filter(|&other| self.after(other, &|_| true).contains(&at));
+            let cycle = self.after(at).into_iter().filter(|&other| self.after(other).contains(&at));
             let cycle: Vec<usize> = cycle.collect();
             self.blocks[at].text.contains(instruction)
                 && !cycle.is_empty()

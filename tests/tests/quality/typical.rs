@@ -1,7 +1,14 @@
 //! Kernels as people write them, for the tests beside this file.
-#![allow(clippy::needless_range_loop)]
+#![allow(clippy::needless_range_loop, reason = "people write such loops")]
 
 use kernel_runtime::prelude::*;
+
+#[kernel]
+pub fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
+    for i in grid_stride(y.len()) {
+        y[i] += a * x[i];
+    }
+}
 
 #[kernel]
 pub fn laplace(width: usize, height: usize, x: &[f32], y: &mut [f32]) {

@@ -1,14 +1,8 @@
 //! Accesses are 16 bytes wide where they can be.
 
 use crate::ptx::Flow;
+use crate::typical::saxpy;
 use kernel_runtime::prelude::*;
-
-#[kernel]
-fn saxpy(a: f32, x: &[f32], y: &mut [f32]) {
-    for i in grid_stride(y.len()) {
-        y[i] += a * x[i];
-    }
-}
 
 #[kernel]
 fn squash(x: &[bf16], bias: Option<&[bf16]>, y: &mut [bf16]) {
@@ -105,4 +99,14 @@ fn adjacent_accesses_merge_in_the_fast_module() {
         assert!(wide(&flow, "ld.global.nc") > 0 && wide(&flow, "st.global") > 0, "{}", flow.text);
         assert_eq!(wide(&Flow::of(kernel), "ld.global.nc"), 0);
     }
+}
+
+#[test]
+fn a_field_of_an_aligned_element_loads_in_wide_parts() {
+    #[kernel]
+    fn total(x: &[access::Wide<[f32; 8]>], out: &mut [f32]) {
+        let access::Wide(parts) = x[global_idx().x];
+        out[0] = parts.into_iter().sum();
+    }
+    assert_eq!(Flow::of(total::kernel()).runs_of("ld.global.nc.v4"), [2]);
 }

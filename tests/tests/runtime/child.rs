@@ -1,7 +1,6 @@
 //! Runs part of a test in a process of its own, for what depends on the environment or shows on stderr.
 
 use std::cell::Cell;
-use std::io::Write;
 use std::process::Command;
 
 const PART: &str = "KERNEL_TEST_PART";
@@ -38,12 +37,6 @@ pub fn run_for_output(
     let passed = output.status.success() && stdout.contains(FINISHED);
     assert!(passed, "part {number} failed with {}:\n{stdout}\n{stderr}", output.status);
     check(&stdout, &stderr);
-}
-
-/// Says why a test does not run here. Unlike `eprintln!`, this shows even though the test passes.
-pub fn skip(reason: &str) {
-    let thread = std::thread::current();
-    let _ = writeln!(std::io::stderr(), "skipped {}: {reason}", thread.name().unwrap_or_default());
 }
 
 #[track_caller]

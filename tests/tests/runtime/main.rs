@@ -19,15 +19,12 @@ mod streams;
 mod tuning;
 
 use kernel_runtime::prelude::*;
-
-fn device() -> Device {
-    Device::best().unwrap()
-}
+use kernel_tests::device;
 
 /// Says why a test is skipped, if it is.
 fn lacks(has_it: bool, dev: &Device, what: &str) -> bool {
     if !has_it {
-        child::skip(&format!("it needs {what}, and the device is {dev}"));
+        kernel_tests::skip(&format!("it needs {what}, and the device is {dev}"));
     }
     !has_it
 }

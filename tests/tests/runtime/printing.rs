@@ -110,7 +110,7 @@ fn the_text_is_that_of_println() {
             samples::numbers(n, x);
             samples::structures(n, &values);
         }
-        for dev in [device(), Device::checked()] {
+        for dev in kernel_tests::devices() {
             print!("{RULE}");
             formats::launch(&dev, 1, &dev.upload(&numbers).unwrap(), &dev.upload(&values).unwrap()).unwrap();
             dev.synchronize().unwrap();

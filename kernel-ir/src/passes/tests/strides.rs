@@ -20,15 +20,9 @@ struct Writer<'a> {
     sizes: [usize; 4],
     /// Nothing may depend on which thread gets which index.
     is_portable: bool,
-    names: usize,
 }
 
 impl Writer<'_> {
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("n{}", self.names)
-    }
-
     /// Wraps the code that `access` makes of a pointer to an element of a slice, and of its type.
     fn access(&mut self, slice: usize, access: &dyn Fn(&str, &str) -> String) -> String {
         let index = match self.dice.below(12) {
@@ -38,7 +32,7 @@ impl Writer<'_> {
             10 => "add(i, 1)",
             _ => "and(load.u64(&mix), 3)",
         };
-        let (name, size, label) = (SLICES[slice], self.sizes[slice], self.name());
+        let (name, size, label) = (SLICES[slice], self.sizes[slice], self.dice.name());
         let place = format!("element({name}, {index}, {size})");
         let code = match self.dice.below(4) {
             0 if size > 1 => {
@@ -73,7 +67,7 @@ impl Writer<'_> {
             }
             7 | 8 if depth < 2 => {
                 let (label, yes, no) =
-                    (self.name(), self.statement(exit, depth + 1), self.statement(exit, depth + 1));
+                    (self.dice.name(), self.statement(exit, depth + 1), self.statement(exit, depth + 1));
                 format!("block {label} {{ if {condition} {{ {yes} break {label} }} {no} break {label} }}\n")
             }
             9 if !self.is_portable => {
@@ -90,7 +84,7 @@ impl Writer<'_> {
              count: &[u64], n: u64, m: u64) {{ slot sum: u64 slot mix: u64 store(&sum, 0u64)\n"
         );
         for _ in 0..=self.dice.below(2) {
-            let (exit, turn) = (self.name(), self.name());
+            let (exit, turn) = (self.dice.name(), self.dice.name());
             let ends = ["n", "load.u64(count)", "shr(n, 1)"];
             let end = self.dice.pick(&ends[..3 - usize::from(self.is_portable)]);
             let unroll = self.dice.pick(&["", "", "unroll 3"]);
@@ -154,7 +148,7 @@ fn widening_keeps_the_meaning() {
             let mut dice = Script::new(&draws, &[]);
             let largest = 1 + dice.below(4);
             let (sizes, is_portable) = ([(); 4].map(|()| 1 << dice.below(largest)), dice.below(2) == 0);
-            let source = Writer { dice, sizes, is_portable, names: 0 }.kernel();
+            let source = Writer { dice, sizes, is_portable }.kernel();
             let before = compiled(&source);
             let after = before.specialize(&|_, _| true);
             cases.set(cases.get() + 1);

@@ -38,6 +38,7 @@ unsafe fn launch(
     require(x * y * z <= module.max_threads, 701)?;
     let read = |(index, &size): (usize, &usize)| {
         let mut word = [0; 16];
+        // SAFETY: the caller passes a pointer to each parameter that the module declares.
         unsafe { word.as_mut_ptr().copy_from(*params.add(index), size.min(16)) };
         u128::from_le_bytes(word)
     };
@@ -56,6 +57,7 @@ macro_rules! exports {
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($arg: $ty),*) -> u32 {
+            // SAFETY: the caller keeps the real function's contract for its pointers.
             #[allow(unused_unsafe)]
             call(stringify!($name), |$state: &mut State| unsafe { $body; Ok(()) })
         }
@@ -244,12 +246,14 @@ exports! {
 /// Carries out a test's command. The answer is never freed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn mock(command: *const c_char) -> *const c_char {
+    // SAFETY: `ask` passes a C string.
     let command = unsafe { CStr::from_ptr(command) }.to_str().unwrap();
     CString::new(state::lock().obey(command)).unwrap().into_raw()
 }
 
 unsafe fn write_text(text: &str, to: *mut u8, room: usize) {
     let len = text.len().min(room - 1);
+    // SAFETY: the caller has `room` bytes at `to`.
     unsafe {
         to.copy_from(text.as_ptr(), len);
         *to.add(len) = 0;

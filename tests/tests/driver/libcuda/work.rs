@@ -101,6 +101,7 @@ impl Gpu {
         if nearest.is_some_and(|(start, bytes)| address - start < bytes.len() as u64) {
             return self.bytes(address, len);
         }
+        // SAFETY: any other address is host memory, which whoever queued the copy keeps until it has run.
         unsafe { std::slice::from_raw_parts_mut(address as *mut u8, len) }
     }
 }

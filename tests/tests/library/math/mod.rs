@@ -5,3 +5,4 @@ mod exact;
 mod fast;
 mod functions;
 mod inputs;
+mod sweep;

@@ -1,9 +1,10 @@
 //! What runs on every device: `mma`, `ldmatrix`, `stmatrix`, `cp.async` and clusters.
 
-use super::{Number, devices, matrix, product, sums};
+use super::{Number, matrix, product, sums};
 use kernel_runtime::prelude::*;
 use kernel_runtime::tensor::{Accumulator, Chunk, Factor, MatrixA, MatrixB, Tile, cluster, copy, tf32};
 use kernel_runtime::{Instance, Result};
+use kernel_tests::devices;
 
 /// `c += a * b`, with `a` and `b` at a stride of 40.
 #[kernel(T = [f16, bf16, tf32, i8, u8], block = 32, min_sm = 80)]

@@ -8,7 +8,11 @@ use kernel_runtime::tensor::{tf32, tma, warpgroup};
 use kernel_runtime::{Instance, Kernel, Result};
 
 fn hopper(kernel: &'static Kernel) -> Option<Device> {
-    Some(kernel_tests::device()).filter(|dev| matches!(kernel.variant_for(dev), Ok(Some(_))))
+    let dev = Some(kernel_tests::device()).filter(|dev| matches!(kernel.variant_for(dev), Ok(Some(_))));
+    if dev.is_none() {
+        kernel_tests::skip(&format!("running `{}` needs a Hopper GPU", kernel.name()));
+    }
+    dev
 }
 
 /// Tiles that lie side by side from `corner` on.

@@ -46,8 +46,3 @@ fn product(
 fn sums<S: kernel_runtime::Plain + Into<f64>>(buffer: &Buffer<S>) -> Vec<f64> {
     buffer.to_vec().unwrap().into_iter().map(Into::into).collect()
 }
-
-/// The device that `KERNEL_DEVICE` names, and the checked one.
-fn devices() -> [Device; 2] {
-    [kernel_tests::device(), Device::checked()]
-}

@@ -1,4 +1,4 @@
-//! An iterator chain becomes the one loop that one would write.
+//! A chain that only counts becomes one loop, and the whole kernel has no branch but that loop's exit.
 
 use kernel_runtime::prelude::*;
 
