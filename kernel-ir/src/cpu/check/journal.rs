@@ -36,11 +36,16 @@ impl Journal {
         let cell = (offset >> size.trailing_zeros()) as u16;
         let (word, bit) = (&mut self.touched[usize::from(cell / 64)], 1 << (cell % 64));
         if *word & bit != 0 {
-            let last = self.entries.iter().rev().take(RECENT).find(|entry| entry.cell == cell);
             // The limit keeps a loop over one cell from filling the memory.
             let is_full = self.entries.len() as u64 >= 2 * (PAGE_BYTES >> size.trailing_zeros());
-            if is_full || last.is_none_or(|entry| entry.stamp.thread != stamp.thread) {
+            let last = self.entries.iter_mut().rev().take(RECENT).find(|entry| entry.cell == cell);
+            let Some(last) = last.filter(|last| last.stamp.thread == stamp.thread && !is_full) else {
                 return false;
+            };
+            // Whatever races with the thread's earlier access also races with this one, unless that was the write.
+            if access == Access::Write || last.access == Access::Read {
+                (last.access, last.stamp) = (access, stamp);
+                return true;
             }
         }
         *word |= bit;

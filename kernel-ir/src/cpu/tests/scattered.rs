@@ -40,6 +40,8 @@ fn one_lane_in_the_middle_races_with_an_earlier_scatter() {
         ("store(own, t)", "store(p, t)"),
         ("store(own, t)", "y = load.u32(p)"),
         ("x = load.u32(own)", "store(p, t)"),
+        ("store(own, load.u32(own))", "y = load.u32(p)"),
+        ("store(own, t) x = load.u32(own)", "y = load.u32(p)"),
         ("store(own, t)", "atomic_add(p, t)"),
         ("atomic_add(own, t)", "store(p, t)"),
         ("store(own, t)", "store(field(p, 3), 1u8)"),
@@ -66,7 +68,7 @@ fn two_lanes_of_one_scatter_race() {
 fn a_thread_that_comes_back_to_its_word_does_not_hide_another_reader() {
     race("x = load.u32(page) y = load.u32(page) if le(32, t) { store(page, x) return }");
     clean(
-        "loop next(n = 0u32) { if eq(n, 1100) { return } store(own, add(load.u32(own), 1)) continue next(add(n, 1)) }",
+        "loop next(n = 0u32) { if eq(n, 1100) { return } store(own, n) x = load.u32(own) continue next(add(n, 1)) }",
     );
 }
 
