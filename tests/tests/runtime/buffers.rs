@@ -84,7 +84,7 @@ fn ranges_are_checked_as_a_slices_are() -> Result<()> {
 #[test]
 #[should_panic(expected = "range 1..4 is out of bounds for a buffer or view of length 3")]
 fn slicing_out_of_bounds_panics() {
-    device().zeros::<u8>(3).unwrap().slice_mut(1..4);
+    let _ = device().zeros::<u8>(3).unwrap().slice_mut(1..4);
 }
 
 #[test]
