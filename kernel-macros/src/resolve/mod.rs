@@ -138,6 +138,14 @@ impl<'a> Program<'a> {
             (Some(scalar), Res::Module(_), _) if matches!(found.0, Res::Outside(_)) => {
                 (Res::Scalar(scalar), rest.len())
             }
+            // The library has no module `str`, but importing it must not hide the type.
+            (None, Res::Outside(module), _)
+                if first == "str"
+                    && module.path == ["std", "str"]
+                    && (rest.is_empty() || ns == Namespace::Value) =>
+            {
+                (Res::Str, rest.len())
+            }
             _ => found,
         }
     }

@@ -71,6 +71,8 @@ fn pointers_in_values(x: u32, y: u8) -> [u32; 5] {
 
 #[device]
 fn strings(which: usize, at: usize) -> [u32; 6] {
+    #[allow(unused_imports, reason = "the module has the name of the type")]
+    use core::str;
     const WIDE: &str = "né€d😀";
     const BYTES: [u8; WIDE.len()] = [WIDE.as_bytes()[1]; WIDE.len()];
     let text = ["a", "", "xyz", WIDE][which % 4];
