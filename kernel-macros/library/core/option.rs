@@ -236,6 +236,18 @@ impl<T> From<T> for Option<T> {
     }
 }
 
+impl<T> From<&Option<T>> for Option<&T> {
+    fn from(option: &Option<T>) -> Self {
+        Option::as_ref(option)
+    }
+}
+
+impl<T> From<&mut Option<T>> for Option<&mut T> {
+    fn from(option: &mut Option<T>) -> Self {
+        Option::as_mut(option)
+    }
+}
+
 #[derive(Clone)]
 pub struct IntoIter<T>(pub Option<T>);
 

@@ -188,6 +188,24 @@ impl<T: DerefMut, E> Result<T, E> {
     }
 }
 
+macro_rules! into_iterator {
+    ($($ty:ty => $item:ty, $iter:ident;)*) => {$(
+        impl<T, E> IntoIterator for $ty {
+            type Item = $item;
+            type IntoIter = IntoIter<$item>;
+
+            fn into_iter(self) -> IntoIter<$item> {
+                Result::$iter(self)
+            }
+        }
+    )*};
+}
+
+into_iterator! {
+    &Result<T, E> => &T, iter;
+    &mut Result<T, E> => &mut T, iter_mut;
+}
+
 macro_rules! references {
     ($($reference:ty),*) => {$(
         impl<T: Clone, E> Result<$reference, E> {

@@ -90,7 +90,7 @@ struct Copier<'m> {
     guard: TokenStream,
     marked: Marked,
     in_arm: bool,
-    /// rustc runs a `const` block even in dead code, so it cannot call a decoy.
+    /// rustc runs a `const` block even in dead code, and an inner `const fn` too, so they cannot call a decoy.
     in_const: bool,
 }
 
@@ -101,7 +101,8 @@ impl Copier<'_> {
         // A missing `unsafe` is for the original to report.
         let is_unsafe = matches!(sig.safety, syn::Safety::Unsafe(_));
         let trust = (is_unsafe || !self.marks.is_in_macro).then(|| quote!(unsafe));
-        block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(loop {}; #trust #block)), None)];
+        let stop = (!self.in_const).then(|| quote!(loop {};));
+        block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(#stop #trust #block)), None)];
     }
 
     fn refutable(&mut self, pat: &mut syn::Pat) {
@@ -127,7 +128,10 @@ impl VisitMut for Copier<'_> {
     }
 
     fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
+        // A const beside it in the copy may call it, so it has to run.
+        let outer = std::mem::replace(&mut self.in_const, function.sig.constness.is_some());
         self.function(&mut function.sig, &mut function.block);
+        self.in_const = outer;
         (function.attrs, function.vis) = (allowed(&function.attrs), syn::Visibility::Inherited);
     }
 

@@ -272,7 +272,12 @@ impl<'a> Program<'a> {
 
     /// How an import's own path leaves the unit.
     pub fn import_exit(&self, unit: u32, import: &Import) -> Option<Exit> {
-        self.through(import, || self.try_resolve(unit, &import.path, Namespace::Type).exit)
+        self.through(import, || {
+            let exit = self.try_resolve(unit, &import.path, Namespace::Type).exit?;
+            // It may be a const of the unit's own.
+            matches!(self.within_unit(unit, &import.path, Namespace::Value).0, Res::Outside(_))
+                .then_some(exit)
+        })
     }
 
     /// The module or enum that a glob imports from.

@@ -9,6 +9,7 @@ same_as_host! {
     structured_consts(usize, f32) -> f32;
     built_in_consts(f64, bool) -> [f64; 4];
     methods_in_const_blocks(usize, u32) -> u32;
+    const_functions_inside(usize, u32) -> u32;
     macros(i32, i32) -> [i32; 4];
 }
 
@@ -132,4 +133,19 @@ fn methods_in_const_blocks(at: usize, mask: u32) -> u32 {
         powers
     };
     powers[at % powers.len()] ^ mask
+}
+
+#[device]
+fn const_functions_inside(index: usize, value: u32) -> u32 {
+    const fn squares<const N: usize>() -> [u32; N] {
+        let (mut table, mut at) = ([0; N], 0);
+        assert!(table.len() > 1, "too short");
+        while at < table.len() {
+            table[at] = (at as u32).pow(2);
+            at += 1;
+        }
+        table
+    }
+    const SQUARES: [u32; squares::<3>()[2] as usize] = squares();
+    SQUARES[index % 5] + value
 }

@@ -203,7 +203,10 @@ mod rows {
 fn consts_are_arguments_without_braces() -> Result<()> {
     #[kernel]
     fn lasts(rows: &[rows::Row<WIDTH>], out: &mut [i32]) {
-        const TEN: i32 = 10;
+        mod scale {
+            pub const TEN: i32 = 10;
+        }
+        use scale::TEN;
         for i in grid_stride(out.len()) {
             out[i] = rows::scaled::<TEN>(rows::last(rows[i])) + rows[i].0.first_chunk::<WIDTH>().unwrap()[0];
         }

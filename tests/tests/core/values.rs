@@ -171,5 +171,6 @@ cases! {
         mixer.write_i16(a as i16);
         mixer.finish()
     };
+    (Option::<&i32>::from(&Some(a)).copied(), items(&u8::try_from(b)), (a, 1, 2, 3, 4, 5, 6, 7, b) < (c, 1, 2, 3, 4, 5, 6, 7, 0));
     { let mut w = v.map(|x| x as f32); w.sort_by(f32::total_cmp); w };
 }
