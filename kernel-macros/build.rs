@@ -4,7 +4,6 @@
 #[path = "src/syntax/mod.rs"]
 mod syntax;
 
-use quote::ToTokens;
 use std::error::Error;
 use std::path::{Path, PathBuf};
 
@@ -14,7 +13,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         println!("cargo::rustc-link-arg=-lkernel_llvm");
     }
     println!("cargo::rerun-if-changed=library");
-    let mut items = read(Path::new("library/lib.rs"), Path::new("library"))?;
+    let mut items = syntax::files::read(Path::new("library/lib.rs"), Path::new("library"))?.items;
     let mut errors = syntax::expand::items(&mut items, &|_| Some(false), true);
     let converted = syntax::convert::unit(&items, true);
     errors.extend(converted.errors);
@@ -24,28 +23,4 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let out = PathBuf::from(std::env::var("OUT_DIR")?).join("library.bin");
     Ok(std::fs::write(out, postcard::to_allocvec(&converted.unit).map_err(|error| error.to_string())?)?)
-}
-
-/// The items of `file`, with the files of its modules, which are in `folder`, written in.
-fn read(file: &Path, folder: &Path) -> Result<Vec<syn::Item>, Box<dyn Error>> {
-    let text = std::fs::read_to_string(file).map_err(|error| format!("{}: {error}", file.display()))?;
-    let parsed = syn::parse_file(&text);
-    let mut items = parsed.map_err(|e| format!("{}:{}: {e}", file.display(), e.span().start().line))?.items;
-    for item in &mut items {
-        if let syn::Item::Mod(module @ syn::ItemMod { content: None, .. }) = item {
-            // The math functions are compiled once for each width, from a `mod.rs` that `#[path]` names.
-            let inner = match module.attrs.pop_if(|attr| attr.path().is_ident("path")) {
-                Some(attr) => {
-                    let path: syn::LitStr =
-                        syn::parse2(attr.meta.require_name_value()?.value.to_token_stream())?;
-                    folder.join(path.value().trim_end_matches("/mod.rs"))
-                }
-                None => folder.join(module.ident.to_string()),
-            };
-            let file = Some(inner.with_extension("rs")).filter(|file| file.exists());
-            let items = read(&file.unwrap_or_else(|| inner.join("mod.rs")), &inner)?;
-            (module.content, module.semi) = (Some((Default::default(), items)), None);
-        }
-    }
-    Ok(items)
 }

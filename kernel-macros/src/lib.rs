@@ -103,8 +103,20 @@ pub fn build_versions(_: TokenStream) -> TokenStream {
 pub fn portable(visibility_and_name: TokenStream) -> TokenStream {
     let mut visibility: Vec<_> = proc_macro2::TokenStream::from(visibility_and_name).into_iter().collect();
     let name = visibility.pop().expect("the module has a name");
-    let file = format!("{}/library/runtime/{name}/mod.rs", env!("CARGO_MANIFEST_DIR"));
-    quote!(#[path = #file] #(#visibility)* mod #name;).into()
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/library/runtime");
+    let file = format!("{folder}/{name}/mod.rs");
+    let module = quote!(#[path = #file] #(#visibility)* mod #name;);
+    if !surroundings::in_editor() {
+        return module.into();
+    }
+    // rust-analyzer follows no `#[path]` out of a package.
+    let output = guarded(|| {
+        let mut items = [syn::parse2(module)?];
+        syntax::files::write_modules_in(&mut items, folder.as_ref())
+            .map_err(|error| syn::Error::new(name.span(), error))?;
+        Ok(quote!(#(#items)*))
+    });
+    output.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 type Expander =

@@ -3,4 +3,5 @@
 pub mod ast;
 pub mod convert;
 pub mod expand;
+pub mod files;
 pub mod table;

@@ -66,6 +66,13 @@ pub fn inline(map: &tensor::TensorMap<f16, 8>, out: &mut [u32]) {
     out[0] = raise(Tile(MatrixA::load(map.as_slice(), 16).to_words()[0]));
 }
 
+#[kernel(T = [f32])]
+pub fn noise<T: Float>(seed: u64, out: &mut [T]) {
+    let mut generator = random::Philox::new(seed, 0, 0);
+    let sample = math::erf(generator.uniform());
+    out[0] = T::from_f32(sample).abs();
+}
+
 pub fn run() -> kernel_runtime::Result<Vec<f32>> {
     let dev = Device::best()?;
     let mut out = dev.zeros(1)?;

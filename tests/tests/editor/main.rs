@@ -43,6 +43,10 @@ fn hover(editor: &mut Editor) {
         ("grid_st|ride(lengths", "fn grid_stride"),
         ("len|gth.min", "length: f32"),
         ("inout(reg) rai|sed", "raised: u32"),
+        ("let sam|ple", "sample: f32"),
+        ("generator.uni|form()", "fn uniform"),
+        ("T::from_f32(sample).a|bs()", "fn abs"),
+        ("MatrixA::lo|ad(", "fn load"),
         ("meas|ure::launch", "Measures each point."),
     ] {
         let text = editor.ask("hover", place, json!({}))["contents"]["value"].to_string();
@@ -97,12 +101,15 @@ fn completion(editor: &mut Editor) {
         ("lengths[i] = reach;", "lengths[i] = rea|;", "reach"),
         ("lengths[i] = reach;", "warp::|", "shuffle_xor"),
         ("length.min(10.0)", "length.sq|", "sqrt"),
+        ("lengths[i] = reach;", "blas::warp::|", "gemv"),
+        ("T::from_f32(sample).abs()", "T::ONE.tan|", "tanh"),
     ] {
         editor.edit(&SAVED.replace(old, &place.replace('|', "")));
         let answer = editor.ask("completion", place, json!({}));
         let labels: Vec<_> =
-            array(&answer["items"]).iter().filter_map(|item| item["filterText"].as_str()).collect();
-        assert!(labels.contains(&wanted), "{place}: {labels:?}");
+            array(&answer["items"]).iter().filter_map(|item| item["label"].as_str()).collect();
+        let is_wanted = |label: &&str| label.split(['(', ' ']).next() == Some(wanted);
+        assert!(labels.iter().any(is_wanted), "{place}: {labels:?}");
     }
 }
 
