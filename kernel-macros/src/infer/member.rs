@@ -80,6 +80,10 @@ impl<'a> Checker<'_, 'a> {
             }
         }
         found.retain(|candidate| !matches!(program.item(candidate.def).kind, ItemKind::Alias { .. }));
+        // The library's own members skip checks, and rustc has resolved a user's call to something else.
+        if at.unit != LIBRARY && name.starts_with("__") {
+            found.retain(|candidate| candidate.def.unit != LIBRARY);
+        }
         Ok(found)
     }
 

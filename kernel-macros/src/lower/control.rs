@@ -1,7 +1,8 @@
 //! Blocks, branches and loops.
 
 use super::layout::Layout;
-use super::place::Place;
+use super::pattern::Mismatch;
+use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
 use crate::infer::tree::{Arm, Expr, Kind, Pat, Stmt};
@@ -86,7 +87,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::And(left, right) => self.test(left, otherwise).and_then(|()| self.test(right, otherwise)),
             Kind::Let(pat, value) => {
                 let place = self.scrutinee(value, &[pat])?;
-                self.pattern(pat, &place, Some(otherwise))
+                self.pattern(pat, &place, Mismatch::Break(otherwise))
             }
             _ => {
                 let value = self.value(condition)?;
@@ -146,9 +147,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub(super) fn choice(&mut self, value: &Expr<'a>, arms: &[Arm<'a>], ty: &Ty) -> Result<Val> {
-        let place = self.scrutinee(value, &arms.iter().map(|arm| &arm.pat).collect::<Vec<_>>())?;
+        let pats: Vec<_> = arms.iter().map(|arm| &arm.pat).collect();
+        let place = self.scrutinee(value, &pats)?;
+        let at_the_end = self.exhaustive(&pats, &place.ty, may_be_shared(value, &place))?;
         let join = self.begin_join(ty)?;
-        // The last arm without a guard takes what is left, so not even a data race can fall off the end.
         let last = arms.iter().rposition(|arm| arm.guard.is_none());
         for (index, arm) in arms.iter().enumerate() {
             if !self.builder.is_live() {
@@ -157,7 +159,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             self.attempt(|this, next| {
                 match &arm.guard {
                     Some(guard) => this.guarded(&arm.pat, guard, &place, next)?,
-                    None => this.pattern(&arm.pat, &place, Some(next).filter(|_| Some(index) != last))?,
+                    None if Some(index) == last => this.pattern(&arm.pat, &place, at_the_end)?,
+                    None => this.pattern(&arm.pat, &place, Mismatch::Break(next))?,
                 }
                 this.finish_with(&join, Some(&arm.body))
             })?;
@@ -170,14 +173,15 @@ impl<'a> Lowerer<'_, '_, 'a> {
     fn guarded(&mut self, pat: &Pat<'a>, guard: &Expr<'a>, place: &Place, otherwise: Label) -> Result<()> {
         let cases = self.alternatives(pat)?;
         if let [only] = cases.as_slice() {
-            return self.pattern(only, place, Some(otherwise)).and_then(|()| self.test(guard, otherwise));
+            self.pattern(only, place, Mismatch::Break(otherwise))?;
+            return self.test(guard, otherwise);
         }
         let mut locals = pat.bindings();
         guard_bindings(guard, &mut locals);
         self.declaring(locals, |this, matched| {
             for case in &cases {
                 this.attempt(|this, next| {
-                    this.pattern(case, place, Some(next))?;
+                    this.pattern(case, place, Mismatch::Break(next))?;
                     this.test(guard, next).map(|()| this.goto(matched))
                 })?;
             }
@@ -219,10 +223,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             Stmt::Let { pat, init, otherwise } => {
                 let place = self.scrutinee(init, &[pat])?;
-                let Some(otherwise) = otherwise else { return self.pattern(pat, &place, None) };
+                let Some(otherwise) = otherwise else {
+                    let otherwise = self.exhaustive(&[pat], &place.ty, may_be_shared(init, &place))?;
+                    return self.pattern(pat, &place, otherwise);
+                };
                 self.declaring(pat.bindings(), |this, matched| {
                     this.attempt(|this, next| {
-                        this.pattern(pat, &place, Some(next)).map(|()| this.goto(matched))
+                        this.pattern(pat, &place, Mismatch::Break(next)).map(|()| this.goto(matched))
                     })?;
                     this.value(otherwise)?;
                     this.b().effect(Op::Unreachable, Vec::new());
@@ -283,6 +290,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let value = self.read(&place)?;
         Ok(Place::holding(place.ty, value))
     }
+}
+
+/// Whether `place`, which `value` names, may be in a buffer or in shared memory.
+fn may_be_shared(value: &Expr, place: &Place) -> bool {
+    value.is_place() && value.variable().is_none() && !matches!(place.at, At::Scalars(_))
 }
 
 /// Adds the locals that an `if let` guard binds for its arm.

@@ -1,5 +1,21 @@
 //! Tests patterns and binds their locals.
+//!
+//! Patterns are tried one after another, and each reads the place anew. rustc has checked that they cover every
+//! value, so the last needs no test, provided that all of them saw the same value. In a buffer or in shared memory
+//! they may not, because another thread, or a guard through an alias, can write there meanwhile:
+//!
+//! ```text
+//! match (&flag[0], slice) {
+//!     (true, _) => {}            // `flag[0]` is false here,
+//!     (false, []) => {}          // and true here,
+//!     (false, [.., last]) => {}  // so an empty slice gets this far.
+//! }
+//! ```
+//!
+//! Such memory holds only numbers and `bool`s, and a wrong one of those is harmless. A wrong length or variant
+//! would bind what is not there. So where patterns test such memory, the last one checks its lengths and variants.
 
+use super::describe::Draft;
 use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
@@ -12,9 +28,62 @@ use kernel_ir::ir::{Label, Op, SlotSpace, Type, Value};
 /// How many ways a pattern with a guard may have to match.
 const MAX_ALTERNATIVES: usize = 1024;
 
+/// What happens if a pattern does not match.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mismatch {
+    Break(Label),
+    /// It is the last of patterns that cover every value.
+    Impossible,
+    /// It is the last too, but they may not all have seen the same value.
+    Panic,
+}
+
 impl<'a> Lowerer<'_, '_, 'a> {
-    /// Goes on if `place` matches, and else breaks to `otherwise`. Without that label it is known to match.
-    pub(super) fn pattern(&mut self, pat: &Pat<'a>, place: &Place, otherwise: Option<Label>) -> Result<()> {
+    /// The [`Mismatch`] of the last of `pats`, which cover every `ty`. `shared` says whether the matched place may
+    /// be in a buffer or in shared memory.
+    pub(super) fn exhaustive(&self, pats: &[&Pat<'a>], ty: &Ty, shared: bool) -> Result<Mismatch> {
+        for pat in pats {
+            if self.tests_shared_memory(pat, ty, shared)? {
+                return Ok(Mismatch::Panic);
+            }
+        }
+        Ok(Mismatch::Impossible)
+    }
+
+    fn tests_shared_memory(&self, pat: &Pat<'a>, ty: &Ty, shared: bool) -> Result<bool> {
+        let mut found = false;
+        match pat {
+            Pat::Wild => {}
+            Pat::Value(_) | Pat::Range { .. } => {
+                found = ty.head != Head::Str && (shared || self.layout(ty)?.has_references);
+            }
+            Pat::Bind { inner, .. } => found = self.tests_shared_memory(inner, ty, shared)?,
+            Pat::Deref(inner) => found = self.tests_shared_memory(inner, &ty.args[0], true)?,
+            Pat::Parts(variant, fields) => {
+                let layout = self.layout(ty)?;
+                // An enum is not plain, so it is in the thread's own memory.
+                let shared = shared && layout.tag.is_none();
+                for (index, part) in fields {
+                    let field = &layout.variants[*variant as usize][*index as usize];
+                    found |= self.tests_shared_memory(part, &field.ty, shared)?;
+                }
+            }
+            Pat::Slice(parts, _) => {
+                for part in parts {
+                    found |= self.tests_shared_memory(part, &ty.args[0], shared)?;
+                }
+            }
+            Pat::Or(cases) => {
+                for case in cases {
+                    found |= self.tests_shared_memory(case, ty, shared)?;
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Goes on if `place` matches.
+    pub(super) fn pattern(&mut self, pat: &Pat<'a>, place: &Place, otherwise: Mismatch) -> Result<()> {
         match pat {
             Pat::Wild => Ok(()),
             Pat::Bind { local, by_ref, inner, .. } => {
@@ -37,14 +106,14 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 )
             }
             Pat::Parts(variant, fields) => {
-                if let Some((otherwise, ty)) = otherwise.zip(self.layout(&place.ty)?.tag) {
+                if let Some(ty) = self.layout(&place.ty)?.tag.filter(|_| otherwise != Mismatch::Impossible) {
                     let (tag, wanted) = (self.tag(place, ty), self.builder.constant(ty, (*variant).into()));
                     let same = if (ty, *variant) == (Type::Bool, 1) {
                         tag
                     } else {
                         self.op(Intrinsic::Eq, &[tag, wanted], Type::Bool)
                     };
-                    self.break_unless(same, otherwise);
+                    self.require(same, otherwise);
                 }
                 fields.iter().try_for_each(|(index, pat)| {
                     let field = self.field(place, *variant, *index)?;
@@ -60,11 +129,24 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let (last, others) = cases.split_last().expect("an or-pattern has cases");
                 for case in others {
                     this.attempt(|this, next| {
-                        this.pattern(case, place, Some(next)).map(|()| this.goto(matched))
+                        this.pattern(case, place, Mismatch::Break(next)).map(|()| this.goto(matched))
                     })?;
                 }
                 this.pattern(last, place, otherwise).map(|()| this.goto(matched))
             }),
+        }
+    }
+
+    /// Goes on if a length or a variant is the pattern's.
+    fn require(&mut self, holds: Value, otherwise: Mismatch) {
+        match otherwise {
+            Mismatch::Break(label) => self.break_unless(holds, label),
+            Mismatch::Panic if self.builder.function().constant(holds) != Some(1) => {
+                let mut draft = Draft { args: vec![holds], ..Draft::default() };
+                draft.text("no pattern matches, because the value changed while it was being matched");
+                self.report(Op::Check, &mut draft);
+            }
+            Mismatch::Panic | Mismatch::Impossible => {}
         }
     }
 
@@ -82,9 +164,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         op: BinOp,
         place: &Place,
         value: Option<&Expr<'a>>,
-        otherwise: Option<Label>,
+        otherwise: Mismatch,
     ) -> Result<()> {
-        if let Some((value, otherwise)) = value.zip(otherwise) {
+        if let (Some(value), Mismatch::Break(otherwise)) = (value, otherwise) {
             let value = self.place(value, false)?;
             let holds = self.compare(op, place.clone(), value)?;
             self.break_unless(holds, otherwise);
@@ -97,18 +179,18 @@ impl<'a> Lowerer<'_, '_, 'a> {
         parts: &[Pat<'a>],
         rest: Option<u32>,
         place: &Place,
-        otherwise: Option<Label>,
+        otherwise: Mismatch,
     ) -> Result<()> {
         let ((first, len), element) = (self.elements(place), &place.ty.args[0]);
         let fixed = parts.len() as u64 - u64::from(rest.is_some());
         let least = self.usize(fixed);
-        if let Some(otherwise) = otherwise {
+        if otherwise != Mismatch::Impossible {
             let fits = self.op(
                 if rest.is_some() { Intrinsic::Le } else { Intrinsic::Eq },
                 &[least, len],
                 Type::Bool,
             );
-            self.break_unless(fits, otherwise);
+            self.require(fits, otherwise);
         }
         for (at, pat) in (0..).zip(parts) {
             let index = if rest.is_some_and(|rest| at > rest) {
@@ -143,7 +225,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             _ => {
                 let value = if pat.borrows_mutably() { self.owned(value, &ty)? } else { value };
-                self.pattern(pat, &Place::holding(ty, value), None)
+                let otherwise = self.exhaustive(&[pat], &ty, false)?;
+                self.pattern(pat, &Place::holding(ty, value), otherwise)
             }
         }
     }

@@ -1,5 +1,6 @@
 //! What kernels do, on whichever device `KERNEL_DEVICE` names.
 
+mod aliasing;
 mod arithmetic;
 mod atomics;
 mod calls;
