@@ -112,7 +112,6 @@ unsafe extern "intrinsic" {
     pub fn grid_barrier();
     pub fn grid_counter() -> *mut u32;
     pub fn grid_share() -> u32;
-    pub fn exit_if_faulted();
     pub fn warp_barrier();
     pub fn lane() -> u32;
     pub fn shuffle(value: u32, lane: u32) -> u32;

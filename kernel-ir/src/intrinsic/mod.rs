@@ -437,9 +437,6 @@ intrinsics! {
         plain(70), (6, 0) => "st.relaxed.gpu.SPACE.BITS [$0], $1;",
     };
 
-    /// Ends this thread if another has panicked, which may be the one that it waits for.
-    ExitIfFaulted = exit_if_faulted<Fixed>(), Memory;
-
     /// Acquires and releases, towards the threads of this block.
     FenceBlock = fence_block<Fixed>(), Memory, "atomic::fence" {
         plain(20), (3, 2) => "membar.cta;",

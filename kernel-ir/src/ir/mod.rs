@@ -199,8 +199,9 @@ pub enum Op {
     /// follows runs only if the condition is false.
     If(Region),
 
-    /// Terminator, `(first values of params)`: runs `body`, again each time that continues to the label.
-    Loop { label: Label, params: Vec<Value>, body: Region, unroll: Unroll },
+    /// Terminator, `(first values of params)`: runs `body`, again each time that continues to the label. It may do
+    /// so for ever, unless it `ends`, which only the passes for a GPU work out.
+    Loop { label: Label, params: Vec<Value>, body: Region, unroll: Unroll, ends: bool },
     /// Terminator, `(the block's results)`: leaves an enclosing `Block`.
     Break(Label),
     /// Terminator, `(next values of params)`: restarts an enclosing `Loop`.

@@ -105,9 +105,9 @@ impl<'a> Inliner<'a> {
                 Op::Slot(slot) => Op::Slot(SlotId(instance.first_slot + slot.0)),
                 Op::Block(name, _) => Op::Block(label(name), Vec::new()),
                 Op::If(_) => Op::If(Vec::new()),
-                Op::Loop { label: name, params, unroll, .. } => {
+                Op::Loop { label: name, params, unroll, ends, .. } => {
                     let params = self.values(instance, params);
-                    Op::Loop { label: label(name), params, body: Vec::new(), unroll: *unroll }
+                    Op::Loop { label: label(name), params, body: Vec::new(), unroll: *unroll, ends: *ends }
                 }
                 Op::Break(name) => Op::Break(label(name)),
                 Op::Continue(name) => Op::Continue(label(name)),

@@ -66,6 +66,7 @@ pub fn optimize_for_gpu(
     {
         tidy(module, "selects");
     }
+    checks::mark_ending_loops(module, &|_| false);
     align::raise_alignments(module);
     let mut fast = None;
     if let Some(multiples) = multiples {

@@ -225,6 +225,7 @@ impl Callee {
         if has_new_constants {
             settle(module, false);
         }
+        checks::mark_ending_loops(module, &|_| false);
         // Arguments may differ between threads, so no guard here could promise to keep those together.
         let fallbacks = checks::hoist(&mut module.functions[0], module.options.block, !self.meets);
         checks::merge(&mut module.functions[0], &fallbacks);

@@ -1,7 +1,7 @@
 //! The instructions that `math`, `fast` and `random` are built on.
 
 pub use intrinsics::{
-    cos_approx as cos, exit_if_faulted, exp2_approx as exp2, high_word, log2_approx as log2, mul_add as fma,
+    cos_approx as cos, exp2_approx as exp2, high_word, log2_approx as log2, mul_add as fma,
     recip_approx as recip, rsqrt_approx as rsqrt, saturate, sin_approx as sin, sqrt_approx as sqrt,
 };
 

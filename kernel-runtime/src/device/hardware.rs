@@ -13,9 +13,6 @@ macro_rules! exact {
 
 exact!(cos exp2 log2 sin sqrt tanh);
 
-/// The host has no other threads to wait for.
-pub fn exit_if_faulted() {}
-
 #[inline]
 pub fn fma<T: Float>(a: T, b: T, c: T) -> T {
     a.mul_add(b, c)

@@ -36,7 +36,7 @@ impl Flow {
                 blocks.push(Block { label: label.to_owned(), ..Block::default() });
             }
             blocks.last_mut().unwrap().text += &format!("{line}\n");
-            if line.contains("bra") || line == "ret;" || line.ends_with("exit; }") {
+            if line.contains("bra") || line == "ret;" || line.ends_with("; exit; }") {
                 blocks.push(Block::default());
             }
         }
@@ -44,7 +44,7 @@ impl Flow {
             let last = blocks[at].text.lines().last().unwrap_or_default();
             let target =
                 last.trim_end_matches(';').rsplit([' ', '\t']).next().filter(|_| last.contains("bra"));
-            let ends = last.starts_with("bra") || last == "ret;" || last.ends_with("exit; }");
+            let ends = last.starts_with("bra") || last == "ret;" || last.ends_with("; exit; }");
             let target = target.map(|label| blocks.iter().position(|block| block.label == label).unwrap());
             blocks[at].next = target.into_iter().chain((!ends).then_some(at + 1)).collect();
         }

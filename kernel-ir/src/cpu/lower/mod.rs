@@ -133,7 +133,7 @@ impl Lowering<'_> {
                 let answer = answer(self.target, intrinsic, sm as u32);
                 self.bind(inst.results[0], Source::Constant(answer.into()));
             }),
-            _ if matches!(intrinsic, Intrinsic::InlinePtx | Intrinsic::ExitIfFaulted) => None,
+            _ if intrinsic == Intrinsic::InlinePtx => None,
             _ if intrinsic == Intrinsic::ParamAddress => {
                 return self.bind(inst.results[0], Source::Constant(0));
             }

@@ -130,7 +130,7 @@ fn as_uniform(intrinsic: Intrinsic, params: &[Type], result: Type, cases: &[Case
 
 #[test]
 fn every_other_intrinsic_has_a_meaning_too() {
-    let for_ptx = [Intrinsic::InlinePtx, Intrinsic::ExitIfFaulted, Intrinsic::ParamAddress];
+    let for_ptx = [Intrinsic::InlinePtx, Intrinsic::ParamAddress];
     for &intrinsic in Intrinsic::ALL.iter().filter(|it| !for_ptx.contains(it)) {
         let answered = matches!(intrinsic.info().effect, Effect::Pure | Effect::Partial | Effect::Target);
         let known =

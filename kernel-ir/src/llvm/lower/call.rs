@@ -23,8 +23,7 @@ impl Writer<'_> {
     }
 
     /// Gives the text before the body of this function, which is the callee at `index`.
-    pub(super) fn callee_signature(&mut self, index: usize) -> String {
-        self.start_watch();
+    pub(super) fn callee_signature(&self, index: usize) -> String {
         format!(
             "define internal {} noinline convergent nounwind",
             self.call_text(index, &self.function.params)

@@ -30,12 +30,13 @@ impl<'a> Writer<'a> {
                     self.region(body)?;
                     self.start(otherwise);
                 }
-                Op::Loop { label, params, body, unroll } => {
+                Op::Loop { label, params, body, unroll, ends } => {
                     let late_before = self.late_loops;
-                    self.loop_head(*label, params, &inst.args);
+                    let is_watched = !ends || self.flow.waits(*label);
+                    self.loop_head(*label, params, &inst.args, is_watched);
                     self.region(body)?;
                     let hint = self.loop_hint(inst, *label, *unroll, self.late_loops > late_before);
-                    self.loop_latch(*label, params, &hint);
+                    self.loop_latch(*label, params, &hint, is_watched);
                 }
                 _ => self.instruction(inst)?,
             }
@@ -58,7 +59,6 @@ impl<'a> Writer<'a> {
         let mut result = None;
         match inst.op {
             Op::Intrinsic(Intrinsic::InlinePtx) => self.snippet(inst)?,
-            Op::Intrinsic(Intrinsic::ExitIfFaulted) => self.exit_if_faulted(),
             Op::Intrinsic(intrinsic) => result = self.intrinsic(intrinsic, inst)?,
             Op::Slot(slot) => result = Some(format!("%slot{}", slot.0)),
             Op::Table(table) => {
@@ -140,7 +140,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Every `Continue` goes through one latch, so the head can be written before they are known.
-    fn loop_head(&mut self, Label(id): Label, params: &[Value], firsts: &[Value]) {
+    fn loop_head(&mut self, Label(id): Label, params: &[Value], firsts: &[Value], is_watched: bool) {
         put!(self, "br label %loop{id}");
         let from = std::mem::take(&mut self.block);
         self.start(format!("loop{id}"));
@@ -148,12 +148,15 @@ impl<'a> Writer<'a> {
             let (ty, first, param) = (llvm_type(self.function.ty(param)), self.name(first), param.0);
             put!(self, "%v{param} = phi {ty} [{first}, %{from}], [%next{param}, %latch{id}]");
         }
+        if is_watched {
+            self.start_watch(Label(id), &from);
+        }
     }
 
-    fn loop_latch(&mut self, label: Label, params: &[Value], hint: &str) {
+    fn loop_latch(&mut self, label: Label, params: &[Value], hint: &str, is_watched: bool) {
         let nexts = self.merge(label, params);
-        if self.flow.waits(label) {
-            self.watch_for_faults();
+        if is_watched {
+            self.watch(label);
         }
         put!(self, "br label %latch{}", label.0);
         self.start(format!("latch{}", label.0));

@@ -1,12 +1,9 @@
-//! Lowers panics, and keeps one from leaving other threads waiting for ever.
+//! Lowers panics.
 
 use super::Writer;
 use crate::ir::{Loc, MessageId, Type, Value};
 use crate::message::FaultRecord;
 use std::mem::offset_of;
-
-/// A waiting loop looks at the fault record once in this many turns.
-const WATCH_PERIOD: u32 = 1024;
 
 const END: &str = "cold noreturn nounwind memory(inaccessiblemem: readwrite)";
 
@@ -59,39 +56,5 @@ impl Writer<'_> {
             }
             _ => vec![(name, ty)],
         }
-    }
-
-    pub(super) fn start_watch(&mut self) {
-        if self.flow.any_loop_waits() {
-            put!(self, "%turns = alloca i32\nstore i32 0, ptr %turns");
-        }
-    }
-
-    /// Ends this thread if another has panicked: that may be the one that it is waiting for.
-    pub(super) fn watch_for_faults(&mut self) {
-        if !self.flow.can_fault {
-            return;
-        }
-        let before = temp!(self, "load i32, ptr %turns");
-        let turns = temp!(self, "add i32 {before}, 1");
-        put!(self, "store i32 {turns}, ptr %turns");
-        let phase = temp!(self, "urem i32 {turns}, {WATCH_PERIOD}");
-        let due = temp!(self, "icmp eq i32 {phase}, 0");
-        let go_on = self.branch(&due);
-        self.exit_if_faulted();
-        put!(self, "br label %{go_on}");
-        self.start(go_on);
-    }
-
-    pub(super) fn exit_if_faulted(&mut self) {
-        if !self.flow.can_fault {
-            return;
-        }
-        let look = "asm sideeffect \"ld.volatile.global.b32 $0, [$1];\", \"=r,l\"(i64 %record)";
-        let message = temp!(self, "call i32 {look} nounwind memory(inaccessiblemem: readwrite)");
-        let faulted = temp!(self, "icmp ne i32 {message}, 0");
-        let calm = self.branch(&faulted);
-        put!(self, "call void asm sideeffect \"exit;\", \"\"() {END}\nunreachable");
-        self.start(calm);
     }
 }

@@ -12,7 +12,6 @@ pub(super) const PRIVATE: u8 = 4;
 
 #[derive(Default)]
 pub(super) struct Flow {
-    pub can_fault: bool,
     /// The kernel has a barrier or a warp operation.
     pub converges: bool,
     /// This and the rest are filled in only for a kernel with atomics.
@@ -59,14 +58,12 @@ fn spaces(function: &Function, params: &[Param]) -> Vec<u8> {
 }
 
 impl Flow {
-    /// `can_fault` is for a kernel of several functions, any other of which might.
-    pub fn new(function: &Function, params: &[Param], can_fault: bool) -> Flow {
-        let mut flow = Flow { can_fault, ..Flow::default() };
+    pub fn new(function: &Function, params: &[Param]) -> Flow {
+        let mut flow = Flow::default();
         walk(&function.body, &mut |inst| {
             flow.changed |= effect(&inst.op) == Some(Effect::Memory) || is_shared_call(&inst.op);
             flow.converges |= matches!(effect(&inst.op), Some(Effect::Warp | Effect::Block));
             flow.converges |= matches!(inst.op, Op::Foreign(_));
-            flow.can_fault |= matches!(inst.op, Op::Check(_) | Op::Fault(_));
         });
         if !flow.changed {
             return flow;

@@ -33,6 +33,7 @@ mod signature;
 mod snippet;
 mod table;
 mod unroll;
+mod watch;
 mod wide;
 
 pub(super) use signature::param_bytes;
@@ -139,7 +140,7 @@ impl<'a> Writer<'a> {
             function,
             callees: valid.callees(),
             shift: callee.map(|callee| function.params[callee.shift]),
-            flow: flow::Flow::new(function, &params, !valid.callees().is_empty()),
+            flow: flow::Flow::new(function, &params),
             wraps,
             names: function.values.iter().enumerate().map(name).collect(),
             steps: vec![None; function.values.len()],

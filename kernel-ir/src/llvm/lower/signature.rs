@@ -53,7 +53,6 @@ impl Writer<'_> {
         }
         list.push("i64 noundef %record".to_owned());
         // After every `alloca`, since a copy can end the first basic block.
-        self.start_watch();
         for (name, size) in copies {
             self.copy(&name, &format!("{name}.passed"), size, MAX_ACCESS);
         }

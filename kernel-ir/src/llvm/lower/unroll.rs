@@ -246,7 +246,7 @@ impl<'a> Survey<'a> {
     }
 
     fn repeat(&mut self, inst: &'a Inst) -> u64 {
-        let Op::Loop { label, params, body, unroll } = &inst.op else { return 0 };
+        let Op::Loop { label, params, body, unroll, .. } = &inst.op else { return 0 };
         let bit = 1u64.checked_shl(self.open.len() as u32).unwrap_or(0);
         for (param, &first) in params.iter().zip(&inst.args) {
             let first = self.of(first);

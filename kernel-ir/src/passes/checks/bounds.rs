@@ -27,6 +27,8 @@ pub struct Bounds<'a, 'f> {
     pub facts: &'a mut Facts<'f>,
     pub terms: Terms<'a>,
     pub block: Option<[u32; 3]>,
+    /// Values that are known to be at most `isize::MAX`.
+    pub lengths: &'a [Value],
     /// Without one, all bounds are constants.
     pub guard: Option<Guard<'a>>,
     pub fuel: u32,
@@ -51,8 +53,13 @@ impl Bounds<'_, '_> {
 
     /// A condition under which `condition` holds whenever a thread gets to `site`.
     pub fn ensure(&mut self, condition: Value, site: Site) -> Term {
+        self.refuel().implies(condition, site)
+    }
+
+    /// Starts a new question.
+    pub(super) fn refuel(&mut self) -> &mut Self {
         self.fuel = FUEL;
-        self.implies(condition, site)
+        self
     }
 
     fn implies(&mut self, condition: Value, site: Site) -> Term {
@@ -186,6 +193,7 @@ impl Bounds<'_, '_> {
         let (op, a, b, c) = match self.facts.defs.of(value) {
             Def::Pure(op, [a, b, c]) => (op, a, b, c),
             Def::Partial(op, a, b) => (op, a, b, b),
+            Def::Opaque if self.lengths.contains(&value) => return Term::loosely(top >> 1),
             Def::Opaque | Def::Param(..) => return unknown,
         };
         match op {
@@ -381,6 +389,14 @@ impl Bounds<'_, '_> {
             }
             Def::Pure(Cast, [a, ..]) if self.ty(a).is_int() && self.ty(a).size() <= ty.size() => {
                 return self.lower(a, site);
+            }
+            // To a narrower type, as in `block_dim().x as i32`.
+            Def::Pure(Cast, [a, ..]) if self.guard.is_none() && self.ty(a) == Type::U64 => {
+                let most = self.upper(a, site);
+                (self.terms.below(most, Term::exactly(top), false), self.lower(a, site))
+            }
+            Def::Pure(BlockDimX | BlockDimY | BlockDimZ | GridDimX | GridDimY | GridDimZ | StrideStep, _) => {
+                return Term::loosely(1);
             }
             _ => return Term::loosely(0),
         };

@@ -7,16 +7,16 @@ use crate::ir::{Label, Value};
 
 /// A parameter of a loop for which each `Continue` passes the same.
 #[derive(Clone, Copy)]
-struct Counter {
-    param: Value,
-    first: Value,
-    next: Value,
-    entry: Site,
-    turn: Site,
+pub(super) struct Counter {
+    pub param: Value,
+    pub first: Value,
+    pub next: Value,
+    pub entry: Site,
+    pub turn: Site,
 }
 
 impl Bounds<'_, '_> {
-    fn counter(&self, label: Label, at: usize) -> Option<Counter> {
+    pub(super) fn counter(&self, label: Label, at: usize) -> Option<Counter> {
         let this = &self.facts.loops[label.index()];
         let (param, next) = (this.params[at], (*this.next.get(at)?)?);
         let ty = self.ty(param);
@@ -25,7 +25,7 @@ impl Bounds<'_, '_> {
     }
 
     /// Whether it goes up by one, or else down by one, and stops short of its type's limit as that compares.
-    fn counts(&self, Counter { param, next, turn, .. }: Counter, up: bool) -> bool {
+    pub(super) fn counts(&self, Counter { param, next, turn, .. }: Counter, up: bool) -> bool {
         let step = if up { self.facts.added(next, param) } else { self.facts.taken(next, param) };
         step.is_some_and(|step| self.number(step) == Some(1))
             && !self

@@ -2,16 +2,19 @@
 //!
 //! A check that can leave the loop makes each turn's loads wait for the turn before. Here a failed one only skips
 //! the rest of its turn, and is remembered. If one has failed when the loop ends, the loop runs again as written.
+//! A very long loop runs as written from the start, so that its panic does not have to wait for its end.
 
 use super::defs::{Def, Defs};
 use super::facts::Facts;
 use crate::analysis::counted::{Counted, counted};
-use crate::intrinsic::Intrinsic::{Add, Eq, Le, Lt, Not, Sub};
+use crate::intrinsic::Intrinsic::{Add, Cast, Eq, Le, Lt, Not, Sub};
 use crate::ir::{Function, Inst, Label, Op, Region, Type, Value, ValueKind, walk};
 use crate::passes::edit::{Emitter, duplicate, effect, fresh, walk_mut};
 
 /// A longer turn has enough to do while its loads are on their way.
 const MAX_SIZE: usize = 32;
+/// How far a counter may go after a check has failed. A thread of an H100 takes under 0.1 s for it.
+const MAX_DISTANCE: u128 = 1 << 24;
 
 /// Leaves the `fallbacks` alone, and adds the loops that run after a failure.
 pub fn defer(function: &mut Function, fallbacks: &mut Vec<Label>) {
@@ -44,8 +47,10 @@ struct Plan {
     test: usize,
     /// The values that the body defines.
     inside: Vec<Value>,
-    /// The loop's end and its step, if a counter that steps past too large an end would wrap and go on.
-    overshoot: Option<(Value, u128)>,
+    /// The counter's lowest and highest values.
+    range: [Value; 2],
+    /// The counter's step, if it would wrap and go on after stepping past too large an end.
+    overshoot: Option<u128>,
 }
 
 /// What earlier passes have proved may rest on a check. That is sound for the rest of its turn, which is skipped.
@@ -88,24 +93,32 @@ fn plan(function: &Function, facts: &Facts, inst: &Inst, this: &Counted) -> Opti
             _ => None,
         }
     };
-    let overshoot = match defs.of(body[this.test].args[0]) {
+    let first = |counter: Value| params.iter().position(|&param| param == counter).map(|at| inst.args[at]);
+    let mut overshoot = None;
+    let range = match defs.of(body[this.test].args[0]) {
         Def::Param(owner, flag) if owner == *label => {
-            facts.unfinished(function, owner, flag).map(|_| None)?
+            facts.unfinished(function, owner, flag).map(|progress| [progress.low, progress.high])?
         }
-        Def::Pure(Le, [end, counter, _]) if is_invariant(end) => match step(counter, Add)? {
-            1 => None,
-            by @ 2..=1024 if function.ty(end).size() >= 4 => Some((end, by)),
-            _ => return None,
-        },
-        Def::Pure(Le | Eq, [counter, end, _]) if is_invariant(end) && step(counter, Sub) == Some(1) => None,
-        Def::Pure(Eq, [a, b, _])
-            if [(a, b), (b, a)].iter().any(|&(it, end)| step(it, Add) == Some(1) && is_invariant(end)) =>
-        {
-            None
+        Def::Pure(Le, [end, counter, _]) if is_invariant(end) => {
+            match step(counter, Add)? {
+                1 => {}
+                by @ 2..=1024 if function.ty(end).size() >= 4 => overshoot = Some(by),
+                _ => return None,
+            }
+            [first(counter)?, end]
+        }
+        Def::Pure(Le | Eq, [counter, end, _]) if is_invariant(end) && step(counter, Sub) == Some(1) => {
+            [end, first(counter)?]
+        }
+        Def::Pure(Eq, [counter, end, _]) if is_invariant(end) && step(counter, Add) == Some(1) => {
+            [first(counter)?, end]
+        }
+        Def::Pure(Eq, [end, counter, _]) if is_invariant(end) && step(counter, Add) == Some(1) => {
+            [first(counter)?, end]
         }
         _ => return None,
     };
-    Some(Plan { label: *label, test: this.test, inside, overshoot })
+    Some(Plan { label: *label, test: this.test, inside, range, overshoot })
 }
 
 fn rewrite_all(
@@ -126,18 +139,31 @@ fn rewrite_all(
         fallbacks.push(label);
     }
     let mut attempt = Vec::new();
-    if let Some((end, step)) = plan.overshoot {
-        let mut emitter = Emitter { function, out: &mut attempt, loc };
-        let (end, ty) =
-            (defs.copy(&mut emitter, end, &|it| !plan.inside.contains(&it)), emitter.function.ty(end));
-        let last = emitter.constant(ty, (ty.truncate(u128::MAX) >> u32::from(ty.is_signed())) - step);
-        let may_wrap = emitter.intrinsic(Lt, &[last, end], Type::Bool);
-        attempt.push(leave_if(may_wrap, again, Vec::new(), &hasty[0]));
+    for refused in refusals(&mut Emitter { function, out: &mut attempt, loc }, defs, &plan) {
+        attempt.push(leave_if(refused, again, Vec::new(), &hasty[0]));
     }
     skip_turns(function, defs, &mut hasty[0], &plan, again);
     attempt.append(&mut hasty);
     region.push(effect(Op::Block(again, attempt), Vec::new(), loc));
     region.append(&mut careful);
+}
+
+/// The conditions under which the loop must run as written.
+fn refusals(emitter: &mut Emitter, defs: &Defs, plan: &Plan) -> Vec<Value> {
+    let (ready, mut conditions) = (|value| !plan.inside.contains(&value), Vec::new());
+    let [low, high] = plan.range.map(|value| defs.copy(emitter, value, &ready));
+    let ty = emitter.function.ty(low);
+    if let Some(unsigned) = [Type::U32, Type::U64, Type::U128].into_iter().find(|it| it.size() == ty.size()) {
+        let distance = emitter.intrinsic(Sub, &[high, low], ty);
+        let distance = emitter.intrinsic(Cast, &[distance], unsigned);
+        let limit = emitter.constant(unsigned, MAX_DISTANCE);
+        conditions.push(emitter.intrinsic(Lt, &[limit, distance], Type::Bool));
+    }
+    if let Some(step) = plan.overshoot {
+        let last = emitter.constant(ty, (ty.truncate(u128::MAX) >> u32::from(ty.is_signed())) - step);
+        conditions.push(emitter.intrinsic(Lt, &[last, high], Type::Bool));
+    }
+    conditions
 }
 
 fn leave_if(condition: Value, block: Label, results: Vec<Value>, at: &Inst) -> Inst {

@@ -44,7 +44,7 @@ pub fn hoist(function: &mut Function, block: Option<[u32; 3]>, may_copy: bool) -
     let mut fates = vec![Fate::Stays; facts.checks.len()];
     let out = &mut Vec::new();
     let terms = Terms(Emitter { function, out, loc: Loc::CALLER });
-    let mut bounds = Bounds { facts: &mut facts, terms, block, guard: None, fuel: 0 };
+    let mut bounds = Bounds { facts: &mut facts, terms, block, lengths: &[], guard: None, fuel: 0 };
     for (at, fate) in fates.iter_mut().enumerate() {
         let (condition, site) = bounds.facts.checks[at];
         if bounds.ensure(condition, site).min == 1 {
@@ -59,7 +59,8 @@ pub fn hoist(function: &mut Function, block: Option<[u32; 3]>, may_copy: bool) -
         let uniformity = uniformity.as_ref().filter(|_| this.is_convergent);
         let guard = Some(Guard { position: this.span.start, site: this.entry, uniformity });
         let terms = Terms(Emitter { function, out: &mut code, loc });
-        let fails = plan(Bounds { facts: &mut facts, terms, block, guard, fuel: 0 }, label, &mut fates);
+        let bounds = Bounds { facts: &mut facts, terms, block, lengths: &[], guard, fuel: 0 };
+        let fails = plan(bounds, label, &mut fates);
         preludes[label.index()] = fails.map(|fails| (code, fails));
     }
 

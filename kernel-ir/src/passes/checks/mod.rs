@@ -14,6 +14,7 @@ mod merge;
 mod polynomial;
 mod selects;
 mod term;
+mod termination;
 mod turns;
 
 pub use defer::defer;
@@ -22,4 +23,5 @@ pub use facts::{Claim, Fact, Facts, Site};
 pub use hoist::hoist;
 pub use merge::merge;
 pub use selects::form_selects;
+pub use termination::mark_ending_loops;
 pub use turns::open_turns;

@@ -19,7 +19,7 @@ mod survey;
 pub use multiples::wanted as wanted_multiples;
 pub use narrow::Wraps;
 
-use super::checks::{Defs, Facts};
+use super::checks::{Defs, Facts, mark_ending_loops};
 use crate::guard::{Guard, Input};
 use crate::intrinsic::Intrinsic::{Add, Cast, Div, Rem, StrideStart};
 use crate::ir::{Function, Inst, Module, Op, Region, Value, walk};
@@ -69,6 +69,7 @@ pub fn fast_version(
     finish(&mut module);
     let (sizes, short) =
         with_numbers(&module, &mut host, |numbers| (narrow::sizes(numbers), numbers.short_loops()));
+    mark_ending_loops(&mut module, &|value| sizes[value.index()] != Size::Any);
     short::unroll(&mut module.functions[0], &short);
     let wraps = narrow::narrow(&mut module.functions[0], &sizes);
     super::sweep::sweep(&mut module.functions[0]);

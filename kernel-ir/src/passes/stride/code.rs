@@ -76,7 +76,7 @@ impl Code<'_> {
         self.effect(Op::Block(label, body), &[]);
     }
 
-    /// A loop whose first parameter goes up by `step` while it is below `end`. `write` ends each turn with
+    /// A loop whose first parameter goes up by `step` while it is below `end`, and cannot wrap. `write` ends each turn with
     /// [`Turn::again`]. Gives the parameters' last values.
     pub fn repeat(
         &mut self,
@@ -95,7 +95,7 @@ impl Code<'_> {
             let next = code.op(Add, &[params[0], step]);
             write(code, &Turn { label, params: params.clone(), next });
         });
-        let only = effect(Op::Loop { label, params, body, unroll }, first, self.loc);
+        let only = effect(Op::Loop { label, params, body, unroll, ends: true }, first, self.loc);
         self.out.push(Inst {
             results: results.clone(),
             ..effect(Op::Block(exit, vec![only]), Vec::new(), self.loc)

@@ -39,7 +39,7 @@ pub fn find(function: &Function) -> Option<Vec<Shape>> {
 }
 
 fn shape(inst: &Inst, counter: usize, steps: &[Value]) -> Option<Shape> {
-    let Op::Loop { label, ref params, ref body, unroll } = inst.op else { return None };
+    let Op::Loop { label, ref params, ref body, unroll, .. } = inst.op else { return None };
     let (head, test, rest) = split(body)?;
     let index = params[counter];
     let comparison = head.iter().find(|inst| inst.results == test.args)?;

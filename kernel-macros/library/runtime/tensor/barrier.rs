@@ -1,9 +1,6 @@
 //! A barrier in shared memory that counts threads and bytes: `mbarrier`.
 
-use super::super::{hardware, ptx};
-
-/// A waiting thread looks for another's panic once in this many tries.
-const WATCH_PERIOD: u32 = 64;
+use super::super::ptx;
 
 /// A barrier in shared memory, for `sm_90` and later, that threads and [`tma`](super::tma) copies arrive at.
 ///
@@ -84,7 +81,6 @@ impl Barrier {
     ///
     /// See [`Barrier`].
     pub unsafe fn wait(&self, phase: usize) {
-        let mut tries = 0_u32;
         loop {
             let ended: bool;
             // SAFETY: the caller's contract.
@@ -96,10 +92,6 @@ impl Barrier {
             };
             if ended {
                 return;
-            }
-            tries = (tries + 1) % WATCH_PERIOD;
-            if tries == 0 {
-                hardware::exit_if_faulted();
             }
         }
     }
