@@ -1,9 +1,12 @@
 //! The way from the front end's module to a valid kernel, and on to its form for one GPU target.
 
+use crate::analysis::divergence::may_meet;
+use crate::analysis::exhaustion::exhausts_its_strides;
 use crate::interface::{Interface, Param};
 use crate::intrinsic::{Effect, Intrinsic};
 use crate::invalid::{InvalidIr, Violation};
-use crate::ir::{Function, Loc, Module, Op, Region, SlotSpace, Type, ValueKind, walk};
+use crate::ir::{Function, Loc, MessageId, Module, Op, Region, SlotSpace, Type, ValueKind, has, walk};
+use crate::message::{Message, Piece};
 use crate::valid::{Valid, malformed, verify_kernel};
 use crate::verify::{Malformed, has_kernel_signature, verify};
 use crate::{foreign, passes, validate};
@@ -31,14 +34,20 @@ pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
     if !has_kernel_signature(&module) {
         return Err(internal(&module, &malformed(&module, "the entry does not fit the kernel's parameters")));
     }
+    passes::allocate_counters(&mut module);
     let outlined = passes::outline(&mut module);
     match outlined {
         Some(_) => passes::optimize_in_place(&mut module),
         None => passes::optimize(&mut module),
     }
-    let prints = outlined.as_ref().map_or_else(|| prints(&module.functions[0]), |parts| parts.prints);
+    let prints = outlined
+        .as_ref()
+        .map_or_else(|| has(&module.functions[0], |op| matches!(op, Op::Print { .. })), |parts| parts.prints);
     if prints {
         add_output_params(&mut module);
+    }
+    if outlined.is_some() || has(&module.functions[0], may_meet) {
+        module.messages.push(split_warp());
     }
     verify_kernel(&module).map_err(|fault| internal(&module, &fault))?;
     validate::simplified_kernel(&module)?;
@@ -56,10 +65,19 @@ pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
     Ok(valid)
 }
 
-fn prints(entry: &Function) -> bool {
-    let mut prints = false;
-    walk(&entry.body, &mut |inst| prints |= matches!(inst.op, Op::Print { .. }));
-    prints
+/// What a GPU reports of a warp whose lanes wait at different places.
+fn split_warp() -> Message {
+    let text = "divergent warp operation: every lane of a warp that has not returned must reach the same `warp::*` \
+                call or barrier";
+    Message(vec![Piece::Text(text.to_owned())])
+}
+
+impl Module {
+    /// A kernel has it if it has a barrier or a warp operation.
+    pub fn split_warp_message(&self) -> Option<MessageId> {
+        let wanted = split_warp();
+        self.messages.iter().rposition(|message| *message == wanted).map(|at| MessageId(at as u32))
+    }
 }
 
 /// See [`Interface::prints`].
@@ -78,11 +96,9 @@ fn internal(module: &Module, fault: &Malformed) -> InvalidIr {
 
 fn interface(module: &Module, prints: bool) -> Interface {
     let entry = &module.functions[0];
-    let mut cooperative = false;
-    walk(&entry.body, &mut |inst| cooperative |= matches!(inst.op, Op::Intrinsic(Intrinsic::GridBarrier)));
     let stride_only = module.options.cluster.is_none() && is_stride_only(entry);
     Interface {
-        cooperative,
+        cooperative: has(entry, |op| *op == Op::Intrinsic(Intrinsic::GridBarrier)),
         params: module.params.clone(),
         block: module.options.block,
         cluster: module.options.cluster,
@@ -108,7 +124,7 @@ fn is_stride_only(entry: &Function) -> bool {
         }
         _ => {}
     });
-    strides && !sees_more
+    strides && !sees_more && exhausts_its_strides(entry)
 }
 
 impl Valid {

@@ -38,7 +38,8 @@ pub struct Interface {
     pub cluster: Option<[u32; 3]>,
     /// The bytes that the kernel's `shared()` calls take, with padding.
     pub static_shared_bytes: u64,
-    /// The kernel sees the grid only through `grid_stride`, so fewer threads give the same result.
+    /// The kernel sees the grid only through `grid_stride`, and takes every index that this gives it. So fewer
+    /// threads give the same result.
     pub stride_only: bool,
     /// How many indices a thread of such a kernel should get on a GPU. Above 1, it takes them in chunks.
     pub stride_share: u32,

@@ -27,6 +27,8 @@ pub mod text;
 mod valid;
 #[cfg(feature = "compile")]
 pub mod validate;
+#[cfg(any(feature = "compile", feature = "cpu"))]
+mod varying;
 pub mod verify;
 
 #[cfg(feature = "compile")]

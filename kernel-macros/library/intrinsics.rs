@@ -71,6 +71,7 @@ unsafe extern "intrinsic" {
     pub fn select<T>(condition: bool, a: T, b: T) -> T;
     pub fn bitcast<T, U>(a: T) -> U;
     pub fn assume_uniform<T>(a: T) -> T;
+    pub fn same_in_warp(a: u32) -> u32;
 
     pub fn f16_from_f32(a: f32) -> u16;
     pub fn bf16_from_f32(a: f32) -> u16;
@@ -102,6 +103,9 @@ unsafe extern "intrinsic" {
     pub fn stride_step() -> u64;
     pub fn dynamic_shared() -> *mut u8;
     pub fn dynamic_shared_bytes() -> u32;
+    pub fn warpgroup_counters() -> *mut u32;
+    pub fn is_local<T>(pointer: *const T) -> bool;
+    pub fn is_uniform(word: u64) -> bool;
 
     pub fn target_at_least(sm: u32) -> bool;
     pub fn target_exactly(sm: u32) -> bool;
@@ -119,6 +123,7 @@ unsafe extern "intrinsic" {
     pub fn shuffle_up(value: u32, lane: u32) -> u32;
     pub fn shuffle_down(value: u32, lane: u32) -> u32;
     pub fn ballot(vote: bool) -> u32;
+    pub fn lanes_in_step() -> u32;
     pub fn match_any(value: u32) -> u32;
 
     pub fn atomic_add<T>(place: *mut T, value: T) -> T;
@@ -131,6 +136,9 @@ unsafe extern "intrinsic" {
     pub fn atomic_compare_exchange<T>(place: *mut T, current: T, new: T) -> T;
     pub fn atomic_load<T>(place: *const T) -> T;
     pub fn atomic_store<T>(place: *mut T, value: T);
+    pub fn copy_begun<T>(to: *mut T, from: *const T, bytes: u32);
+    pub fn copies_committed();
+    pub fn copies_awaited(pending: u32);
     pub fn fence_block();
     pub fn fence_device();
     pub fn total_fence_block();

@@ -4,6 +4,7 @@ pub mod bounds;
 pub mod compare;
 pub mod generated;
 pub mod generator;
+pub mod hazards;
 pub mod optimized;
 pub mod samples;
 

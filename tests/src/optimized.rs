@@ -41,7 +41,9 @@ fn choose(valid: &'static Valid, input: &dyn Fn(Input) -> i64) -> &'static Progr
 impl Versions {
     fn new(valid: &Valid) -> Versions {
         let lowest = valid.module().options.min_sm.map_or(Target::LOWEST, |(sm, _)| Target::plain(sm));
-        let special = valid.specialize(&|query, sm| query == Intrinsic::TargetAtLeast && sm <= lowest.sm);
+        // As on the CPU device, the answers lead around inline PTX.
+        let reached = if valid.module().snippets.is_empty() { lowest.sm } else { 0 };
+        let special = valid.specialize(&|query, sm| query == Intrinsic::TargetAtLeast && sm <= reached);
         let fast =
             special.fast().map(|fast| (Program::new(&fast.valid, lowest), fast.assumptions.guard.clone()));
         Versions { general: Program::new(&special, lowest), fast }

@@ -1,6 +1,8 @@
 //! Facts about an inlined kernel. Nothing here changes it.
 
 pub mod counted;
+pub mod divergence;
+pub mod exhaustion;
 pub mod roots;
 pub mod uniformity;
 

@@ -1,5 +1,6 @@
-//! Where pointers come from, and which barriers the whole block reaches.
+//! Where pointers come from, which barriers the whole block reaches, and which branches split a warp.
 
+use super::divergence::Divergence;
 use super::roots::{Root, Roots};
 use crate::ir::{Op, SlotId, walk};
 use crate::{compile, text::parse};
@@ -146,5 +147,50 @@ fn a_grid_barrier_needs_every_block() {
             let body = format!("shared tile: u32 c = eq({value}, n) {branch}");
             assert!(!is_accepted(&body), "{body}");
         }
+    }
+}
+
+/// `some` differs between lanes, and `all` does not.
+fn splits_a_warp(body: &str) -> bool {
+    let source = format!(
+        "kernel k(n: u32, all: bool, x: &[u32], y: &mut [u32]) {{ t = lane() some = lt(t, n) {} }}",
+        body.replace("meet", "warp_barrier()").replace("work", "store(y, t)")
+    );
+    let module = parse(&source).unwrap();
+    Divergence::new(&module.functions[0], Some(&module.params)).any_splits()
+}
+
+#[test]
+fn lanes_that_join_or_only_return_split_nothing() {
+    for body in [
+        "block b { if all { meet break b } break b } meet",
+        "block b { if some { work break b } break b } meet",
+        "block b { if some { meet break b } break b } work",
+        "if some { work return } meet meet",
+        "block b { if eq(load.u32(x), 0) { meet break b } break b } meet",
+        "block b { if eq(ballot(some), 0) { meet break b } break b } meet",
+        "block b { loop l(k = t) { if le(n, k) { break b } work continue l(add(k, 32)) } } meet",
+        "block b { loop l(k = t) { if le(n, k) { break b } meet continue l(add(k, 32)) } } work",
+        "block b { block c { if some { break b } break c } work break b } meet",
+        "block b { if some { work break b } break b } if all { meet return } meet",
+    ] {
+        assert!(!splits_a_warp(body), "{body}");
+    }
+}
+
+#[test]
+fn lanes_that_may_wait_in_two_places_are_found() {
+    for body in [
+        "block b { if some { meet break b } break b } barrier()",
+        "if some { meet return } meet",
+        "block b { if assume_uniform(some) { barrier() break b } break b } barrier()",
+        "block b { if eq(load.u32(y), 0) { meet break b } break b } meet",
+        "block b { if eq(shuffle(t, 0), 0) { meet break b } break b } meet",
+        "block b { loop l(k = t) { if le(n, k) { break b } meet continue l(add(k, 32)) } } meet",
+        "block b { block c { if some { break b } break c } meet break b } meet",
+        "loop l(k = 0u32) { if le(n, k) { return } if some { continue l(add(k, 1)) } meet continue l(add(k, 1)) }",
+        "c = block b -> bool { if some { break b(true) } break b(false) } if c { meet return } meet",
+    ] {
+        assert!(splits_a_warp(body), "{body}");
     }
 }

@@ -105,6 +105,9 @@ pub(super) enum Kind {
     Atomic(Atomic),
     /// Only for the checker: this device's atomics are all sequentially consistent.
     Fence(Scope),
+    /// Only for the checker too: this device copies at once.
+    NoteCopy(Intrinsic),
+    IsLocal,
     Check {
         wide: bool,
         panic: u32,

@@ -8,7 +8,7 @@ use super::check::Access;
 use super::code::{Kind, LANES, Mask, Step};
 use super::context::Context;
 use super::lanes::with_size;
-use super::memory::Request;
+use super::memory::{Request, Space};
 use super::registers::Registers;
 use super::{DefectKind, Error};
 use crate::message::{FaultRecord, push_words};
@@ -100,6 +100,16 @@ impl Fiber {
                 Kind::Atomic(atomic) => self.atomic(context, step, atomic)?,
                 Kind::Fence(scope) => {
                     context.checker.iter_mut().for_each(|checker| checker.fence(self, scope))
+                }
+                Kind::NoteCopy(note) => {
+                    if let Some(checker) = &mut context.checker {
+                        checker.note_copy(&context.memory, self, note, step)?;
+                    }
+                }
+                Kind::IsLocal => {
+                    let is_local = |address| context.memory.space_of(address) == Some(Space::Local);
+                    *self.registers.lanes_mut(step.to) =
+                        self.registers.lanes(step.args[0]).map(is_local).map(u8::from);
                 }
                 Kind::Check { wide, panic } => {
                     let failed = self.active & !self.registers.holds(step.args[0], wide);

@@ -164,6 +164,10 @@ impl Memory {
         &self.0
     }
 
+    pub fn space_of(&self, address: u64) -> Option<Space> {
+        self.0.get(region_of(address)).map(|region| region.space)
+    }
+
     /// The region of one lane's access, if that is allowed.
     #[inline]
     pub fn locate(&self, request: &Request, lane: usize) -> Result<&Region, Refusal> {

@@ -8,6 +8,7 @@ mod block;
 mod check;
 mod code;
 mod context;
+mod divergence;
 mod error;
 mod fiber;
 mod grid;
@@ -48,7 +49,7 @@ pub struct Launch<'a> {
     pub dynamic_shared_bytes: u32,
     /// One for each of the interface's parameters.
     pub args: &'a [Arg],
-    /// Whether to look for data races, reads of unwritten shared memory, and divergence.
+    /// Whether to look for data races, reads of unwritten shared memory, and divergent barriers.
     pub checked: bool,
 }
 

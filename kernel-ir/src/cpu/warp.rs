@@ -2,29 +2,13 @@
 
 use super::code::{Kind, LANES, Mask, Step, for_lanes};
 use super::context::{Context, JUNK};
+use super::divergence::divergence;
 use super::fiber::{Fiber, Status};
 use super::{DefectKind, Error};
 use crate::intrinsic::Intrinsic;
 
 /// For how many turns in a row a warp may go on while its lanes hand a lock to each other.
 const STREAK: u32 = 128;
-
-pub(super) fn is_meeting(intrinsic: Intrinsic) -> bool {
-    use Intrinsic::*;
-    matches!(
-        intrinsic,
-        Barrier
-            | FullBarrier
-            | GridBarrier
-            | WarpBarrier
-            | Ballot
-            | MatchAny
-            | Shuffle
-            | ShuffleXor
-            | ShuffleUp
-            | ShuffleDown
-    )
-}
 
 /// The fibers that have not ended.
 #[derive(Default)]
@@ -70,7 +54,7 @@ impl Warp {
         Ok(paused)
     }
 
-    /// With every fiber waiting, does the first warp operation that one waits at. `false` if there is none.
+    /// With every fiber waiting, does the warp operation that they wait at. `false` if there is none.
     fn meet(&mut self, context: &mut Context) -> Result<bool, Error> {
         let steps = &context.inputs.program.code.steps;
         let at_warp_operation = self.0.iter().filter_map(|fiber| match steps[fiber.next as usize].kind {
@@ -80,34 +64,39 @@ impl Warp {
         let Some((first, intrinsic)) = at_warp_operation.min_by_key(|(fiber, _)| fiber.next) else {
             return Ok(false);
         };
-        if let Some(checker) = &context.checker
-            && let Some(other) = self.0.iter().find(|fiber| fiber.next != first.next)
-        {
-            return Err(checker.divergence(first, other.next, other.thread(other.active)));
+        if let Some(other) = self.0.iter().find(|fiber| fiber.next != first.next) {
+            return Err(divergence(
+                context.inputs,
+                context.rank,
+                first,
+                other.next,
+                other.thread(other.active),
+            ));
         }
         let (at, step) = (first.next, &steps[first.next as usize]);
         if intrinsic == Intrinsic::WarpBarrier {
             if let Some(checker) = &mut context.checker {
                 checker.warp_barrier(first.thread(first.active));
             }
-            for fiber in self.0.iter_mut().filter(|fiber| fiber.next == at) {
+            for fiber in &mut self.0 {
                 (fiber.next, fiber.waiting) = (at + 1, false);
             }
             return Ok(true);
         }
         let (mut present, mut votes, mut values) = (0, 0, [u32::from_ne_bytes([JUNK; 4]); LANES]);
-        for fiber in self.0.iter().filter(|fiber| fiber.next == at) {
+        for fiber in &self.0 {
             present |= fiber.active;
             if intrinsic == Intrinsic::Ballot {
                 votes |= fiber.active & fiber.registers.holds(step.args[0], true);
-            } else {
+            } else if intrinsic != Intrinsic::LanesInStep {
                 let own = fiber.registers.lanes(step.args[0]);
                 for_lanes!(lane in fiber.active, { values[lane] = own[lane] });
             }
         }
-        for fiber in self.0.iter_mut().filter(|fiber| fiber.next == at) {
+        for fiber in &mut self.0 {
             *fiber.registers.lanes_mut(step.to) = match intrinsic {
                 Intrinsic::Ballot => [votes; LANES],
+                Intrinsic::LanesInStep => [present; LANES],
                 Intrinsic::MatchAny => values.map(|own| {
                     present & values.iter().rfold(0, |same, &other| same << 1 | u32::from(other == own))
                 }),

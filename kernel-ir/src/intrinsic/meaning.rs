@@ -133,7 +133,7 @@ mod small;
 pub(crate) fn operation<B: Backend>(intrinsic: Intrinsic, first: Type, result: Type) -> Option<B::Code> {
     match intrinsic {
         Intrinsic::Cast => cast::<B>(first, result),
-        Intrinsic::Bitcast | Intrinsic::AssumeUniform => {
+        Intrinsic::Bitcast | Intrinsic::AssumeUniform | Intrinsic::SameInWarp => {
             with!(bits T = as_bits(result), op!(|a: T| -> T { a }))
         }
         Intrinsic::Select => {

@@ -9,7 +9,7 @@ pub mod meaning;
 
 mod ptx;
 
-pub use ptx::{Form, Lowering};
+pub use ptx::{Form, IF_CHANGED, Lowering};
 
 use crate::ir::Type;
 use crate::target::{PtxVersion, Target};
@@ -62,7 +62,7 @@ pub enum Effect {
     Pure,
     /// As `Pure`, but undefined for some arguments, so it must stay behind the checks before it.
     Partial,
-    /// Constant for a launch.
+    /// Constant for a launch, given the arguments.
     PerLaunch,
     /// Constant for a block.
     PerBlock,
@@ -226,6 +226,8 @@ intrinsics! {
     Bitcast = bitcast<Number>(T) -> U, Pure;
     /// Its argument, which the user promises to be the same for all threads of a block.
     AssumeUniform = assume_uniform<Any>(T) -> T, Pure;
+    /// Its argument, which the library knows to be the same for all lanes of a warp.
+    SameInWarp = same_in_warp<Fixed>(U32) -> U32, Pure;
 
     /// This and the next round to nearest, and give the bits.
     F16FromF32 = f16_from_f32<Fixed>(F32) -> U16, Pure, "f16::from_f32" {
@@ -314,6 +316,14 @@ intrinsics! {
         plain(20), (4, 1) => "mov.u32 $0, %dynamic_smem_size;",
     };
 
+    /// The address of a `u32` for each warpgroup, in shared memory that starts as zeros. A pass allocates it.
+    WarpgroupCounters = warpgroup_counters<Fixed>() -> Ptr, PerBlock;
+
+    /// Whether the pointer is into memory of which each thread has its own.
+    IsLocal = is_local<Fixed>(Ptr) -> Bool, PerLaunch;
+    /// Whether the compiler finds the argument to be the same for all threads of a block. A pass answers it.
+    IsUniform = is_uniform<Fixed>(U64) -> Bool, PerLaunch;
+
     /// The generic address of an entry's parameter that is a [`DESCRIPTOR`](crate::interface::DESCRIPTOR), on a
     /// target that can use it, and otherwise 0.
     ParamAddress = param_address<Fixed>(Ptr) -> U64, PerLaunch, "TensorMap" {
@@ -379,6 +389,13 @@ intrinsics! {
         plain(20), (3, 2) => "vote.ballot.b32 $0, $1;",
         plain(70), (6, 0) => "vote.sync.ballot.b32 $0, $1, -1;",
     };
+    /// A bit for each running lane. From `sm_80`, only for those that go on in step with this one, as the matrix
+    /// instructions need of all 32.
+    LanesInStep = lanes_in_step<Fixed>() -> U32, Warp, "tensor::mma" {
+        plain(20), (3, 2) => "{ .reg .pred yes; setp.eq.u32 yes, 0, 0; vote.ballot.b32 $0, yes; }",
+        plain(70), (6, 0) => "{ .reg .pred yes; setp.eq.u32 yes, 0, 0; vote.sync.ballot.b32 $0, yes, -1; }",
+        plain(80), (7, 0) => "bar.warp.sync -1; activemask.b32 $0;",
+    };
     /// A bit for each running lane whose argument equals this lane's.
     MatchAny = match_any<Fixed>(U32) -> U32, Warp, "warp::match_any" {
         plain(70), (6, 0) => "match.any.sync.b32 $0, $1, -1;",
@@ -437,6 +454,13 @@ intrinsics! {
         plain(70), (6, 0) => "st.relaxed.gpu.SPACE.BITS [$0], $1;",
     };
 
+    /// These three do nothing. They tell the checked device that a copy of so many bytes to the first pointer from
+    /// the second, just done, stands for an asynchronous one; that a group of those ends; and that all groups but
+    /// the latest so many are waited for.
+    CopyBegun = copy_begun<Fixed>(Ptr, Ptr, U32), Memory;
+    CopiesCommitted = copies_committed<Fixed>(), Memory;
+    CopiesAwaited = copies_awaited<Fixed>(U32), Memory;
+
     /// Acquires and releases, towards the threads of this block.
     FenceBlock = fence_block<Fixed>(), Memory, "atomic::fence" {
         plain(20), (3, 2) => "membar.cta;",
@@ -469,6 +493,21 @@ intrinsics! {
 impl Intrinsic {
     pub fn is_fence(self) -> bool {
         matches!(self, Self::FenceBlock | Self::FenceDevice | Self::TotalFenceBlock | Self::TotalFenceDevice)
+    }
+
+    /// Whether the running lanes of a warp wait for each other here. Inline PTX answers for itself.
+    pub fn is_meeting(self) -> bool {
+        matches!(self.info().effect, Effect::Warp | Effect::Block) && self != Self::InlinePtx
+    }
+
+    pub fn is_note_of_copy(self) -> bool {
+        matches!(self, Self::CopyBegun | Self::CopiesCommitted | Self::CopiesAwaited)
+    }
+
+    /// Whether a pass replaces it, so that no back end sees it.
+    #[cfg(test)]
+    pub(crate) fn is_for_passes(self) -> bool {
+        matches!(self, Self::WarpgroupCounters | Self::IsUniform)
     }
 
     /// Whether this is a load or store that differs from a plain one only in how it is cached.

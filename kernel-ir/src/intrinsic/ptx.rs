@@ -29,8 +29,11 @@ impl Lowering {
     }
 }
 
+/// A guard in a form's text. It is dropped in a kernel that has a fence, where an update may have to release.
+pub const IF_CHANGED: &str = "IF_CHANGED ";
+
 /// Applies `$operation` to the value at `$1` and `$2`, and leaves the old value in `$0`. Nothing is written
-/// when nothing changes, which relaxed ordering allows.
+/// when nothing changes, which relaxed ordering allows: see [`IF_CHANGED`].
 macro_rules! swap_loop {
     ($operation:literal) => {
         concat!(
@@ -38,7 +41,7 @@ macro_rules! swap_loop {
             "RETRY: mov.BITS old, seen; ",
             $operation,
             " new, old, $2; setp.ne.BITS again, new, old; ",
-            "@again atom.SPACE.cas.BITS seen, [$1], old, new; ",
+            "IF_CHANGED atom.SPACE.cas.BITS seen, [$1], old, new; ",
             "setp.ne.BITS again, seen, old; @again bra RETRY; mov.BITS $0, old; }"
         )
     };

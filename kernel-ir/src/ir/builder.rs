@@ -90,7 +90,8 @@ impl Builder {
     pub fn begin_loop(&mut self, first: &[Value]) -> (Label, Vec<Value>) {
         let types: Vec<Type> = first.iter().map(|&value| self.function.ty(value)).collect();
         let (label, params) = (self.label(), self.computed(&types));
-        let op = Op::Loop { label, params: params.clone(), body: Vec::new(), unroll: Unroll::Auto, ends: false };
+        let op =
+            Op::Loop { label, params: params.clone(), body: Vec::new(), unroll: Unroll::Auto, ends: false };
         self.begin(op, first.to_vec(), Vec::new());
         (label, params)
     }

@@ -280,3 +280,10 @@ pub fn walk<'a>(region: &'a [Inst], visit: &mut dyn FnMut(&'a Inst)) {
         }
     }
 }
+
+/// Whether some operation of `function` is `wanted`.
+pub fn has(function: &Function, wanted: impl Fn(&Op) -> bool) -> bool {
+    let mut found = false;
+    walk(&function.body, &mut |inst| found |= wanted(&inst.op));
+    found
+}

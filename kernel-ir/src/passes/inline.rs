@@ -10,7 +10,12 @@ pub fn inline(module: &mut Module) {
 /// The function at `index` without its calls. `loc` is what [`Loc::CALLER`] stands for in it.
 pub fn inlined(functions: &[Function], index: usize, locations: &mut Locations, loc: Loc) -> Function {
     let entry = &functions[index];
-    let out = Function { name: entry.name.clone(), results: entry.results.clone(), ..Function::default() };
+    let out = Function {
+        name: entry.name.clone(),
+        results: entry.results.clone(),
+        out_of_line: index != 0,
+        ..Function::default()
+    };
     let mut inliner = Inliner { functions, locations, out };
     let params: Vec<Value> =
         entry.params.iter().map(|&p| inliner.out.new_value(entry.ty(p), ValueKind::Computed)).collect();

@@ -2,12 +2,14 @@
 
 mod align;
 mod checks;
+mod counters;
 mod denest;
 mod edit;
 mod fast;
 mod inline;
 mod outline;
 mod promote;
+mod questions;
 mod simplify;
 mod stride;
 mod strip;
@@ -16,6 +18,8 @@ mod table;
 mod thread;
 mod warps;
 
+pub use counters::allocate as allocate_counters;
+pub(crate) use edit::is_speculable;
 pub use fast::{Assumptions, Wraps};
 pub use inline::inline;
 pub use outline::{Callee, Outlined, outline};
@@ -38,7 +42,15 @@ pub fn optimize(module: &mut Module) {
 pub fn optimize_in_place(module: &mut Module) {
     inline(module);
     audit(module, "inline");
+    simplify_inlined(module);
+}
+
+fn simplify_inlined(module: &mut Module) {
     settle(module, true);
+    if questions::answer(&mut module.functions[0]) {
+        audit(module, "questions");
+        settle(module, true);
+    }
 }
 
 /// Takes a kernel on towards LLVM, and gives its fast version if it has one. Slots, messages and locations keep

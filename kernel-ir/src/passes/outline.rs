@@ -7,7 +7,7 @@
 //! - the two parameters of a kernel that prints.
 
 use super::edit::{Emitter, walk_mut};
-use super::{checks, inline, settle, strip, tidy};
+use super::{checks, inline, settle, simplify_inlined, strip, tidy};
 use crate::analysis::roots::{Root, Roots};
 use crate::foreign::{Foreign, Own};
 use crate::interface::Param;
@@ -76,7 +76,7 @@ impl Splitter<'_> {
     fn part(&mut self, index: usize) -> Callee {
         let module = &mut *self.module;
         module.functions = vec![inline::inlined(&self.source, index, &mut module.locations, module.loc)];
-        settle(module, true);
+        simplify_inlined(module);
         let mut function = module.functions.remove(0);
         let mut meets = false;
         walk_mut(&mut function.body, &mut |inst| {
@@ -131,7 +131,9 @@ impl Splitter<'_> {
         let first = locations.next().0;
         run.into_iter().for_each(|location| _ = locations.add(location));
         walk_mut(body, &mut |inst| {
-            if let (Op::Check(_) | Op::Fault(_), false) = (&inst.op, is_entry) {
+            // A warp that is split panics at a meeting.
+            let meets = matches!(inst.op, Op::Intrinsic(op) if op.is_meeting());
+            if !is_entry && (meets || matches!(inst.op, Op::Check(_) | Op::Fault(_))) {
                 let place = locations.get(inst.loc).or(locations.get(self.module.loc));
                 inst.loc = locations.add(*place.expect("a kernel with calls has a location"));
             }

@@ -228,7 +228,10 @@ impl<'p, 'a> Body<'p, 'a> {
                     true if self.parser.tokens.peek(0) == "{" => Unroll::Fully,
                     true => Unroll::By(self.parser.tokens.number()?),
                 };
-                (Op::Loop { label, params, body: self.labelled(name, label, types)?, unroll, ends: false }, first)
+                (
+                    Op::Loop { label, params, body: self.labelled(name, label, types)?, unroll, ends: false },
+                    first,
+                )
             }
             "break" | "continue" => {
                 let (label, types) =

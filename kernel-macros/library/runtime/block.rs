@@ -12,7 +12,7 @@ fn threads() -> u32 {
 
 fn own_warp() -> u32 {
     let row = intrinsics::thread_idx_z() * intrinsics::block_dim_y() + intrinsics::thread_idx_y();
-    (row * intrinsics::block_dim_x() + intrinsics::thread_idx_x()) >> 5u32
+    intrinsics::same_in_warp((row * intrinsics::block_dim_x() + intrinsics::thread_idx_x()) >> 5u32)
 }
 
 fn last_warp() -> u32 {

@@ -1,8 +1,9 @@
-//! The instructions that `math`, `fast` and `random` are built on.
+//! The intrinsics that the portable folders are built on.
 
 pub use intrinsics::{
-    cos_approx as cos, exp2_approx as exp2, high_word, log2_approx as log2, mul_add as fma,
-    recip_approx as recip, rsqrt_approx as rsqrt, saturate, sin_approx as sin, sqrt_approx as sqrt,
+    copies_awaited, copies_committed, copy_begun, cos_approx as cos, exp2_approx as exp2, high_word,
+    is_local, is_uniform, lanes_in_step, log2_approx as log2, mul_add as fma, recip_approx as recip,
+    rsqrt_approx as rsqrt, saturate, sin_approx as sin, sqrt_approx as sqrt, warpgroup_counters,
 };
 
 pub fn tanh(x: f32) -> f32 {

@@ -1,6 +1,6 @@
-//! The instructions that `math`, `fast` and `random` are built on. A GPU approximates most, and here they are exact.
+//! The intrinsics that the portable folders are built on. A GPU approximates the math, and here it is exact.
 
-use super::Float;
+use super::{Float, device_only};
 
 macro_rules! exact {
     ($($name:ident)*) => {$(
@@ -12,6 +12,30 @@ macro_rules! exact {
 }
 
 exact!(cos exp2 log2 sin sqrt tanh);
+
+pub fn copy_begun<T>(_to: *mut T, _from: *const T, _bytes: u32) {}
+
+pub fn copies_committed() {}
+
+pub fn copies_awaited(_pending: u32) {}
+
+pub fn is_local<T>(_pointer: *const T) -> bool {
+    false
+}
+
+pub fn is_uniform(_word: u64) -> bool {
+    true
+}
+
+#[track_caller]
+pub fn lanes_in_step() -> u32 {
+    device_only("tensor::mma")
+}
+
+#[track_caller]
+pub fn warpgroup_counters() -> *mut u32 {
+    device_only("warpgroup::sync")
+}
 
 #[inline]
 pub fn fma<T: Float>(a: T, b: T, c: T) -> T {

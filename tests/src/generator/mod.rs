@@ -3,9 +3,10 @@
 //! A program is one `#[device]` module that stands alone: some types, some helpers, the functions under test, a
 //! kernel that calls them, and a test. A function leaves a digest of each of its variables in a slot of `out`.
 //! It ends, and its result does not depend on anything that Rust leaves open, such as the bits of a NaN.
-//! Two kernels follow, which are about their indices.
+//! Two kernels follow, which are about their indices, and then some that are about safety.
 
 mod expression;
+mod hazards;
 mod indexing;
 mod iterator;
 mod number;
@@ -25,6 +26,9 @@ pub const FLOATS: usize = 2;
 pub const SLOTS: usize = 12;
 /// The greatest length of `data`. Most indices into it stay below this.
 pub const DATA: usize = 32;
+
+/// The kernels in a program that race, hang or split their warps.
+pub const HAZARDOUS_KERNELS: usize = 4;
 
 /// The source of the module `seed_N`. It is the same for the same seed.
 pub fn program(seed: u64) -> String {
@@ -48,7 +52,11 @@ pub fn program(seed: u64) -> String {
         let test = format!("#[test]\nfn {name}_keeps_its_faults() -> kernel_runtime::Result<()> {test}");
         format!("\n{}\n{test}\n", generator.indexing_kernel(name))
     };
-    let (kernels, words) = (["first", "second"].map(indexing).concat(), INTS + 1);
+    let mut kernels = ["first", "second"].map(indexing).concat();
+    for number in 0..HAZARDOUS_KERNELS {
+        kernels += &generator.hazardous_kernel(&format!("hazard_{number}"), seed * 10 + number as u64);
+    }
+    let words = INTS + 1;
     format!(
         "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]
 mod seed_{seed} {{

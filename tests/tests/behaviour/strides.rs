@@ -170,3 +170,70 @@ fn only_an_aligned_launch_gets_merged_accesses() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_kernel_that_may_leave_its_indices_gets_a_thread_for_each() -> Result<()> {
+    #[kernel(HOW = [0, 1, 2, 3, 4, 5, 6])]
+    fn after_header<const HOW: u32>(n: usize, count: &mut [u32]) {
+        let mut visit = |i: usize| (i >= 256).then(|| atomic::add(&mut count[0], 1));
+        match HOW {
+            0 => {
+                for i in grid_stride(n) {
+                    let Some(_) = visit(i) else { return };
+                }
+            }
+            1 => {
+                for i in grid_stride(n) {
+                    let Some(_) = visit(i) else { break };
+                }
+            }
+            2 => _ = grid_stride(n).try_for_each(|i| visit(i).map(drop)),
+            3 => _ = grid_stride(n).next().map(visit),
+            4 => grid_stride(n).take(1).for_each(|i| _ = visit(i)),
+            5 => _ = grid_stride(n).any(|i| visit(i).is_some()),
+            // A loop that does run out makes no amends for the first.
+            _ => {
+                _ = grid_stride(n).all(|i| visit(i).is_some());
+                grid_stride(n).for_each(|i| assert!(i != n + count.len()));
+            }
+        }
+    }
+    let (dev, n) = (test_device(), if test_device().is_gpu() { 1 << 24 } else { 70_000 });
+    macro_rules! check {
+        ($($how:literal)*) => {$(
+            let mut count = dev.zeros(1)?;
+            after_header::<$how>::launch(&dev, n, n, &mut count)?;
+            assert_eq!(count.to_vec()?, [n as u32 - 256], "form {}", $how);
+        )*};
+    }
+    check!(0 1 2 3 4 5 6);
+    Ok(())
+}
+
+#[test]
+fn a_kernel_that_takes_all_its_indices_gets_fewer_threads() -> Result<()> {
+    #[kernel(HOW = [0, 1, 2, 3, 4])]
+    fn threads<const HOW: u32>(x: &[u32], count: &mut [u32]) {
+        let indices = || grid_stride(x.len());
+        let found = match HOW {
+            0 => indices().map(|i| x[i]).sum(),
+            1 => indices().filter(|&i| x[i] > 1).count() as u32,
+            2 => indices().map(|i| x[i]).max().unwrap_or(0),
+            3 => indices().min_by_key(|&i| x[i]).unwrap_or(0) as u32,
+            _ => (0..x[0] + 2).map(|round| indices().map(|i| x[i] * round).sum::<u32>()).sum(),
+        };
+        atomic::add(&mut count[0], 1);
+        atomic::max(&mut count[1], found);
+    }
+    let dev = Device::cpu();
+    let x = dev.zeros(10)?;
+    macro_rules! check {
+        ($($how:literal)*) => {$(
+            let mut count = dev.zeros(2)?;
+            threads::<$how>::launch(&dev, 70_000, &x, &mut count)?;
+            assert!(count.to_vec()?[0] <= 65_536, "form {}", $how);
+        )*};
+    }
+    check!(0 1 2 3 4);
+    Ok(())
+}

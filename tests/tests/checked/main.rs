@@ -6,6 +6,7 @@
 //! With `KERNEL_TEST_TWIN=bug` or `fixed`, each test only runs that twin on the device that `KERNEL_DEVICE` names,
 //! for another tool to watch.
 
+mod copies;
 mod fences;
 mod global;
 mod shared;

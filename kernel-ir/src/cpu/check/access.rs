@@ -22,6 +22,9 @@ impl BlockChecker<'_> {
         access: Access,
         step: &Step,
     ) -> Result<(), Error> {
+        if self.copies.any_in_flight() {
+            self.avoid_copies(request, step)?;
+        }
         let mut rest = request.mask;
         while rest != 0 {
             let Some((region, lanes)) = next_lanes(memory, request, rest) else { return Ok(()) };
@@ -76,6 +79,9 @@ impl BlockChecker<'_> {
         step: &Step,
         run: &mut dyn FnMut(Mask) -> Option<Mask>,
     ) -> Result<(), Error> {
+        if self.copies.any_in_flight() {
+            self.avoid_copies(request, step)?;
+        }
         let mut rest = request.mask;
         while rest != 0 {
             let Some((region, lanes)) = next_lanes(memory, request, rest) else {

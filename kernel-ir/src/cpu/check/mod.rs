@@ -5,6 +5,7 @@
 
 mod access;
 mod bypass;
+mod copies;
 mod handover;
 mod journal;
 mod known;
@@ -17,12 +18,14 @@ mod shadow;
 pub(super) use page::Access;
 
 use super::code::{Kind, LANES, Scope};
+use super::divergence::divergence;
 use super::fiber::Fiber;
 use super::inputs::Inputs;
 use super::memory::{Region, Space, region_of};
 use super::{DefectKind, Error};
 use crate::intrinsic::Intrinsic;
 use bypass::Bypass;
+use copies::Copies;
 use handover::Handover;
 use ledger::Ledger;
 use order::{Clock, GridClock};
@@ -72,6 +75,7 @@ pub(super) struct BlockChecker<'a> {
     clock: Clock,
     handover: Handover<'a>,
     bypass: Bypass,
+    copies: Copies,
     /// The first read of unwritten memory, and the turns since. It is held back until the next barrier, because
     /// the write may yet come, and then the mistake is a race.
     unwritten: Option<(Error, u32)>,
@@ -86,6 +90,7 @@ impl<'a> BlockChecker<'a> {
             clock: Clock::default(),
             handover: Handover::new(&launch.ledger, &inputs.program.code, inputs.threads),
             bypass: Bypass::default(),
+            copies: Copies::default(),
             unwritten: None,
         }
     }
@@ -93,6 +98,7 @@ impl<'a> BlockChecker<'a> {
     pub fn start(&mut self, rank: u64) {
         self.clock = Clock::new(rank as u32, self.inputs.threads);
         self.handover.start();
+        self.copies = Copies::default();
         self.shadows.iter().for_each(Shadow::restart);
     }
 
@@ -108,11 +114,12 @@ impl<'a> BlockChecker<'a> {
         let first = fibers.next();
         let bypass = self.bypass.take(&self.inputs.program.code.steps, first.map(|fiber| fiber.next));
         if let Some(first) = first {
+            let block = self.clock.block.into();
             if let Some(other) = fibers.find(|fiber| fiber.next != first.next) {
-                return Err(self.divergence(first, other.next, other.thread(other.active)));
+                return Err(divergence(self.inputs, block, first, other.next, other.thread(other.active)));
             }
             if let Some((step, thread)) = bypass {
-                return Err(self.divergence(first, step, thread));
+                return Err(divergence(self.inputs, block, first, step, thread));
             }
             let kind = self.inputs.program.code.steps[first.next as usize].kind;
             if matches!(kind, Kind::Meet(Intrinsic::GridBarrier))

@@ -3,9 +3,8 @@
 use super::order::Stamp;
 use super::page::{Rival, Visit};
 use super::{Access, BlockChecker};
-use crate::cpu::code::{Kind, LANES};
+use crate::cpu::code::LANES;
 use crate::cpu::error::Site;
-use crate::cpu::fiber::Fiber;
 use crate::cpu::memory::{Owner, Region};
 use crate::cpu::{DefectKind, Error};
 use crate::interface::Param;
@@ -60,36 +59,6 @@ impl BlockChecker<'_> {
             message,
             &[format!("read by {}", site.describe(module)), help.into()],
         )
-    }
-
-    /// A fiber waits for a thread that is at another step.
-    #[cold]
-    pub fn divergence(&self, waiting: &Fiber, step: u32, thread: u32) -> Error {
-        let program = self.inputs.program;
-        let both = [(waiting.next, waiting.thread(waiting.active)), (step, thread)];
-        let [(site, barrier, first), (_, _, second)] = both.map(|(step, thread)| {
-            let step = &program.code.steps[step as usize];
-            let site = self.inputs.site(self.clock.block.into(), thread, step.loc);
-            let barrier = step.kind.is_barrier();
-            let what = match step.kind {
-                _ if barrier => "barrier reached",
-                Kind::Meet(_) => "warp operation reached",
-                _ => "later write",
-            };
-            (site, barrier, format!("{what} by {}", site.describe(&program.module)))
-        });
-        let (message, help) = if barrier {
-            (
-                "divergent barrier",
-                "help: every thread of a block that has not returned must reach the same `sync_threads()`",
-            )
-        } else {
-            (
-                "divergent warp operation",
-                "help: every lane of a warp that has not returned must reach the same `warp::*` call",
-            )
-        };
-        site.defect(&program.module, DefectKind::Divergence, message.into(), &[first, second, help.into()])
     }
 
     fn site(&self, stamp: Stamp) -> Site {

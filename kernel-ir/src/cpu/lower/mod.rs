@@ -2,7 +2,6 @@
 
 mod allocate;
 mod control;
-mod uniformity;
 
 use super::atomic::Atomic;
 use super::code::{Code, Kind, Operand, Reg, Scope, Source, Step};
@@ -11,6 +10,7 @@ use super::memory::Owner;
 use crate::intrinsic::{Effect, Intrinsic, meaning};
 use crate::ir::{Function, Inst, Loc, MessageId, Module, Op, Type, Value, ValueKind, walk};
 use crate::target::{self, Target};
+use crate::varying::{follows_from_arguments, varying};
 use allocate::Allocator;
 use std::collections::HashMap;
 
@@ -26,7 +26,11 @@ pub(super) fn lower(module: &Module, target: Target) -> Code {
         function,
         // Code with inline PTX is for a GPU, so the answers must lead to the branch beside it.
         target: if module.snippets.is_empty() { target } else { Target::plain(0) },
-        varying: uniformity::varying(function),
+        varying: varying(function, &[], &|inst, arguments_differ| {
+            arguments_differ
+                || !follows_from_arguments(&inst.op)
+                || inst.op == Op::Intrinsic(Intrinsic::IsLocal)
+        }),
         used,
         regs: vec![UNUSED; function.values.len()],
         allocator: Allocator::default(),
@@ -151,7 +155,9 @@ impl Lowering<'_> {
                 let op = if loaded.is_some() { Op::Load { align } } else { Op::Store { align } };
                 return self.inst(&Inst { op, ..inst.clone() });
             }
-            _ if super::warp::is_meeting(intrinsic) => return self.on_lanes(Kind::Meet(intrinsic), inst),
+            _ if intrinsic.is_meeting() => return self.on_lanes(Kind::Meet(intrinsic), inst),
+            _ if intrinsic.is_note_of_copy() => return self.on_lanes(Kind::NoteCopy(intrinsic), inst),
+            _ if intrinsic == Intrinsic::IsLocal => return self.on_lanes(Kind::IsLocal, inst),
             _ => inst.args.iter().chain(&inst.results).last().and_then(|&value| {
                 let polls = inst.results.iter().any(|result| self.used[result.index()]);
                 let atomic = Atomic::new(intrinsic, self.function.ty(value), polls)?;

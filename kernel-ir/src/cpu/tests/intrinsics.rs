@@ -1,7 +1,7 @@
 //! Each intrinsic gives what `meaning` says, in every lane and as a uniform value.
 
 use super::{Arg, Launch, Program, Run, Target, kernel, run, table, valid, with_output};
-use crate::cpu::{atomic::Atomic, inputs::is_geometry, warp::is_meeting};
+use crate::cpu::{atomic::Atomic, inputs::is_geometry};
 use crate::intrinsic::meaning::eval;
 use crate::intrinsic::{Effect, Intrinsic, Operand};
 use crate::ir::Type::{self, *};
@@ -130,12 +130,12 @@ fn as_uniform(intrinsic: Intrinsic, params: &[Type], result: Type, cases: &[Case
 
 #[test]
 fn every_other_intrinsic_has_a_meaning_too() {
-    let for_ptx = [Intrinsic::InlinePtx, Intrinsic::ParamAddress];
-    for &intrinsic in Intrinsic::ALL.iter().filter(|it| !for_ptx.contains(it)) {
+    let apart = [Intrinsic::InlinePtx, Intrinsic::ParamAddress, Intrinsic::IsLocal];
+    for &intrinsic in Intrinsic::ALL.iter().filter(|it| !apart.contains(it) && !it.is_for_passes()) {
         let answered = matches!(intrinsic.info().effect, Effect::Pure | Effect::Partial | Effect::Target);
         let known =
-            is_geometry(intrinsic) || is_meeting(intrinsic) || Atomic::new(intrinsic, U32, true).is_some();
-        let plain = intrinsic.is_fence() || intrinsic.is_hinted_access();
+            is_geometry(intrinsic) || intrinsic.is_meeting() || Atomic::new(intrinsic, U32, true).is_some();
+        let plain = intrinsic.is_fence() || intrinsic.is_hinted_access() || intrinsic.is_note_of_copy();
         assert!(answered || known || plain, "the CPU device lacks {intrinsic:?}");
     }
 }

@@ -16,7 +16,7 @@ impl Writer<'_> {
                 let (a, b, c) = (name(0), name(1), name(2));
                 let to = inst.results.first().map_or(ty, |&result| self.function.ty(result));
                 match intrinsic {
-                    AssumeUniform => Some(a),
+                    AssumeUniform | SameInWarp => Some(a),
                     Select => Some(temp!(self, "select i1 {a}, {0} {b}, {0} {c}", llvm_type(to))),
                     Cast => Some(self.cast(a, ty, to)),
                     Bitcast => Some(temp!(self, "bitcast {} {a} to {}", llvm_type(ty), llvm_type(to))),

@@ -11,6 +11,7 @@ impl<'a> Writer<'a> {
             if self.module.options.source_root.is_some() {
                 crate::llvm::lines::mark(&mut self.body, inst.loc);
             }
+            self.keep_lanes_together(inst);
             match &inst.op {
                 Op::Load { .. } => {
                     if !loaded.contains(&inst.results[0]) {
@@ -59,6 +60,9 @@ impl<'a> Writer<'a> {
         let mut result = None;
         match inst.op {
             Op::Intrinsic(Intrinsic::InlinePtx) => self.snippet(inst)?,
+            Op::Intrinsic(Intrinsic::LanesInStep) => result = self.lanes_in_step(inst)?,
+            Op::Intrinsic(Intrinsic::IsLocal) => result = Some(self.is_local(&arg(0))),
+            Op::Intrinsic(note) if note.is_note_of_copy() => {}
             Op::Intrinsic(intrinsic) => result = self.intrinsic(intrinsic, inst)?,
             Op::Slot(slot) => result = Some(format!("%slot{}", slot.0)),
             Op::Table(table) => {

@@ -84,6 +84,10 @@ impl Writer<'_> {
         put!(self, "{name} = getelementptr i8, ptr {start}, i64 {offset}");
     }
 
+    pub(super) fn is_local(&mut self, pointer: &str) -> String {
+        temp!(self, "call i1 @llvm.nvvm.isspacep.local(ptr {pointer})")
+    }
+
     pub(super) fn load(&mut self, pointer: &str, ty: Type, align: u32) -> String {
         let stored = llvm_type(if ty == Type::Bool { Type::U8 } else { ty });
         let loaded = temp!(self, "load {stored}, ptr {pointer}, align {}", align.min(MAX_ACCESS));

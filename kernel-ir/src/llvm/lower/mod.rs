@@ -27,6 +27,7 @@ mod fault;
 mod flow;
 mod foreign;
 mod grid;
+mod meeting;
 mod memory;
 mod print;
 mod signature;
@@ -40,7 +41,8 @@ pub(super) use signature::param_bytes;
 pub(super) use table::Use;
 
 use crate::Valid;
-use crate::ir::{Function, Label, Module, Type, Value, ValueKind};
+use crate::intrinsic::Intrinsic;
+use crate::ir::{Function, Label, Module, Op, Type, Value, ValueKind, has};
 use crate::passes::{Assumptions, Callee, Wraps};
 
 pub(super) struct Lowered {
@@ -48,7 +50,7 @@ pub(super) struct Lowered {
     pub text: String,
     /// What each placeholder in it stands for.
     pub uses: Vec<Use>,
-    /// A loop may be waiting for another thread.
+    /// A loop may be waiting for another thread, or for its panic.
     pub waits: bool,
     /// The PTX that declares the foreign functions.
     pub declarations: String,
@@ -68,6 +70,9 @@ struct Writer<'a> {
     /// What this function adds to the location of a panic, if it is one of those.
     shift: Option<Value>,
     flow: flow::Flow,
+    meetings: meeting::Meetings,
+    /// Some function of the kernel has a fence, or code that may hold one.
+    has_fence: bool,
     wraps: &'a [Wraps],
     /// How each value is written as an operand.
     names: Vec<String>,
@@ -96,7 +101,16 @@ struct Writer<'a> {
 /// Takes the assumptions of a fast module.
 pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowered, String> {
     let wraps = assumed.map_or(&[][..], |assumed| &assumed.wraps);
-    let (mut writer, shared_bytes) = (Writer::new(valid, None, wraps), valid.interface().static_shared_bytes);
+    let shared_bytes = valid.interface().static_shared_bytes;
+    let mut meetings = meeting::survey(valid).into_iter();
+    let has_fence = valid.gpu_functions().any(|function| has(function, may_fence));
+    let mut new_writer = |callee, wraps| {
+        let meetings = meetings.next().expect("each function has been surveyed");
+        let mut writer = Writer { meetings, has_fence, ..Writer::new(valid, callee, wraps) };
+        writer.declare_flags();
+        writer
+    };
+    let mut writer = new_writer(None, wraps);
     let globals = writer.allocate(shared_bytes);
     let (head, tail) = writer.signature();
     assumed
@@ -106,20 +120,28 @@ pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowe
     let mut functions = writer.definition(&head)?;
     let declarations = foreign::declarations(valid);
     // Foreign code may hold such a loop.
-    let mut waits = writer.flow.any_loop_waits() || !declarations.is_empty();
+    let mut waits = writer.may_wait() || !declarations.is_empty();
     for (index, callee) in valid.callees().iter().enumerate() {
         let Writer { uses, types, metadata, counter, .. } = writer;
-        writer = Writer { uses, types, metadata, counter, ..Writer::new(valid, Some(callee), &[]) };
+        writer = Writer { uses, types, metadata, counter, ..new_writer(Some(callee), &[]) };
         writer.allocate(shared_bytes);
         let head = writer.callee_signature(index);
         functions += &writer.definition(&head)?;
-        waits |= writer.flow.any_loop_waits();
+        waits |= writer.may_wait();
     }
     let mut text = format!("{}{globals}{functions}{tail}{}", writer.types, writer.metadata);
     if let Some(root) = &writer.module.options.source_root {
         text = super::lines::attach(&text, writer.module, root);
     }
     Ok(Lowered { text, uses: writer.uses, waits, declarations })
+}
+
+fn may_fence(op: &Op) -> bool {
+    match op {
+        Op::Intrinsic(op) => op.is_fence() || *op == Intrinsic::InlinePtx,
+        Op::Foreign(foreign) => foreign.own.is_none(),
+        _ => false,
+    }
 }
 
 impl<'a> Writer<'a> {
@@ -141,6 +163,8 @@ impl<'a> Writer<'a> {
             callees: valid.callees(),
             shift: callee.map(|callee| function.params[callee.shift]),
             flow: flow::Flow::new(function, &params),
+            meetings: meeting::Meetings::default(),
+            has_fence: false,
             wraps,
             names: function.values.iter().enumerate().map(name).collect(),
             steps: vec![None; function.values.len()],
@@ -158,6 +182,13 @@ impl<'a> Writer<'a> {
         };
         writer.start("entry".to_owned());
         writer
+    }
+
+    fn may_wait(&self) -> bool {
+        let can_fault =
+            !self.callees.is_empty() || has(self.function, |op| matches!(op, Op::Check(_) | Op::Fault(_)));
+        self.flow.any_loop_waits()
+            || can_fault && has(self.function, |op| matches!(op, Op::Loop { ends: false, .. }))
     }
 
     fn definition(&mut self, head: &str) -> Result<String, String> {

@@ -2,7 +2,7 @@
 
 use super::flow::{GLOBAL, PRIVATE, SHARED};
 use super::{PURE, Writer, constraint, llvm_type};
-use crate::intrinsic::{Effect, Form, Intrinsic, Lowering, Operand};
+use crate::intrinsic::{Effect, Form, IF_CHANGED, Intrinsic, Lowering, Operand};
 use crate::ir::{Inst, Loc, Part, Type};
 use crate::llvm::ptx::PLACEHOLDER;
 use crate::llvm::variants::provides;
@@ -24,6 +24,7 @@ pub(in crate::llvm) struct Use {
 pub(super) enum Key {
     Table(Intrinsic, Type, &'static str),
     Snippet(Option<u128>),
+    Meeting,
 }
 
 #[derive(Clone, Debug)]
@@ -50,10 +51,19 @@ struct Instance {
 }
 
 impl Instance {
-    fn spell(&self, form: &Form) -> Spelling {
+    fn spell(&self, form: &Form, has_fence: bool) -> Spelling {
         let ty = format!(".{}", self.ty.name().replace('i', "s"));
-        let text = form.text.replace(".SPACE", self.space);
-        let text = text.replace(".TYPE", &ty).replace(".BITS", &format!(".b{}", self.ty.bits()));
+        let text = form
+            .text
+            .replace(".SPACE", self.space)
+            .replace(IF_CHANGED, if has_fence { "" } else { "@again " });
+        Spelling::new(form, &text.replace(".TYPE", &ty).replace(".BITS", &format!(".b{}", self.ty.bits())))
+    }
+}
+
+impl Spelling {
+    /// `text` is the form's, with only operands left to fill in.
+    fn new(form: &Form, text: &str) -> Spelling {
         let mut pieces = text.split('$');
         let mut parts = vec![Part::Text(pieces.next().unwrap_or_default().to_owned())];
         for piece in pieces {
@@ -100,10 +110,19 @@ impl Writer<'_> {
         })
     }
 
+    /// The start of a placeholder for an instruction that is no intrinsic's.
+    pub(super) fn placeholder_for(&mut self, key: Key, lowering: &Lowering, loc: Loc) -> String {
+        let spellings = || lowering.forms.iter().map(|form| Spelling::new(form, form.text)).collect();
+        let index = self.use_of(key, || Use { key, feature: lowering.feature, spellings: spellings(), loc });
+        format!("{PLACEHOLDER}{index}")
+    }
+
     fn instance(&mut self, used: &Instance, loc: Loc) -> usize {
         let key = Key::Table(used.intrinsic, used.ty, used.space);
+        let has_fence = self.has_fence;
         self.use_of(key, || {
-            let spellings = used.lowering.forms_for(used.ty).map(|form| used.spell(form)).collect();
+            let spellings =
+                used.lowering.forms_for(used.ty).map(|form| used.spell(form, has_fence)).collect();
             Use { key, feature: used.lowering.feature, spellings, loc }
         })
     }
@@ -166,7 +185,7 @@ impl Writer<'_> {
             PRIVATE => return self.plain_atomic(&used, inst),
             spaces if spaces & PRIVATE == 0 => return self.placeholder(used, inst, None),
             _ => {
-                let is_local = temp!(self, "call i1 @llvm.nvvm.isspacep.local(ptr {pointer})");
+                let is_local = self.is_local(&pointer);
                 let (elsewhere, join) = (self.branch(&is_local), format!("join{}", self.fresh()));
                 let (plain, here) = (self.plain_atomic(&used, inst), self.block.clone());
                 put!(self, "br label %{join}");

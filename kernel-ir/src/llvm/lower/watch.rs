@@ -27,6 +27,7 @@ impl Writer<'_> {
         let after = self.branch(&is_due);
         let attributes = "nounwind memory(inaccessiblemem: readwrite)";
         put!(self, "call void asm sideeffect \"{LOOK}\", \"l\"(i64 %record) {attributes}");
+        self.lanes_may_leave();
         put!(self, "br label %{after}");
         self.start(after);
     }

@@ -68,7 +68,7 @@ fn a_passed_check_falls_through() {
 }
 
 #[test]
-fn only_a_loop_that_waits_watches_for_faults() {
+fn a_loop_that_waits_watches_for_faults() {
     let kernel = |check: &str, stop: &str| {
         emit(&format!(
             "kernel k(y: &mut [u32], n: u32) {{
@@ -86,10 +86,71 @@ fn only_a_loop_that_waits_watches_for_faults() {
     Ptx::from(&waiting[0]).has("ld.volatile.global");
     // Lanes that wait for each other need the scheduling that only this target asks for.
     assert_eq!(headers(&waiting), ["sm_20 3.2", "sm_70 6.0"]);
-    Ptx::from(&kernel("", "eq(old, n)")[0]).lacks("ld.volatile");
     let counting = kernel(check, "eq(i, n)");
     Ptx::from(&counting[0]).lacks("ld.volatile");
     assert_eq!(counting.len(), 1);
+}
+
+/// Whether the PTX of a loop without effects looks at the fault record.
+fn is_watched(first: &str, stop: &str, next: &str) -> bool {
+    let kernel = format!(
+        "kernel k(x: &[u32], y: &mut [u64], n: u64, m: u32, s: i32) {{
+            loop again(i = {first}, sum = 1u64) {{
+                if {stop} {{ store(y, sum) return }}
+                continue again({next}, add(mul(sum, sum), n))
+            }}
+        }}"
+    );
+    ptx(&kernel).0.contains("ld.volatile")
+}
+
+#[test]
+fn a_loop_that_may_never_end_stays() {
+    for (first, stop, next) in [
+        ("0u64", "eq(i, n)", "and(add(i, 1), 15)"),
+        ("0u64", "eq(i, n)", "add(i, 2)"),
+        ("0u64", "lt(n, i)", "add(i, 1)"),
+        ("0u64", "le(n, i)", "add(i, 256)"),
+        ("0u64", "le(x.len, i)", "add(i, n)"),
+        ("0u64", "le(x.len, i)", "add(i, cast.u64(m))"),
+        ("0u64", "eq(i, sum)", "add(i, 1)"),
+        ("n", "le(1000, i)", "mul(i, 2)"),
+        ("1u32", "le(m, i)", "shl(i, 1)"),
+        ("n", "eq(i, 0)", "sub(i, 2)"),
+        ("n", "eq(i, 1)", "shr(i, 1)"),
+        ("s", "eq(i, 0)", "shr(i, 1)"),
+        ("0i32", "le(s, i)", "add(i, 4)"),
+        ("0i32", "lt(i, s)", "sub(i, 1)"),
+    ] {
+        assert!(is_watched(first, stop, next), "{first}, {stop}, {next}");
+    }
+}
+
+#[test]
+fn a_loop_that_must_end_costs_nothing() {
+    for (first, stop, next) in [
+        ("0u64", "le(n, i)", "add(i, 1)"),
+        ("0i32", "le(s, i)", "add(i, 1)"),
+        ("7u64", "eq(i, n)", "add(i, 1)"),
+        ("n", "eq(i, 0)", "sub(i, 1)"),
+        ("n", "lt(i, 8)", "sub(i, 8)"),
+        ("s", "lt(i, 0)", "sub(i, 3)"),
+        ("stride_start()", "le(x.len, i)", "add(i, stride_step())"),
+        ("0u64", "le(cast.u64(m), i)", "add(i, cast.u64(block_dim_x()))"),
+        ("1u32", "le(block_dim_x(), i)", "mul(i, 2)"),
+        ("n", "eq(i, 0)", "shr(i, 1)"),
+        ("s", "le(i, 0)", "div(i, 10)"),
+    ] {
+        assert!(!is_watched(first, stop, next), "{first}, {stop}, {next}");
+    }
+}
+
+#[test]
+fn an_update_that_changes_nothing_still_writes_where_it_may_release() {
+    let kernel =
+        |fence: &str| ptx(&format!("kernel k(y: &mut [f32], x: f32) {{ {fence} old = atomic_max(y, x) }}"));
+    kernel("").has("@again atom.global.cas");
+    kernel("fence_device()").has("; atom.global.cas").lacks("@again atom");
 }
 
 #[test]

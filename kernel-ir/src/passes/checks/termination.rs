@@ -55,7 +55,8 @@ pub fn mark_ending_loops(module: &mut Module, is_small: &dyn Fn(Value) -> bool) 
 /// The lengths of the kernel's slices that memory bounds. A function that stays out of line has none.
 fn lengths(module: &Module) -> Vec<Value> {
     let function: &Function = &module.functions[0];
-    let declared = module.params.iter().flat_map(|param| param.types().enumerate().map(move |it| (param, it.0)));
+    let declared =
+        module.params.iter().flat_map(|param| param.types().enumerate().map(move |it| (param, it.0)));
     let is_length = |(param, part): (&Param, usize)| {
         matches!(param, Param::Slice { element_size: 1.., optional: false, .. }) && part == 1
     };
@@ -84,7 +85,8 @@ impl Bounds<'_, '_> {
             _ => None,
         });
         counters.into_iter().any(|counter| {
-            let is_bounded = flagged == Some(counter.param) || is_small(counter.param) && is_small(counter.next);
+            let is_bounded =
+                flagged == Some(counter.param) || is_small(counter.param) && is_small(counter.next);
             self.is_ranking(counter, is_bounded)
         })
     }
@@ -100,10 +102,15 @@ impl Bounds<'_, '_> {
         }
         if let Some(step) = self.facts.taken(next, param) {
             return self.least(step, turn) > 0
-                && (is_bounded || self.visits_its_end(counter, step) || self.stays_above_minimum(counter, step));
+                && (is_bounded
+                    || self.visits_its_end(counter, step)
+                    || self.stays_above_minimum(counter, step));
         }
-        let is_at_least = |value: Value, least: u64| self.number(value).is_some_and(|it| least <= it && it < 64);
-        let is_shift = |amount: Value| is_at_least(amount, 1) && self.number(amount) < Some(self.ty(param).bits().into());
+        let is_at_least =
+            |value: Value, least: u64| self.number(value).is_some_and(|it| least <= it && it < 64);
+        let is_shift = |amount: Value| {
+            is_at_least(amount, 1) && self.number(amount) < Some(self.ty(param).bits().into())
+        };
         match self.facts.defs.of(next) {
             Def::Pure(Mul, [from, by, _]) if from == param && is_at_least(by, 2) => {
                 self.least(first, entry) > 0 && self.fits(next, turn)
@@ -112,7 +119,9 @@ impl Bounds<'_, '_> {
                 self.least(first, entry) > 0 && self.fits(next, turn)
             }
             Def::Pure(Shr, [from, by, _]) if from == param && is_shift(by) => self.is_positive(param, turn),
-            Def::Partial(Div, from, by) if from == param && is_at_least(by, 2) => self.is_positive(param, turn),
+            Def::Partial(Div, from, by) if from == param && is_at_least(by, 2) => {
+                self.is_positive(param, turn)
+            }
             _ => false,
         }
     }
@@ -126,7 +135,8 @@ impl Bounds<'_, '_> {
     }
 
     fn is_positive(&mut self, value: Value, site: Site) -> bool {
-        let is_natural = !self.ty(value).is_signed() || self.refuel().upper(value, site).max <= self.top(value) >> 1;
+        let is_natural =
+            !self.ty(value).is_signed() || self.refuel().upper(value, site).max <= self.top(value) >> 1;
         is_natural && self.least(value, site) > 0
     }
 
@@ -147,9 +157,8 @@ impl Bounds<'_, '_> {
         while self.number(step) == Some(1) && site != Site::default() {
             let fact = self.facts.newest(site);
             let compared = match (fact.claim, self.facts.defs.of(fact.low)) {
-                (Claim::Is(false), Def::Pure(Eq, [a, b, _])) | (Claim::Is(true), Def::Pure(Ne, [a, b, _])) => {
-                    Some((a, b))
-                }
+                (Claim::Is(false), Def::Pure(Eq, [a, b, _]))
+                | (Claim::Is(true), Def::Pure(Ne, [a, b, _])) => Some((a, b)),
                 (Claim::Order, _) if fact.strict => Some((fact.low, fact.high)),
                 _ => None,
             };

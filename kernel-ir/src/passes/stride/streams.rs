@@ -25,7 +25,7 @@ pub struct Stream {
     pub is_loaded: bool,
     /// The bytes of an element that some store writes.
     pub stored: u8,
-    /// Each turn writes its whole element, and no turn leaves the loop.
+    /// Each turn writes its whole element.
     pub is_always_stored: bool,
     /// Each store writes whole units of this size.
     pub unit: u64,
@@ -38,8 +38,6 @@ pub struct Body {
     pub places: BTreeMap<Value, (usize, u64)>,
     /// The conditions `i + offset < length` of the checks on streams, with the offset and the length.
     pub bounds: Vec<(Value, Option<Value>, Value)>,
-    /// The labels that the body defines.
-    pub labels: Vec<Label>,
     pub size: u64,
 }
 
@@ -133,7 +131,6 @@ impl<'a> Study<'a> {
     }
 
     fn open(&mut self, label: Label, merged: &'a [Value]) {
-        self.body.labels.push(label);
         self.joins.insert(label, (u64::MAX, merged));
     }
 
@@ -282,6 +279,11 @@ impl<'a> Study<'a> {
     }
 
     fn finish(mut self) -> Option<Body> {
+        // What a thread leaves undone must not depend on the device, and so not on which indices it gets.
+        let streams_write = self.body.streams.iter().any(|stream| stream.stored != 0);
+        if self.exits && (streams_write || self.others.iter().any(|other| other.1)) {
+            return None;
+        }
         let always = self.joins[&self.shape.label].0;
         for at in 0..self.body.streams.len() {
             let Stream { root, stride, stored, .. } = self.body.streams[at];
@@ -295,7 +297,7 @@ impl<'a> Study<'a> {
             {
                 return None;
             }
-            self.body.streams[at].is_always_stored = stored != 0 && is_whole(always) && !self.exits;
+            self.body.streams[at].is_always_stored = stored != 0 && is_whole(always);
         }
         let bounds = self.checks.iter().filter_map(|&condition| self.bound(condition)).collect();
         Some(Body { bounds, ..self.body })

@@ -174,10 +174,6 @@ impl Widener<'_> {
                 inst.args.remove(self.shape.counter);
                 return lane.turn.again(code, &inst.args);
             }
-            Op::Break(label) | Op::Continue(label) if self.body.labels.contains(&label) => {}
-            Op::Break(_) | Op::Continue(_) | Op::Return => {
-                lane.staged.iter().for_each(|staged| self.write_back(code, staged))
-            }
             _ => {
                 if let Some(inner) = inst.op.region_mut() {
                     *inner = self.redirect(code, inner, lane);

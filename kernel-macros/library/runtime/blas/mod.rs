@@ -15,6 +15,7 @@
 #![allow(clippy::duplicate_mod, reason = "`routines` is compiled for each level")]
 
 pub mod block;
+mod operands;
 mod sums;
 pub mod thread;
 mod views;

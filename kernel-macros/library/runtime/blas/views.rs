@@ -201,6 +201,13 @@ macro_rules! views {
 views!(Vector, Matrix, false, 'a);
 views!(VectorMut, MatrixMut, true, '_, mut);
 
+impl<T> Matrix<'_, T> {
+    /// Where its first element is, and its strides.
+    pub(super) fn layout(&self) -> (*const T, [usize; 2]) {
+        (self.data.as_ptr().wrapping_add(self.start), [self.down.stride, self.across.stride])
+    }
+}
+
 impl<T> VectorMut<'_, T> {
     /// The same elements, to read.
     pub fn view(&self) -> Vector<'_, T> {

@@ -1,10 +1,10 @@
 //! Copies from global to shared memory that go on while the thread does: `cp.async`.
 //!
 //! A thread [`begin`]s copies, makes a group of them with [`commit`], and later [`wait`]s for that group. Other
-//! threads may read the data after a `sync_threads` that follows. Below `sm_80` and on the CPU a copy is done
-//! at once, so `Device::checked()` finds a missing barrier, but not a missing wait.
+//! threads may read the data after a `sync_threads` that follows. An earlier access is a data race, which
+//! `Device::checked()` reports. Below `sm_80` and on the CPU a copy is done at once.
 
-use super::super::{Plain, ptx, target};
+use super::super::{Plain, hardware, ptx, target};
 use core::marker::PhantomData;
 
 struct Unit<T>(PhantomData<T>);
@@ -25,7 +25,7 @@ pub fn begin<T: Plain + Copy>(to: &mut T, from: &T) {
     let bytes = Unit::<T>::BYTES;
     if !target::at_least(80) {
         *to = *from;
-        return;
+        return hardware::copy_begun(to as *mut T, from as *const T, bytes as u32);
     }
     // SAFETY: both are aligned, the compiler checks their spaces, and a read that comes too soon finds some `T`.
     unsafe {
@@ -42,6 +42,8 @@ pub fn commit() {
     if target::at_least(80) {
         // SAFETY: it only counts.
         unsafe { ptx!("cp.async.commit_group;", requires(sm_80)) }
+    } else {
+        hardware::copies_committed();
     }
 }
 
@@ -50,5 +52,7 @@ pub fn wait<const PENDING: usize>() {
     if target::at_least(80) {
         // SAFETY: it only waits.
         unsafe { ptx!("cp.async.wait_group {};", const PENDING, requires(sm_80)) }
+    } else {
+        hardware::copies_awaited(PENDING as u32);
     }
 }

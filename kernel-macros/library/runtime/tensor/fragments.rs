@@ -3,6 +3,7 @@
 //! In every layout a lane is one of four in one of eight groups. The group picks a row, or a column of `B`.
 
 use super::super::{target, warp};
+use super::matrices::require_whole_warp;
 use super::{Factor, ShortFactor, Tile, ldmatrix, ldmatrix_transposed};
 use core::marker::PhantomData;
 
@@ -19,10 +20,11 @@ pub struct MatrixB<T>([u32; 2], PhantomData<T>);
 #[repr(transparent)]
 pub struct Accumulator<S>(pub [S; 4]);
 
-/// `a * b + c`. All 32 lanes of a warp call it together.
+/// `a * b + c`. It panics unless all 32 lanes of a warp call it together.
 ///
 /// Products are exact. The order and the rounding of float sums differ between devices.
 pub fn mma<T: Factor>(a: MatrixA<T>, b: MatrixB<T>, c: Accumulator<T::Sum>) -> Accumulator<T::Sum> {
+    require_whole_warp();
     if target::at_least(80) {
         return Accumulator(T::factor_mma(a.0, b.0, c.0));
     }

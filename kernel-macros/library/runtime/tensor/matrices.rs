@@ -1,7 +1,7 @@
 //! Moves matrices of 8 rows and 16 bytes a row between shared memory and the lanes of a warp.
 
 use super::super::access::Wide;
-use super::super::{ptx, target, warp};
+use super::super::{hardware, ptx, target, warp};
 use super::Chunk;
 
 struct Matrices<const N: usize>;
@@ -13,11 +13,22 @@ impl<const N: usize> Matrices<N> {
     };
 }
 
-/// Loads `N` matrices, which is 1, 2 or 4, from shared memory. All 32 lanes of a warp call it together.
+/// The matrix instructions are undefined for any other warp.
+pub(super) fn require_whole_warp() {
+    let lanes = hardware::lanes_in_step();
+    assert!(
+        lanes == u32::MAX,
+        "this needs all 32 lanes of a warp, but has {}: launch whole warps, and let no lane skip it or return before it",
+        lanes.count_ones()
+    );
+}
+
+/// Loads `N` matrices, which is 1, 2 or 4, from shared memory. It panics unless all 32 lanes of a warp call it together.
 ///
 /// Lane `8 * m + r` names row `r` of matrix `m`. Lane `4 * r + w` gets word `w` of row `r` of each.
 pub fn ldmatrix<const N: usize>(row: &Chunk) -> [u32; N] {
     let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
+    require_whole_warp();
     if target::at_least(80) {
         // SAFETY: a chunk has 16 aligned bytes, and the compiler checks that it is in shared memory.
         unsafe {
@@ -38,6 +49,7 @@ pub fn ldmatrix<const N: usize>(row: &Chunk) -> [u32; N] {
 /// As [`ldmatrix`], but each matrix is transposed as one of 8 by 8 elements of 16 bits.
 pub fn ldmatrix_transposed<const N: usize>(row: &Chunk) -> [u32; N] {
     let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
+    require_whole_warp();
     if target::at_least(80) {
         // SAFETY: as in `ldmatrix`.
         unsafe {
@@ -59,6 +71,7 @@ pub fn ldmatrix_transposed<const N: usize>(row: &Chunk) -> [u32; N] {
 /// The inverse of [`ldmatrix`]: stores `N` matrices to the rows that the lanes name.
 pub fn stmatrix<const N: usize>(row: &mut Chunk, words: [u32; N]) {
     let (lane, rows) = (warp::lane(), Matrices::<N>::ROWS);
+    require_whole_warp();
     if target::at_least(90) {
         // SAFETY: as in `ldmatrix`.
         unsafe {

@@ -3,7 +3,7 @@
 //! One thread starts a copy. `row` and `column` are the tile's corner in the matrix. Both are below 2³¹, and `column`
 //! is a multiple of 16 bytes. What lies beyond the matrix loads as zero, and is not stored.
 
-use super::super::ptx;
+use super::super::{ptx, target};
 use super::{Barrier, Element, TensorMap, TensorMapMut, Tile};
 
 /// Starts to fill `tile`. All of its bytes then arrive at `done`.
@@ -18,13 +18,21 @@ pub unsafe fn load<T: Element, const ROWS: usize>(
     (row, column): (usize, usize),
     done: &Barrier,
 ) {
+    let (map, corner) = (matrix.address(), [column as u32, row as u32]);
     // SAFETY: the caller's contract. The map was made for tiles of this type.
     unsafe {
-        ptx!(
-            "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}, {}], [{}];",
-            in(shared) tile, in(reg) matrix.address(), in(reg) [column as u32, row as u32], in(shared) done,
-            requires(sm_90, ptx = 8.0),
-        )
+        // Given an address that may be another block's, ptxas calls into the driver on `sm_120`.
+        if target::at_least(100) {
+            ptx!(
+                "cp.async.bulk.tensor.2d.shared::cta.global.mbarrier::complete_tx::bytes [{}], [{}, {}], [{}];",
+                in(shared) tile, in(reg) map, in(reg) corner, in(shared) done, requires(sm_100, ptx = 8.6),
+            )
+        } else {
+            ptx!(
+                "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes [{}], [{}, {}], [{}];",
+                in(shared) tile, in(reg) map, in(reg) corner, in(shared) done, requires(sm_90, ptx = 8.0),
+            )
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Four neighbouring warps, the first of which has a number that 4 divides.
 
-use super::super::{block_dim, ptx, thread_idx, warp};
+use super::super::atomic::{self, Order, Scope};
+use super::super::{block_dim, hardware, ptx, thread_idx, warp};
 
 /// The threads in a warpgroup.
 pub const THREADS: usize = 128;
@@ -13,14 +14,19 @@ pub fn index() -> usize {
     warp::shuffle(own as u32, 0) as usize % 8
 }
 
-/// Waits for all 128 threads of this warpgroup, and orders their accesses to memory. It needs `sm_90`.
+/// Waits for all 128 threads of this warpgroup, and orders their accesses to memory. If another thread panics, this one
+/// ends too. A kernel that uses it takes 32 bytes more of shared memory.
 ///
 /// # Safety
 ///
 /// All of them get here.
 pub unsafe fn sync() {
-    // SAFETY: the caller's contract. `sync_threads` has barrier 0.
-    unsafe { ptx!("bar.sync {}, 128;", in(reg) index() as u32 + 1, requires(sm_90)) }
+    // A named barrier would wait for ever for a warp that has panicked: an exit releases only the block's own.
+    // SAFETY: there is a counter for each warpgroup.
+    let arrivals = unsafe { &mut *hardware::warpgroup_counters().add(index()) };
+    let round = atomic::ordered(Order::Release, Scope::Block, || atomic::add(arrivals, 1)) / THREADS as u32;
+    while atomic::load(arrivals) / THREADS as u32 == round {}
+    atomic::fence(Order::Acquire, Scope::Block);
 }
 
 struct Registers<const N: usize>;

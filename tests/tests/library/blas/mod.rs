@@ -1,6 +1,7 @@
 //! Each routine at each level against its definition. The numbers are small and whole, so results are exact.
 
 mod cublas;
+mod misuse;
 
 use kernel_runtime::Result;
 use kernel_runtime::blas::{Matrix, MatrixMut, Vector, VectorMut, thread};

@@ -171,3 +171,28 @@ fn a_cluster_is_one_block_where_there_are_none() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_product_without_all_lanes_is_a_fault() -> Result<()> {
+    #[kernel(min_sm = 80)]
+    fn ones(staying: usize, taking: usize, c: &mut [i32]) {
+        if warp::lane() >= staying {
+            return;
+        }
+        let (a, b) = (MatrixA::<u8>::from_fn(|_, _| 1), MatrixB::from_fn(|_, _| 1));
+        let sums = tensor::mma(a, b, Accumulator::splat(0));
+        if warp::lane() < taking {
+            tensor::mma(a, b, sums).store(c, 8);
+        }
+    }
+    for dev in devices() {
+        let mut c = dev.zeros(128)?;
+        for (threads, staying, taking) in [(16, 32, 32), (32, 16, 32), (32, 32, 16)] {
+            ones::launch(&dev, Grid::new(1, threads), staying, taking, &mut c)?;
+            assert!(kernel_tests::fault(&dev).contains("needs all 32 lanes of a warp, but has 16"));
+        }
+        ones::launch(&dev, Grid::new(1, 32), 32, 32, &mut c)?;
+        assert_eq!(c.to_vec()?, [64; 128]);
+    }
+    Ok(())
+}

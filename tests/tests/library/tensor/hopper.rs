@@ -206,3 +206,36 @@ fn a_panic_ends_those_who_wait_at_a_barrier() -> Result<()> {
     assert_eq!(out.to_vec()?, [7, 8]);
     Ok(())
 }
+
+#[test]
+fn a_warpgroup_waits_for_its_own_threads_unless_one_panics() -> Result<()> {
+    #[device]
+    #[inline(never)]
+    fn meet() {
+        // SAFETY: whole warpgroups call it.
+        unsafe { warpgroup::sync() }
+    }
+    /// Warpgroup `g` turns its values round `g + 1` times.
+    #[kernel(block = 256)]
+    fn rotate(x: &[u32], out: &mut [u32]) {
+        let (tile, t) = (shared::<[u32; 256]>(), thread_idx().x);
+        let mut value = x[t];
+        for _ in 0..=t / 128 {
+            tile[t] = value;
+            meet();
+            value = tile[t / 128 * 128 + (t + 40) % 128];
+            // SAFETY: the whole warpgroup is here.
+            unsafe { warpgroup::sync() };
+        }
+        out[t] = value;
+    }
+    for dev in kernel_tests::devices() {
+        let (x, mut out) = (dev.upload(&Vec::from_iter(0..256))?, dev.zeros(256)?);
+        rotate::launch(&dev, 256, &x.slice(..224), &mut out)?;
+        assert!(kernel_tests::fault(&dev).contains("the len is 224"));
+        rotate::launch(&dev, 256, &x, &mut out)?;
+        let want = (0..256).map(|t| t / 128 * 128 + (t + 40 * (t / 128 + 1)) % 128);
+        assert_eq!(out.to_vec()?, Vec::from_iter(want));
+    }
+    Ok(())
+}

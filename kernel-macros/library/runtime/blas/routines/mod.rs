@@ -1,11 +1,12 @@
 //! The routines, for whichever threads the parent module has.
 //!
-//! It gives `share`, which is this thread's rank among them and their number, a barrier, and a reduction.
+//! It gives `share`, which is this thread's rank among them and their number, a check that they `agree` on the
+//! arguments, a barrier, and a reduction.
 
 use super::super::super::Float;
 use super::super::sums::{convert, products, safe_scale, update};
 use super::super::{Diagonal, Matrix, MatrixMut, Triangle, Vector, VectorMut};
-use super::{reduce, share, sync};
+use super::{agree, reduce, share, sync};
 
 /// Visits this thread's share of `0..len`.
 fn each(len: usize, mut visit: impl FnMut(usize)) {
@@ -70,6 +71,7 @@ fn nrm2_in<T: Float, W: Float>(x: Vector<'_, T>) -> T {
 /// Calls a reduction between barriers, with the type that it sums in.
 macro_rules! widened {
     ($name:ident($($arg:ident),*)) => {{
+        agree(|operands| operands$(.vector($arg))*);
         sync();
         let result =
             if const { core::mem::size_of::<T>() < 4 } { $name::<T, f32>($($arg),*) } else { $name::<T, T>($($arg),*) };
@@ -81,6 +83,7 @@ macro_rules! widened {
 /// y = αx + y.
 pub fn axpy<T: Float>(alpha: T, x: Vector<'_, T>, y: &mut VectorMut<'_, T>) {
     assert!(x.len() == y.len(), "`axpy` needs equal lengths, but has {} and {}", x.len(), y.len());
+    agree(|operands| operands.scalar(alpha).vector(x).vector_mut(y));
     sync();
     each(if alpha == T::ZERO { 0 } else { x.len() }, |i| y[i] = alpha.mul_add(x[i], y[i]));
     sync();
@@ -88,6 +91,7 @@ pub fn axpy<T: Float>(alpha: T, x: Vector<'_, T>, y: &mut VectorMut<'_, T>) {
 
 /// x = αx.
 pub fn scal<T: Float>(alpha: T, x: &mut VectorMut<'_, T>) {
+    agree(|operands| operands.scalar(alpha).vector_mut(x));
     sync();
     each(x.len(), |i| x[i] *= alpha);
     sync();
@@ -111,6 +115,7 @@ pub fn asum<T: Float>(x: Vector<'_, T>) -> T {
 
 /// The index, from 0, of the first NaN, or else of the first largest absolute value. `None` if `x` is empty.
 pub fn iamax<T: Float>(x: Vector<'_, T>) -> Option<usize> {
+    agree(|operands| operands.vector(x));
     sync();
     let (peak, mut own) = (largest(x), usize::MAX);
     each(x.len(), |i| {
@@ -133,6 +138,7 @@ pub fn gemv<T: Float>(alpha: T, a: Matrix<'_, T>, x: Vector<'_, T>, beta: T, y: 
         x.len(),
         y.len()
     );
+    agree(|operands| operands.scalar(alpha).matrix(a).vector(x).scalar(beta).vector_mut(y));
     sync();
     each(y.len(), |i| update(alpha, a.row(i), x, beta, &mut y[i]));
     sync();
@@ -148,6 +154,7 @@ pub fn ger<T: Float>(alpha: T, x: Vector<'_, T>, y: Vector<'_, T>, a: &mut Matri
         a.rows(),
         a.columns()
     );
+    agree(|operands| operands.scalar(alpha).vector(x).vector(y).matrix_mut(a));
     sync();
     each_cell(x.len(), y.len(), |i, j| {
         update(alpha, x.part(i..i + 1), y.part(j..j + 1), T::ONE, &mut a[[i, j]])
@@ -164,6 +171,7 @@ pub fn trsv<T: Float>(triangle: Triangle, diagonal: Diagonal, a: Matrix<'_, T>, 
         a.columns(),
         x.len()
     );
+    agree(|operands| operands.word(triangle as u64).word(diagonal as u64).matrix(a).vector_mut(x));
     sync();
     substitute(triangle, diagonal, a, &mut x.as_column());
 }
@@ -180,6 +188,7 @@ pub fn gemm<T: Float>(alpha: T, a: Matrix<'_, T>, b: Matrix<'_, T>, beta: T, c: 
         c.rows(),
         c.columns()
     );
+    agree(|operands| operands.scalar(alpha).matrix(a).matrix(b).scalar(beta).matrix_mut(c));
     sync();
     each_cell(c.rows(), c.columns(), |i, j| update(alpha, a.row(i), b.column(j), beta, &mut c[[i, j]]));
     sync();
@@ -195,6 +204,7 @@ pub fn syrk<T: Float>(triangle: Triangle, alpha: T, a: Matrix<'_, T>, beta: T, c
         c.rows(),
         c.columns()
     );
+    agree(|operands| operands.word(triangle as u64).scalar(alpha).matrix(a).scalar(beta).matrix_mut(c));
     sync();
     each_cell(c.rows(), c.columns(), |i, j| {
         if i == j || (i > j) == (triangle == Triangle::Lower) {
@@ -220,6 +230,9 @@ pub fn trsm<T: Float>(
         b.rows(),
         b.columns()
     );
+    agree(|operands| {
+        operands.word(triangle as u64).word(diagonal as u64).scalar(alpha).matrix(a).matrix_mut(b)
+    });
     sync();
     each_cell(b.rows(), b.columns(), |i, j| {
         b[[i, j]] = if alpha == T::ZERO { T::ZERO } else { alpha * b[[i, j]] }

@@ -4,10 +4,13 @@
 mod routines;
 
 pub use self::routines::{asum, axpy, dot, gemm, gemv, ger, iamax, nrm2, scal, syrk, trsm, trsv};
+use super::operands::Operands;
 
 fn share() -> (usize, usize) {
     (0, 1)
 }
+
+fn agree(_operands: impl FnOnce(Operands) -> Operands) {}
 
 fn sync() {}
 

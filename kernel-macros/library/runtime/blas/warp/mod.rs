@@ -1,13 +1,23 @@
 //! Routines that the running lanes of a warp share. They panic on the host.
 //!
-//! The lanes must call together with the same arguments, which view a buffer or shared memory, never a local. A
-//! routine begins and ends as `warp::sync` does, and every lane gets its result.
+//! The lanes must call together with the same arguments, and an output must be in a buffer or shared memory, or
+//! the routine panics. It begins and ends as `warp::sync` does, and every lane gets its result.
 
 #[path = "../routines/mod.rs"]
 mod routines;
 
 pub use self::routines::{asum, axpy, dot, gemm, gemv, ger, iamax, nrm2, scal, syrk, trsm, trsv};
-use super::super::warp::{ballot, lane, reduce, sync};
+use super::super::hardware::is_uniform;
+use super::super::warp::{ballot, lane, match_all, reduce, sync};
+use super::operands::Operands;
+
+fn agree(operands: impl FnOnce(Operands) -> Operands) {
+    let hash = operands(Operands(0)).0;
+    assert!(
+        is_uniform(u64::from(hash)) || match_all(hash),
+        "the lanes of a warp share this routine, but their arguments differ: pass the same, or use `blas::thread`"
+    );
+}
 
 fn share() -> (usize, usize) {
     let running = ballot(true);

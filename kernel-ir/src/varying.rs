@@ -1,19 +1,25 @@
-//! Finds the values that are the same in all lanes that compute them together, which then cost one lane's work.
+//! Finds the values that may differ between the lanes of a warp that compute them together.
 //!
-//! Unlike the validator's analysis, this takes no promise from the user and trusts no load.
+//! A value varies if its operation says so, or if it is merged from several jumps after lanes may have parted. The CPU
+//! device computes each of the others once for a warp, and the back end knows that a branch on one splits no warp.
 
 use crate::intrinsic::Effect;
 use crate::ir::{Function, Inst, Label, Op, Value};
 
-/// For each value, whether it may differ between lanes.
-pub(super) fn varying(function: &Function) -> Vec<bool> {
+/// Says whether an operation's results may differ between lanes, given whether its arguments may.
+pub type Rule<'a> = &'a dyn Fn(&Inst, bool) -> bool;
+
+/// For each value, whether it may differ between lanes. The `seeds` do.
+pub fn varying(function: &Function, seeds: &[Value], rule: Rule) -> Vec<bool> {
     let mut analysis = Analysis {
+        rule,
         varying: vec![false; function.values.len()],
         merges: vec![Merge::default(); function.labels as usize],
         forks: 0,
         depth: 0,
         changed: true,
     };
+    analysis.mark(seeds);
     while std::mem::take(&mut analysis.changed) {
         analysis.region(&function.body);
     }
@@ -21,6 +27,7 @@ pub(super) fn varying(function: &Function) -> Vec<bool> {
 }
 
 struct Analysis<'a> {
+    rule: Rule<'a>,
     varying: Vec<bool>,
     merges: Vec<Merge<'a>>,
     /// How many `If`s so far may part lanes.
@@ -59,8 +66,8 @@ impl<'a> Analysis<'a> {
                     let values = merge.values;
                     self.pass(&inst.args, values);
                 }
-                op => {
-                    if !keeps_uniform(op) || inst.args.iter().any(|arg| self.varying[arg.index()]) {
+                _ => {
+                    if (self.rule)(inst, inst.args.iter().any(|arg| self.varying[arg.index()])) {
                         self.mark(&inst.results);
                     }
                 }
@@ -93,7 +100,7 @@ impl<'a> Analysis<'a> {
 }
 
 /// Whether uniform arguments give a uniform result.
-fn keeps_uniform(op: &Op) -> bool {
+pub fn follows_from_arguments(op: &Op) -> bool {
     match op {
         Op::Intrinsic(intrinsic) => matches!(
             intrinsic.info().effect,
