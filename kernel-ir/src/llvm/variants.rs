@@ -104,7 +104,9 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
         {
             consider(machine::BASE, String::new());
         }
-        if lowered.waits {
+        // Foreign code may have lanes wait for each other.
+        let is_linked = !lowered.declarations.is_empty();
+        if is_linked {
             consider(INDEPENDENT_LANES, String::new());
         }
 
@@ -124,7 +126,7 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
                 (Some(known), Some((body, guard))) => without_header(&known.0) == body && known.1 == *guard,
                 (known, fast) => known.is_none() && fast.is_none(),
             };
-            let unblocks = lowered.waits && known.target < INDEPENDENT_LANES && INDEPENDENT_LANES <= target;
+            let unblocks = is_linked && known.target < INDEPENDENT_LANES && INDEPENDENT_LANES <= target;
             without_header(&known.ptx) == body && has_same_fast && !unblocks
         });
         if !same {

@@ -57,6 +57,26 @@ fn a_panic_ends_the_threads_that_go_round_without_it() -> Result<()> {
 }
 
 #[test]
+fn a_lane_that_never_ends_keeps_no_other_from_its_panic() -> Result<()> {
+    #[kernel(min_sm = 70)]
+    fn stuck(end: u32, out: &mut [u32]) {
+        let mut k = 0;
+        if warp::lane() < 16 {
+            while k != end {
+                k = (k + 1) % 16;
+            }
+        }
+        out[warp::lane()] = k;
+    }
+    let dev = test_device();
+    if stuck::kernel().variant_for(&dev).is_ok() {
+        stuck::launch(&dev, Grid::new(1, 32), 40, &mut dev.zeros(20)?)?;
+        assert!(fault(&dev).contains("the len is 20"));
+    }
+    Ok(())
+}
+
+#[test]
 fn a_failed_gather_does_not_wait_for_the_end_of_its_loop() -> Result<()> {
     #[kernel]
     fn gather(shape: u32, count: usize, ring: [u32; 4], x: &[u32], out: &mut [u32]) {

@@ -2,7 +2,7 @@
 
 use super::{Writer, llvm_type};
 use crate::intrinsic::Intrinsic;
-use crate::ir::{Inst, Label, Op, Value};
+use crate::ir::{Inst, Label, Loc, Op, Value};
 
 impl<'a> Writer<'a> {
     pub(super) fn region(&mut self, region: &'a [Inst]) -> Result<(), String> {
@@ -37,7 +37,7 @@ impl<'a> Writer<'a> {
                     self.loop_head(*label, params, &inst.args, is_watched);
                     self.region(body)?;
                     let hint = self.loop_hint(inst, *label, *unroll, self.late_loops > late_before);
-                    self.loop_latch(*label, params, &hint, is_watched);
+                    self.loop_latch(*label, params, &hint, is_watched.then_some(inst.loc));
                 }
                 _ => self.instruction(inst)?,
             }
@@ -157,10 +157,10 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn loop_latch(&mut self, label: Label, params: &[Value], hint: &str, is_watched: bool) {
+    fn loop_latch(&mut self, label: Label, params: &[Value], hint: &str, watched_at: Option<Loc>) {
         let nexts = self.merge(label, params);
-        if is_watched {
-            self.watch(label);
+        if let Some(loc) = watched_at {
+            self.watch(label, loc);
         }
         put!(self, "br label %latch{}", label.0);
         self.start(format!("latch{}", label.0));

@@ -88,10 +88,6 @@ impl Flow {
         self.waiting.contains(&label)
     }
 
-    pub fn any_loop_waits(&self) -> bool {
-        !self.waiting.is_empty()
-    }
-
     fn observe(&mut self, value: Value) {
         self.changed |= !std::mem::replace(&mut self.observed[value.index()], true);
     }

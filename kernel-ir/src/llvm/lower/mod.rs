@@ -50,8 +50,6 @@ pub(super) struct Lowered {
     pub text: String,
     /// What each placeholder in it stands for.
     pub uses: Vec<Use>,
-    /// A loop may be waiting for another thread, or for its panic.
-    pub waits: bool,
     /// The PTX that declares the foreign functions.
     pub declarations: String,
 }
@@ -119,21 +117,18 @@ pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowe
         .for_each(|&(input, of)| writer.assume_multiple(input, of));
     let mut functions = writer.definition(&head)?;
     let declarations = foreign::declarations(valid);
-    // Foreign code may hold such a loop.
-    let mut waits = writer.may_wait() || !declarations.is_empty();
     for (index, callee) in valid.callees().iter().enumerate() {
         let Writer { uses, types, metadata, counter, .. } = writer;
         writer = Writer { uses, types, metadata, counter, ..new_writer(Some(callee), &[]) };
         writer.allocate(shared_bytes);
         let head = writer.callee_signature(index);
         functions += &writer.definition(&head)?;
-        waits |= writer.may_wait();
     }
     let mut text = format!("{}{globals}{functions}{tail}{}", writer.types, writer.metadata);
     if let Some(root) = &writer.module.options.source_root {
         text = super::lines::attach(&text, writer.module, root);
     }
-    Ok(Lowered { text, uses: writer.uses, waits, declarations })
+    Ok(Lowered { text, uses: writer.uses, declarations })
 }
 
 fn may_fence(op: &Op) -> bool {
@@ -182,13 +177,6 @@ impl<'a> Writer<'a> {
         };
         writer.start("entry".to_owned());
         writer
-    }
-
-    fn may_wait(&self) -> bool {
-        let can_fault =
-            !self.callees.is_empty() || has(self.function, |op| matches!(op, Op::Check(_) | Op::Fault(_)));
-        self.flow.any_loop_waits()
-            || can_fault && has(self.function, |op| matches!(op, Op::Loop { ends: false, .. }))
     }
 
     fn definition(&mut self, head: &str) -> Result<String, String> {

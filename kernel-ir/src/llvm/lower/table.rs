@@ -25,6 +25,7 @@ pub(super) enum Key {
     Table(Intrinsic, Type, &'static str),
     Snippet(Option<u128>),
     Meeting,
+    Watch,
 }
 
 #[derive(Clone, Debug)]

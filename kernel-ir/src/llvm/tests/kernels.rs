@@ -85,7 +85,7 @@ fn a_loop_that_waits_watches_for_faults() {
     let waiting = kernel(check, "eq(old, n)");
     Ptx::from(&waiting[0]).has("ld.volatile.global");
     // Lanes that wait for each other need the scheduling that only this target asks for.
-    assert_eq!(headers(&waiting), ["sm_20 3.2", "sm_70 6.0"]);
+    assert_eq!(headers(&waiting), ["sm_20 3.2", "sm_70 6.3"]);
     let counting = kernel(check, "eq(i, n)");
     Ptx::from(&counting[0]).lacks("ld.volatile");
     assert_eq!(counting.len(), 1);
@@ -101,7 +101,7 @@ fn is_watched(first: &str, stop: &str, next: &str) -> bool {
             }}
         }}"
     );
-    ptx(&kernel).0.contains("ld.volatile")
+    ptx(&kernel).lacks("ld.volatile").0.contains("@faulted exit")
 }
 
 #[test]
