@@ -51,8 +51,8 @@ pub fn global_idx() -> Dim3 {
 /// Iterates over this thread's share of `0..n`.
 ///
 /// Together the threads of a launch visit each index once, whatever the grid's size and shape. Which thread
-/// gets which index is the compiler's choice, but is the same for equal `n` throughout a launch. Panics on the
-/// host.
+/// gets which index is the compiler's choice, but is the same for equal `n` throughout a launch. A kernel that may
+/// leave the iterator before its end gets all the threads that its launch asks for. Panics on the host.
 #[track_caller]
 pub fn grid_stride(n: usize) -> GridStride {
     let _ = n;
@@ -85,7 +85,7 @@ pub fn sync_threads() {
 /// Gives `value` back, with your promise that it is the same for all threads of a block, so that it may decide
 /// whether they reach [`sync_threads`].
 ///
-/// If the promise is false, the kernel may hang or give wrong numbers.
+/// If the promise is false, the barrier orders nothing, which makes data races, and a warp that it splits is a fault.
 pub fn assume_uniform<T: Uniform>(value: T) -> T {
     value
 }

@@ -85,10 +85,25 @@ impl Bounds<'_, '_> {
             _ => None,
         });
         counters.into_iter().any(|counter| {
-            let is_bounded =
-                flagged == Some(counter.param) || is_small(counter.param) && is_small(counter.next);
+            let is_small = is_small(counter.param) && is_small(counter.next) && self.keeps_its_way(counter);
+            let is_bounded = is_small || flagged == Some(counter.param);
             self.is_ranking(counter, is_bounded)
         })
+    }
+
+    /// Whether its step has one sign throughout.
+    fn keeps_its_way(&mut self, Counter { param, next, turn, .. }: Counter) -> bool {
+        let step = self.facts.added(next, param).or(self.facts.taken(next, param));
+        step.is_some_and(|step| self.is_before(step, param) || self.is_natural(step, turn))
+    }
+
+    /// Whether `value` is defined before the loop that has `param`.
+    fn is_before(&self, value: Value, param: Value) -> bool {
+        self.facts.born[value.index()] < self.facts.born[param.index()]
+    }
+
+    fn is_natural(&mut self, value: Value, site: Site) -> bool {
+        self.refuel().upper(value, site).max <= self.top(value) >> 1
     }
 
     fn is_ranking(&mut self, counter: Counter, is_bounded: bool) -> bool {
@@ -135,9 +150,7 @@ impl Bounds<'_, '_> {
     }
 
     fn is_positive(&mut self, value: Value, site: Site) -> bool {
-        let is_natural =
-            !self.ty(value).is_signed() || self.refuel().upper(value, site).max <= self.top(value) >> 1;
-        is_natural && self.least(value, site) > 0
+        (!self.ty(value).is_signed() || self.is_natural(value, site)) && self.least(value, site) > 0
     }
 
     /// For a counter that goes down, as in `while i >= 0 { i -= 1 }`.
@@ -145,14 +158,12 @@ impl Bounds<'_, '_> {
         if !self.ty(param).is_signed() {
             return self.refuel().fits_below(step, param, turn).min == 1;
         }
-        let largest = self.top(param) >> 1;
-        self.refuel().upper(step, turn).max <= largest && self.refuel().upper(param, turn).max <= largest
+        self.is_natural(step, turn) && self.is_natural(param, turn)
     }
 
     /// A counter that moves by one takes every value, so also the one that it is tested to differ from.
     fn visits_its_end(&self, Counter { param, next, turn, .. }: Counter, step: Value) -> bool {
-        let is_invariant = |value: Value| self.facts.born[value.index()] < self.facts.born[param.index()];
-        let is_test = |a: Value, b: Value| (a == param || a == next) && is_invariant(b);
+        let is_test = |a: Value, b: Value| (a == param || a == next) && self.is_before(b, param);
         let mut site = turn;
         while self.number(step) == Some(1) && site != Site::default() {
             let fact = self.facts.newest(site);
