@@ -8,6 +8,10 @@ unsafe extern "intrinsic" {
     pub fn size_of<T>() -> usize;
     pub fn align_of<T>() -> usize;
     pub fn size_of_val<T: ?Sized>(value: &T) -> usize;
+    pub fn is_zero_sized<T>() -> bool;
+    pub fn is_copy<T>() -> bool;
+    /// `pointer as usize`, for a use that cannot tell two copies of a static apart.
+    pub fn address<T>(pointer: *const T) -> usize;
     /// The same bytes as another type of the same size.
     pub fn transmute<T, U>(value: T) -> U;
     pub fn uninit<T>() -> T;

@@ -1,6 +1,7 @@
 //! Why the front end cannot go on, and how sure it is that rustc would.
 
 use crate::syntax::ast::Node;
+use crate::types::Ty;
 use kernel_ir::invalid::RuntimeCall;
 
 pub type Result<T> = std::result::Result<T, Failure>;
@@ -33,13 +34,30 @@ pub enum Kind {
         message: String,
         help: String,
     },
-    /// A const that has no value in Rust. rustc evaluates it too, and says so, unless it is generic.
+    /// A const that has no value in Rust.
     Unevaluable {
         message: String,
         help: String,
+        /// Whether only generic code uses it. rustc never instantiates a kernel, and reports only the others.
+        is_generic: bool,
     },
     /// It follows from a failure that is reported on its own.
     Echo,
+}
+
+impl Failure {
+    pub fn called_at(mut self, site: Site) -> Failure {
+        self.callers.push(site);
+        self
+    }
+
+    /// For the failure of a const that a body with the generic arguments `args` uses at `site`.
+    pub fn used_at(mut self, site: Site, args: &[Ty]) -> Failure {
+        if let Kind::Unevaluable { is_generic, .. } = &mut *self.kind {
+            *is_generic &= !args.is_empty();
+        }
+        self.called_at(site)
+    }
 }
 
 impl Site {

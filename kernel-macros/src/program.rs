@@ -128,6 +128,10 @@ impl<'a> Program<'a> {
         matches!(self.item(def).kind, ItemKind::Trait { .. })
     }
 
+    pub fn is_static(&self, def: Def) -> bool {
+        matches!(self.item(def).kind, ItemKind::Const { is_static: true, .. })
+    }
+
     pub fn members(&self, def: Def) -> &'a [(String, ItemId)] {
         match &self.item(def).kind {
             ItemKind::Trait { members } | ItemKind::Impl { members, .. } => members,

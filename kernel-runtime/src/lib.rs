@@ -102,6 +102,7 @@ pub mod __private {
     pub use crate::host::cpu::{Rewrite, rewriting};
     pub use crate::host::kernel::{kernel, variant, with_fast};
     pub use crate::host::launch::{Arg, launch};
+    pub use crate::plain::zero_padding;
     pub use kernel_macros::step;
 
     pub mod guard {

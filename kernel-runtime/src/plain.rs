@@ -8,10 +8,11 @@
 /// # Safety
 ///
 /// The type has the same layout on the host and in kernels, holds no references and needs no drop. Every bit
-/// pattern is a valid value, and padding is allowed.
+/// pattern is a valid value, and it has no padding.
 ///
-/// So never implement it by hand for a type that holds a `bool`, however deep. A kernel may leave any byte there,
-/// and only the impls that this crate and `#[device]` write make it 0 or 1 again.
+/// So never implement it by hand for a type that holds a `bool` or padding, however deep. A kernel may leave any byte
+/// in the one and can read the other. Only the impls that this crate and `#[device]` write make a `bool` 0 or 1 again,
+/// and zero the padding before it leaves the host.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored in device memory",
     label = "not a plain type",
@@ -19,17 +20,33 @@
             `#[device]` and `#[repr(C)]` whose fields are plain and as visible as the struct"
 )]
 pub unsafe trait Plain: Sized + Send + Sync + 'static {
-    /// Whether `normalize` has anything to do.
     #[doc(hidden)]
     const HAS_BOOL: bool = false;
 
-    /// Makes each `bool` in `*value` 0 or 1, which a data race in a kernel may have undone.
+    #[doc(hidden)]
+    const HAS_PADDING: bool = false;
+
+    /// Makes each `bool` in `*value` 0 or 1, which a data race in a kernel may have undone, and zeroes its padding.
     ///
     /// # Safety
     ///
     /// `value` is valid for reads and writes, and its bytes other than padding are initialised.
     #[doc(hidden)]
     unsafe fn normalize(_value: *mut Self) {}
+}
+
+/// Zeroes what lies outside the `fields` of a struct. Each is an offset and a size, in the order of memory.
+///
+/// # Safety
+///
+/// `value` is valid for writes, and each field lies within it.
+pub unsafe fn zero_padding<T>(value: *mut T, fields: &[(usize, usize)]) {
+    let mut end = 0;
+    for &(offset, size) in fields.iter().filter(|field| field.1 > 0).chain([&(size_of::<T>(), 0)]) {
+        // SAFETY: the bytes from the end of one field to the start of the next lie within the value.
+        unsafe { value.cast::<u8>().add(end).write_bytes(0, offset - end) };
+        end = offset + size;
+    }
 }
 
 macro_rules! numbers {
@@ -55,6 +72,7 @@ unsafe impl Plain for bool {
 // SAFETY: an array is its elements and nothing else.
 unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
     const HAS_BOOL: bool = T::HAS_BOOL;
+    const HAS_PADDING: bool = T::HAS_PADDING;
 
     unsafe fn normalize(value: *mut Self) {
         for i in 0..N {
@@ -64,14 +82,21 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
     }
 }
 
-// SAFETY: it is `repr(C)` from one source on both sides, and holds only numbers, of which it trusts none.
+// SAFETY: it is `repr(C)` from one source on both sides, and holds only numbers and no padding. It trusts none of them.
 unsafe impl Plain for crate::random::Philox {}
 
 // SAFETY: it is one number, and the methods that trust that are unsafe.
 unsafe impl Plain for crate::tensor::Barrier {}
 
 // SAFETY: it is `repr(C)` from one source on both sides, and holds only words, which any `Element` can be.
-unsafe impl<T: crate::tensor::Element, const ROWS: usize> Plain for crate::tensor::Tile<T, ROWS> {}
+unsafe impl<T: crate::tensor::Element, const ROWS: usize> Plain for crate::tensor::Tile<T, ROWS> {
+    const HAS_PADDING: bool = !ROWS.is_multiple_of(8);
+
+    unsafe fn normalize(value: *mut Self) {
+        // SAFETY: the rows are at the start of the caller's value.
+        unsafe { zero_padding(value, &[(0, ROWS * size_of::<[crate::tensor::Chunk; 8]>())]) }
+    }
+}
 
 // SAFETY: it is its sums and nothing else.
 unsafe impl<S: crate::tensor::Element> Plain for crate::tensor::Accumulator<S> {}

@@ -13,6 +13,7 @@ pub(super) struct Memory {
     bounds: Vec<usize>,
     /// The bytes before this are tables.
     first_writable: usize,
+    tables: usize,
     /// Allocations from this one on are known only to the values of running calls.
     first_private: usize,
 }
@@ -33,7 +34,7 @@ impl Memory {
             bytes.extend_from_slice(&table.bytes);
             bounds.push(bytes.len());
         }
-        Memory { first_writable: bytes.len(), first_private: 0, bytes, bounds }
+        Memory { first_writable: bytes.len(), tables: tables.len(), first_private: 0, bytes, bounds }
     }
 
     /// Adds zeroed allocations, as long as all memory stays within `limit`, and gives the first's number.
@@ -69,6 +70,12 @@ impl Memory {
         let first = first.max(self.first_private);
         self.bytes.truncate(self.bounds[first]);
         self.bounds.truncate(first + 1);
+    }
+
+    pub fn table_at(&self, pointer: u128) -> Option<(TableId, u64)> {
+        let table =
+            ((pointer >> OFFSET_BITS) as usize).checked_sub(1).filter(|&table| table < self.tables)?;
+        Some((TableId(table as u32), (pointer & ((1 << OFFSET_BITS) - 1)) as u64))
     }
 
     pub fn load(&self, pointer: u128, ty: Type) -> Option<u128> {

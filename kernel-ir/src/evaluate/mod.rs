@@ -6,7 +6,7 @@
 mod memory;
 mod steps;
 
-use crate::ir::{FuncId, Inst, Loc, MessageId, Module, Type, Value};
+use crate::ir::{FuncId, Inst, Loc, MessageId, Module, TableId, Type, Value};
 use crate::message::push_words;
 use memory::Memory;
 use std::rc::Rc;
@@ -75,6 +75,11 @@ impl Evaluation {
     /// are 0. `None` outside an allocation.
     pub fn load(&self, pointer: u128, ty: Type) -> Option<u128> {
         self.memory.load(pointer, ty)
+    }
+
+    /// The table that `pointer` points into, if it is one, and how many bytes in.
+    pub fn table_at(&self, pointer: u128) -> Option<(TableId, u64)> {
+        self.memory.table_at(pointer)
     }
 }
 

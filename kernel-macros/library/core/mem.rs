@@ -39,9 +39,7 @@ pub unsafe fn transmute<T, U>(value: T) -> U {
 }
 
 pub unsafe fn zeroed<T>() -> T {
-    let mut value = intrinsics::uninit::<T>();
-    core::ptr::write_bytes(&mut value as *mut T, 0, 1);
-    value
+    MaybeUninit::<T>::zeroed().0
 }
 
 pub struct Discriminant<T>(i128, PhantomData<T>);
@@ -66,9 +64,17 @@ impl<T> PartialEq for Discriminant<T> {
 
 impl<T> Eq for Discriminant<T> {}
 
-#[derive(Clone, Copy)]
+/// The front end moves it as bytes, unless moving it as a `T` comes to the same.
 #[repr(C)]
 pub struct MaybeUninit<T>(T);
+
+impl<T: Copy> Clone for MaybeUninit<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T: Copy> Copy for MaybeUninit<T> {}
 
 impl<T> MaybeUninit<T> {
     pub fn new(value: T) -> Self {
@@ -76,11 +82,13 @@ impl<T> MaybeUninit<T> {
     }
 
     pub fn uninit() -> Self {
-        MaybeUninit(intrinsics::uninit::<T>())
+        intrinsics::uninit::<Self>()
     }
 
     pub fn zeroed() -> Self {
-        MaybeUninit(zeroed::<T>())
+        let mut value = Self::uninit();
+        core::ptr::write_bytes(value.as_mut_ptr(), 0, 1);
+        value
     }
 
     pub fn write(&mut self, value: T) -> &mut T {

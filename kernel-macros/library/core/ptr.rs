@@ -1,4 +1,8 @@
 //! Raw pointers.
+//!
+//! Copies and swaps are untyped. They move `MaybeUninit`s, which keep every byte.
+
+use core::mem::MaybeUninit;
 
 pub fn null<T>() -> *const T {
     0usize as *const T
@@ -55,33 +59,38 @@ pub unsafe fn replace<T>(place: *mut T, value: T) -> T {
 }
 
 pub unsafe fn swap<T>(a: *mut T, b: *mut T) {
-    core::mem::swap(&mut *a, &mut *b);
+    core::mem::swap(untyped(a, 0), untyped(b, 0));
+}
+
+/// The element at `index`.
+fn untyped<'a, T>(first: *const T, index: usize) -> &'a mut MaybeUninit<T> {
+    &mut *intrinsics::offset(first as *const MaybeUninit<T>, index)
 }
 
 pub unsafe fn swap_nonoverlapping<T>(a: *mut T, b: *mut T, count: usize) {
     let mut i = 0usize;
-    while i < count {
-        swap(a.add(i), b.add(i));
+    while !intrinsics::is_zero_sized::<T>() && i < count {
+        core::mem::swap(untyped(a, i), untyped(b, i));
         i += 1;
     }
 }
 
 pub unsafe fn copy_nonoverlapping<T>(from: *const T, to: *mut T, count: usize) {
     let mut i = 0usize;
-    while i < count {
-        *intrinsics::offset(to as *const T, i) = *intrinsics::offset(from, i);
+    while !intrinsics::is_zero_sized::<T>() && i < count {
+        *untyped(to, i) = *untyped(from, i);
         i += 1;
     }
 }
 
 pub unsafe fn copy<T>(from: *const T, to: *mut T, count: usize) {
-    if to.addr() <= from.addr() {
+    if intrinsics::is_zero_sized::<T>() || intrinsics::address(to) <= intrinsics::address(from) {
         return copy_nonoverlapping(from, to, count);
     }
     let mut i = count;
     while i > 0 {
         i -= 1;
-        *to.add(i) = *from.add(i);
+        *untyped(to, i) = *untyped(from, i);
     }
 }
 
@@ -101,7 +110,7 @@ macro_rules! pointer {
             }
 
             pub fn is_null(self) -> bool {
-                self.addr() == 0
+                intrinsics::address(self as *const u8) == 0
             }
 
             pub fn cast<U>(self) -> *$kind U {
@@ -123,6 +132,7 @@ macro_rules! pointer {
             pointer!($kind, offset byte_offset wrapping_offset wrapping_byte_offset: isize, +);
 
             pub unsafe fn offset_from(self, origin: *const T) -> isize {
+                assert!(size_of::<T>() != 0, "assertion failed: 0 < pointee_size && pointee_size <= isize::MAX as usize");
                 (self.addr() - origin.addr()) as isize / size_of::<T>() as isize
             }
 
@@ -135,7 +145,7 @@ macro_rules! pointer {
             }
 
             pub fn is_aligned(self) -> bool {
-                self.addr() & (align_of::<T>() - 1) == 0
+                intrinsics::address(self as *const T) & (align_of::<T>() - 1) == 0
             }
 
             pub unsafe fn read(self) -> T {

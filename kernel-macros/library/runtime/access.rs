@@ -18,7 +18,7 @@ fn cast_pointer<A, B>(slice: *const [A]) -> *mut [B] {
     assert!(size != 0, "cannot view a slice as elements of no size");
     assert!(intrinsics::rem(bytes, size) == 0, "cannot view {} bytes as elements of {} bytes", bytes, size);
     if align > intrinsics::align_of::<A>() {
-        let aligned = bytes == 0 || first as usize & (align - 1) == 0;
+        let aligned = bytes == 0 || intrinsics::address(first) & (align - 1) == 0;
         assert!(aligned, "cannot view this slice as elements that are aligned to {} bytes: it is not", align);
     }
     intrinsics::slice_from_parts(first, intrinsics::div(bytes, size))

@@ -32,7 +32,7 @@ pub fn evaluate(
 /// rustc never sees an option, so a failure to evaluate one is ours to report, unless it lies in another const.
 fn value(program: &Program, def: Def) -> Result<Rc<Constant>> {
     program.constant(def, Vec::new()).map_err(|failure| match &*failure.kind {
-        Kind::Unevaluable { message, help } if failure.callers.is_empty() => {
+        Kind::Unevaluable { message, help, .. } if failure.callers.is_empty() => {
             let callers = Vec::from_iter((failure.site.unit != def.unit).then(|| program.site(def)));
             Failure { callers, ..failure.site.refuse(message, help) }
         }

@@ -40,7 +40,9 @@ impl Problem {
         let (level, mut text) = match &*failure.kind {
             Kind::Refused { message, help } => (Level::Certain, format!("{message}\nhelp: {help}")),
             Kind::Runtime(call) => (Level::Certain, explain(call)),
-            Kind::Unevaluable { message, help } => (Level::Remote, format!("{message}\nhelp: {help}")),
+            Kind::Unevaluable { message, help, is_generic } => {
+                (if *is_generic { Level::Certain } else { Level::Remote }, format!("{message}\nhelp: {help}"))
+            }
             Kind::Doubt { message, help } => {
                 (if is_own { Level::Doubt } else { Level::Remote }, format!("{message}\nhelp: {help}"))
             }

@@ -82,7 +82,7 @@ fn plain(record: &syn::ItemStruct, runtime: &TokenStream) -> Option<TokenStream>
     let (name, (params, args, _)) = (&record.ident, record.generics.split_for_impl());
     let bounds = record.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let (types, members): (Vec<_>, _) =
-        (record.fields.iter().map(|field| &field.ty).collect(), record.fields.members());
+        (record.fields.iter().map(|field| &field.ty).collect(), record.fields.members().collect::<Vec<_>>());
     let generic = record.generics.type_params().map(|param| &param.ident);
     // With `for`, a bound that cannot hold is no error: the impl just does not apply.
     Some(quote! {
@@ -91,10 +91,18 @@ fn plain(record: &syn::ItemStruct, runtime: &TokenStream) -> Option<TokenStream>
         where #(#bounds,)* #(#generic: ::core::marker::Send + ::core::marker::Sync + 'static,)* #(for<'__any> #types: #runtime::Plain,)*
         {
             const HAS_BOOL: bool = false #(|| <#types as #runtime::Plain>::HAS_BOOL)*;
+            const HAS_PADDING: bool = ::core::mem::size_of::<Self>() != 0 #(+ ::core::mem::size_of::<#types>())*
+                #(|| <#types as #runtime::Plain>::HAS_PADDING)*;
 
             unsafe fn normalize(value: *mut Self) {
                 // SAFETY: each field lies within the caller's value.
-                unsafe { #(<#types as #runtime::Plain>::normalize(&raw mut (*value).#members);)* }
+                unsafe {
+                    #(<#types as #runtime::Plain>::normalize(&raw mut (*value).#members);)*
+                    #runtime::__private::zero_padding(
+                        value,
+                        &[#((::core::mem::offset_of!(Self, #members), ::core::mem::size_of::<#types>())),*],
+                    );
+                }
             }
         }
     })

@@ -71,6 +71,14 @@ impl<'a> Checker<'_, 'a> {
                 self.closure(*by_move, params, result, body, expect)
             }
             ExprKind::Block(label, stmts, tail) => self.block(*label, stmts, tail.as_deref(), expect, node),
+            ExprKind::Const(block) => {
+                let diverges = self.diverges;
+                let block = self.expr(block, expect);
+                self.diverges = diverges;
+                let ty = block.ty.clone();
+                self.const_blocks.push(block);
+                Ok((ty, Kind::ConstBlock(self.const_blocks.len() as u32 - 1)))
+            }
             ExprKind::If(condition, then, otherwise) => {
                 self.branch(condition, then, otherwise.as_deref(), expect)
             }

@@ -40,6 +40,8 @@ struct Checker<'p, 'a> {
     mutable: Vec<bool>,
     borrowed: Vec<bool>,
     closures: Vec<tree::Closure<'a>>,
+    const_blocks: Vec<tree::Expr<'a>>,
+    mentions: Vec<(Node, Ty)>,
     hidden: Vec<(ItemId, Ty)>,
     inferred_literals: Vec<(Node, Ty)>,
     decoys: Vec<(Node, Vec<tree::Decoy>)>,
@@ -97,6 +99,8 @@ impl<'a> Program<'a> {
             mutable: vec![false; body.locals as usize],
             borrowed: vec![false; body.locals as usize],
             closures: Vec::new(),
+            const_blocks: Vec::new(),
+            mentions: Vec::new(),
             hidden: Vec::new(),
             inferred_literals: Vec::new(),
             decoys: Vec::new(),
@@ -108,16 +112,18 @@ impl<'a> Program<'a> {
         };
         let main = self.nested(site, || checker.main(body, wanted)).map_err(|failure| vec![failure])?;
         let vars = checker.finish();
-        let Checker { solver, closures, mutable, borrowed, hidden, inferred_literals, decoys, .. } = checker;
+        let solver = checker.solver;
         if solver.failures.is_empty() {
             return Ok(Rc::new(Typed {
                 main,
-                closures,
-                mutable,
-                borrowed,
-                hidden,
-                inferred_literals,
-                decoys,
+                closures: checker.closures,
+                const_blocks: checker.const_blocks,
+                mentions: checker.mentions,
+                mutable: checker.mutable,
+                borrowed: checker.borrowed,
+                hidden: checker.hidden,
+                inferred_literals: checker.inferred_literals,
+                decoys: checker.decoys,
                 vars,
             }));
         }

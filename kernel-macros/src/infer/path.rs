@@ -4,7 +4,7 @@ use super::Checker;
 use super::expr::Checked;
 use super::tree::Kind;
 use crate::failure::Result;
-use crate::program::Def;
+use crate::program::{Def, LIBRARY};
 use crate::resolve::Res;
 use crate::syntax::ast::{ItemKind, Namespace, Node, Path, Segment, Start};
 use crate::types::{Head, Ty};
@@ -91,6 +91,9 @@ impl<'a> Checker<'_, 'a> {
         let args: Vec<Ty> = args.iter().map(|arg| self.solver.normalize(arg)).collect();
         for predicate in self.program.requirements(def)? {
             self.solver.require(&predicate.subst(&args));
+        }
+        if self.owner.unit != LIBRARY && def.unit != LIBRARY {
+            self.mentions.push((node, Ty::new(Head::Fn(def), args.clone())));
         }
         Ok(args)
     }

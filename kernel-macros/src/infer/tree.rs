@@ -9,6 +9,9 @@ use crate::types::{Head, Ty};
 pub struct Typed<'a> {
     pub main: Function<'a>,
     pub closures: Vec<Closure<'a>>,
+    pub const_blocks: Vec<Expr<'a>>,
+    /// Each const and function that the body names, as a [`Head::Fn`] with its generic arguments.
+    pub mentions: Vec<(Node, Ty)>,
     /// Whether each local is declared `mut`.
     pub mutable: Vec<bool>,
     /// Whether each local's address is taken.
@@ -62,6 +65,7 @@ pub enum Kind<'a> {
     Literal(&'a Literal),
     Local(LocalId),
     Const(Def, Vec<Ty>),
+    ConstBlock(u32),
     ConstParam(u32),
     /// A function or constructor, which its type says all about.
     Function,

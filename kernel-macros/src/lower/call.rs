@@ -121,6 +121,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         }
         match place.ty.head {
             _ if is_bitwise(&place.ty) => self.read(place),
+            Head::Array
+                if self.layout(&place.ty)?.size == 0 && self.program.is_copy(&place.ty, self.site) =>
+            {
+                self.read(place)
+            }
             Head::Adt(_) => {
                 let source = self.borrow(place)?;
                 self.call_trait(
@@ -155,6 +160,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
             "size_of" => self.usize(self.rustc_layout(&generics[0], false)?.size),
             "align_of" => self.usize(self.rustc_layout(&generics[0], false)?.align.into()),
             "size_of_val" => self.size_behind(&generics[0], &values)?,
+            "is_zero_sized" => {
+                self.builder.constant(Type::Bool, (self.layout(&generics[0])?.size == 0).into())
+            }
+            "is_copy" => {
+                self.builder.constant(Type::Bool, self.program.is_copy(&generics[0], self.site).into())
+            }
+            "address" => self.op(Intrinsic::Cast, &values, Type::U64),
             "dispatch" => return self.dispatch(&generics[0], values[0], &args[1], result),
             "string_bytes" => return self.string_bytes(values[0], result),
             "string_index" => values[0],

@@ -159,6 +159,7 @@ impl Finder<'_, '_> {
             Kind::Literal(_)
             | Kind::Local(_)
             | Kind::Const(..)
+            | Kind::ConstBlock(_)
             | Kind::ConstParam(_)
             | Kind::Function
             | Kind::Continue(_) => {}

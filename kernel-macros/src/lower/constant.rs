@@ -1,8 +1,9 @@
-//! Consts: evaluated once while compiling, and then used as scalars or tables.
+//! Consts and `const` blocks: evaluated once while compiling, and then used as scalars or tables.
 
 use super::layout::scalar_type;
-use super::{Lowerer, Output, Val, position_or_push};
+use super::{Lowerer, Output, Val, position_or_push, required};
 use crate::failure::{Kind, Result, Site};
+use crate::infer::Typed;
 use crate::infer::tree::Expr;
 use crate::program::{Def, LIBRARY, Program};
 use crate::syntax::ast::Scalar;
@@ -15,17 +16,22 @@ pub enum Constant {
     Scalars(Vec<u128>),
     /// A value that stays in memory.
     Bytes(Vec<u8>),
-    /// A reference to these bytes, with the length if it is to a slice.
+    /// With the length if it is to a slice.
     Reference {
-        bytes: Vec<u8>,
-        align: u32,
+        target: Target,
         len: Option<u64>,
     },
     /// It holds references inside, so a kernel builds it where it uses it.
     Computed,
 }
 
-impl Program<'_> {
+/// What a const refers to.
+pub enum Target {
+    Table(Table),
+    Static { def: Def, offset: u64 },
+}
+
+impl<'a> Program<'a> {
     /// The bits of a const that is used as a length, a const argument or a discriminant of type `ty`.
     pub fn scalar_const(&self, def: Def, ty: &Ty) -> Result<u128> {
         self.typed(def, Some(ty))?;
@@ -59,59 +65,94 @@ impl Program<'_> {
         {
             return Ok(known);
         }
-        self.lowered
-            .constants
-            .get(&instance, || self.nested(self.site(def), || self.evaluate(def, &instance).map(Rc::new)))
+        self.lowered.constants.get(&instance, || {
+            let typed = self.typed(def, None)?;
+            self.nested(self.site(def), || self.evaluate(&instance, &typed, &typed.main.body).map(Rc::new))
+        })
     }
 
-    fn evaluate(&self, def: Def, instance: &Ty) -> Result<Constant> {
-        let (typed, site) = (self.typed(def, None)?, self.site(def));
-        let ty = self.normal(&typed.resolve(&typed.main.body.ty).subst(&instance.args), site)?;
+    /// The value of a `const` block in `instance`, which is a [`Head::Fn`].
+    pub(super) fn const_block(&self, instance: &Ty, index: u32) -> Result<Rc<Constant>> {
+        let Head::Fn(def) = instance.head else { unreachable!("an instance is of a function or const") };
+        self.lowered.const_blocks.get(&(instance.clone(), index), || {
+            let typed = self.typed(def, None)?;
+            let block = &typed.const_blocks[index as usize];
+            self.nested(self.site(def), || self.evaluate(instance, &typed, block).map(Rc::new))
+        })
+    }
+
+    fn evaluate(&self, instance: &Ty, typed: &Typed<'a>, expr: &Expr<'a>) -> Result<Constant> {
+        let Head::Fn(def) = instance.head else { unreachable!("an instance is of a function or const") };
+        let site = self.site(def);
+        let ty = self.normal(&typed.resolve(&expr.ty).subst(&instance.args), site)?;
         let layout = self.layout(&ty, site)?;
         let pointee = match ty.head {
             Head::Ref(_) if ty.args[0].head == Head::Slice => Some(self.layout(&ty.args[0].args[0], site)?),
             Head::Ref(_) if ty.args[0].head != Head::Str => Some(self.layout(&ty.args[0], site)?),
             _ => None,
         };
-        if pointee.as_ref().unwrap_or(&layout).has_references {
-            return Ok(Constant::Computed);
-        }
-        let output = Output::build(self, instance.clone(), |output| {
+        let evaluated = Output::build(self, instance.clone(), |output| {
             let builder = Builder::new(self.name(def), &[], &layout.passed_as());
-            let mut lowerer = Lowerer::new(output, FuncId(0), def, &typed, &instance.args, builder);
-            let value = lowerer.body(&typed.main, std::iter::empty(), layout.clone(), None)?;
+            let mut lowerer = Lowerer::new(output, FuncId(0), def, typed, &instance.args, builder);
+            let value = lowerer.body(&[], expr, std::iter::empty(), layout.clone(), None)?;
             Ok(lowerer.finish(value.values().to_vec()))
-        })?;
-        let evaluation = evaluate::run(&output.module, FuncId(0)).map_err(|error| {
-            let site = output
-                .module
-                .locations
-                .get(error.loc)
-                .map_or(site, |place| output.origins[place.origin as usize]);
-            let (message, help) = (error.to_string(), error.kind.help());
+        })
+        .and_then(|output| Ok((output.run(def)?, output)));
+        if pointee.as_ref().unwrap_or(&layout).has_references {
+            return required::panics(evaluated).map(|()| Constant::Computed);
+        }
+        let (evaluation, output) = evaluated?;
+        output.check_addresses()?;
+        Ok(match (pointee, &layout.scalars) {
+            (Some(pointee), _) => {
+                let len = evaluation.results.get(1).map(|&len| len as u64);
+                let within = evaluation.table_at(evaluation.results[0]);
+                let target = match within
+                    .and_then(|(table, offset)| Some((output.statics.owner_of(table)?, offset)))
+                {
+                    Some((def, offset)) => Target::Static { def, offset },
+                    None => Target::Table(Table {
+                        bytes: bytes(&evaluation, pointee.size * len.unwrap_or(1), site)?,
+                        align: pointee.align,
+                    }),
+                };
+                Constant::Reference { target, len }
+            }
+            (None, Some(_)) => Constant::Scalars(evaluation.results),
+            (None, None) => Constant::Bytes(bytes(&evaluation, layout.size, site)?),
+        })
+    }
+}
+
+impl Output<'_, '_> {
+    /// Evaluates the first function, which is a const of `def`.
+    fn run(&self, def: Def) -> Result<Evaluation> {
+        let instance = &self.requests[0].instance;
+        evaluate::run(&self.module, FuncId(0)).map_err(|error| {
+            let place = self.module.locations.get(error.loc);
+            let site = place.map_or(self.program.site(def), |place| self.origins[place.origin as usize]);
+            let message = error.to_string();
             match error.kind {
-                // The library checks its generic arguments this way, and rustc never instantiates it.
+                // The library checks its generic arguments this way.
                 ErrorKind::Panic(_) if def.unit == LIBRARY => {
                     site.refuse(message, "change the type or the generic argument")
                 }
                 ErrorKind::Panic(_)
                 | ErrorKind::KernelOnly(_)
                 | ErrorKind::OutOfBounds
-                | ErrorKind::Undefined(_) => site.fail(Kind::Unevaluable { message, help: help.into() }),
-                _ => site.doubt(message, help),
-            }
-        })?;
-        Ok(match (pointee, &layout.scalars) {
-            (Some(pointee), _) => {
-                let len = evaluation.results.get(1).map(|&len| len as u64);
-                Constant::Reference {
-                    bytes: bytes(&evaluation, pointee.size * len.unwrap_or(1), site)?,
-                    align: pointee.align,
-                    len,
+                | ErrorKind::Undefined(_) => {
+                    let is_generic = !instance.args.is_empty();
+                    let help = match is_generic {
+                        true => format!(
+                            "this const fails where {}: change that, or the const",
+                            self.program.show_arguments(def, &instance.args)
+                        ),
+                        false => error.kind.help().into(),
+                    };
+                    site.fail(Kind::Unevaluable { message, help, is_generic })
                 }
+                _ => site.doubt(message, error.kind.help()),
             }
-            (None, Some(_)) => Constant::Scalars(evaluation.results),
-            (None, None) => Constant::Bytes(bytes(&evaluation, layout.size, site)?),
         })
     }
 }
@@ -146,29 +187,52 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let Instance::Item(def, args) = self.program.instance(def, args, self.site)? else {
             unreachable!("not a method")
         };
-        let constant = self.program.constant(def, args.clone()).map_err(|mut failure| {
-            failure.callers.push(self.site);
-            failure
-        })?;
+        let constant =
+            self.program.constant(def, args.clone()).map_err(|it| it.used_at(self.site, self.args))?;
+        if self.program.is_static(def) {
+            match &*constant {
+                Constant::Bytes(_) => {
+                    return Ok(Val::ReadOnly(self.static_address(def)?.expect("it has bytes")));
+                }
+                Constant::Computed => self.output.statics.note_rebuilt(def, self.site),
+                Constant::Scalars(_) | Constant::Reference { .. } => {}
+            }
+        }
+        match self.materialize(&constant, ty)? {
+            Some(value) => Ok(value),
+            None => self.call_instance(Ty::new(Head::Fn(def), args), &[], ty),
+        }
+    }
+
+    pub(super) fn const_block(&mut self, index: u32, ty: &Ty) -> Result<Val> {
+        let constant = self.program.const_block(&Ty::new(Head::Fn(self.def), self.args.to_vec()), index)?;
+        match self.materialize(&constant, ty)? {
+            Some(value) => Ok(value),
+            None => self.value(&self.typed.const_blocks[index as usize]),
+        }
+    }
+
+    /// `None` for [`Constant::Computed`].
+    fn materialize(&mut self, constant: &Constant, ty: &Ty) -> Result<Option<Val>> {
         let layout = self.layout(ty)?;
-        Ok(match &*constant {
-            Constant::Scalars(bits) => Val::Scalars(
-                layout
-                    .scalar_types()
-                    .into_iter()
-                    .zip(bits)
-                    .map(|(ty, &bits)| self.builder.constant(ty, bits))
-                    .collect(),
-            ),
+        Ok(Some(match constant {
+            Constant::Scalars(bits) => {
+                let scalars = layout.scalar_types().into_iter().zip(bits);
+                Val::Scalars(scalars.map(|(ty, &bits)| self.builder.constant(ty, bits)).collect())
+            }
             Constant::Bytes(bytes) => Val::ReadOnly(self.table(bytes.clone(), layout.align)),
-            Constant::Reference { bytes, align, len } => Val::Scalars(
-                [self.table(bytes.clone(), *align)]
-                    .into_iter()
-                    .chain(len.map(|len| self.usize(len)))
-                    .collect(),
-            ),
-            Constant::Computed => self.call_instance(Ty::new(Head::Fn(def), args), &[], ty)?,
-        })
+            Constant::Reference { target, len } => {
+                let address = match target {
+                    Target::Table(table) => self.table(table.bytes.clone(), table.align),
+                    &Target::Static { def, offset } => {
+                        let start = self.static_address(def)?.expect("it had a table in the const");
+                        self.offset(start, offset)
+                    }
+                };
+                Val::Scalars([address].into_iter().chain(len.map(|len| self.usize(len))).collect())
+            }
+            Constant::Computed => return Ok(None),
+        }))
     }
 
     pub(super) fn table(&mut self, bytes: Vec<u8>, align: u32) -> Value {

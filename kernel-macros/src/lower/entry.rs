@@ -53,6 +53,8 @@ pub fn kernel(
         lowerer.value(&typed.main.body)?;
         Ok(lowerer.finish(Vec::new()))
     })?;
+    output.check_required_consts()?;
+    output.check_addresses()?;
     output.module.loc = output.loc(site, program.name(def));
     output.module.param_names =
         names.iter().zip(&params).flat_map(|(name, param)| param.iter().map(|_| name.clone())).collect();
@@ -74,12 +76,10 @@ fn element(ty: &Ty, param: Param) -> &Ty {
 
 /// One as a rule, none for a type without bytes, and several for a tensor map.
 fn parameter(program: &Program, ty: &Ty, site: Site) -> Result<Vec<Param>> {
-    // The expansion has rustc check the rest of what `Plain` asks.
     let plain = |ty: &Ty| {
         let layout = program.layout(ty, site)?;
-        let is_plain = layout.same_size && layout.same_offsets && !layout.has_references;
         let help = "use numbers, `bool`, arrays, `#[device]` `#[repr(C)]` structs of those, or a slice of any of them";
-        if is_plain {
+        if layout.is_plain() {
             Ok(layout)
         } else {
             Err(site.refuse(

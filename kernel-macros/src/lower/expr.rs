@@ -41,6 +41,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let args = args.iter().map(|arg| self.ty(arg)).collect::<Result<_>>()?;
                 self.constant(*def, args, ty)?
             }
+            Kind::ConstBlock(index) => self.const_block(*index, ty)?,
             Kind::ConstParam(index) => match self.args[*index as usize].head {
                 Head::Value(bits) => self.literal(&Literal::Int(bits, None), ty)?,
                 _ => return Err(self.site.puzzle("this const parameter has no value")),
@@ -50,7 +51,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Build(variant, fields, base) => self.build(ty, *variant, fields, base.as_deref())?,
             Kind::Repeat(element) => {
                 let value = self.value(element)?;
-                self.fill(ty, &mut |_, _| Ok(value.clone()))?
+                match self.layout(ty)? {
+                    layout if layout.size == 0 => self.undefined(&layout),
+                    _ => self.fill(ty, &mut |_, _| Ok(value.clone()))?,
+                }
             }
             Kind::Borrow(mutable, place) => {
                 let place = self.place(place, *mutable)?;
@@ -146,6 +150,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                     let address = self.offset(address, field.offset);
                     self.store(address, &value, &field.layout);
                 }
+                self.zero_padding(address, layout);
             }
         }
         whole
@@ -166,16 +171,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     /// The bytes of a long array whose elements are all constants.
     fn constant_bytes(&self, elements: &[Val], element: &Layout) -> Option<Vec<u8>> {
-        let scalars = element
-            .scalars
-            .as_ref()
-            .filter(|_| elements.len() > 4 && element.size > 0 && !element.has_references)?;
+        if elements.len() <= 4 || element.size == 0 || element.scalars.is_none() || element.has_references {
+            return None;
+        }
         let mut bytes = vec![0; element.size as usize * elements.len()];
         for (bytes, value) in bytes.chunks_mut(element.size as usize).zip(elements) {
-            for (&(offset, ty), &value) in scalars.iter().zip(value.values()) {
-                let (bits, size) = (self.builder.function().constant(value)?, ty.size() as usize);
-                bytes[offset as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
-            }
+            let scalars = value.values().iter().map(|&value| self.builder.function().constant(value));
+            element.encode(scalars.collect::<Option<Vec<_>>>()?, bytes);
         }
         Some(bytes)
     }

@@ -5,6 +5,7 @@ use crate::program::Program;
 use crate::syntax::ast::Scalar;
 use crate::types::{Head, Ty};
 use kernel_ir::ir::Type;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// A value with more scalars than this stays in memory.
@@ -16,6 +17,9 @@ pub struct Layout {
     pub align: u32,
     /// The offset and type of each scalar. `None` for a value that stays in memory.
     pub scalars: Option<Vec<(u64, Type)>>,
+    /// The padding that is zeroed when a value is made in memory, because `access::cast` can show a plain type's.
+    /// With `scalars` it includes that of the fields. Without, storing each field sees to its own.
+    pub padding: Vec<Range<u64>>,
     /// An enum's first scalar, at offset 0: the index of its variant.
     pub tag: Option<Type>,
     /// The fields of each variant. Where variants overlap, their scalars have the same types. An array has its element as its one field.
@@ -67,6 +71,7 @@ impl Layout {
             size: u64::from(each) * types.len() as u64,
             align: each,
             scalars: Some((0..).step_by(each as usize).zip(types.iter().copied()).collect()),
+            padding: Vec::new(),
             tag: None,
             variants: Vec::new(),
             same_size: true,
@@ -84,11 +89,41 @@ impl Layout {
         if self.scalars.is_some() { self.scalar_types() } else { vec![Type::Ptr] }
     }
 
+    /// Whether it could be `Plain`. rustc checks the rest of what that asks.
+    pub fn is_plain(&self) -> bool {
+        self.same_size && self.same_offsets && !self.has_references
+    }
+
+    /// Writes the bits of each scalar to its place in `bytes`.
+    pub fn encode(&self, scalars: impl IntoIterator<Item = u128>, bytes: &mut [u8]) {
+        for (&(offset, ty), bits) in self.scalars.iter().flatten().zip(scalars) {
+            let size = ty.size() as usize;
+            bytes[offset as usize..][..size].copy_from_slice(&bits.to_le_bytes()[..size]);
+        }
+    }
+
+    fn scalar_bytes(&self) -> u64 {
+        self.scalars.iter().flatten().map(|scalar| u64::from(scalar.1.size())).sum()
+    }
+
+    /// Whether loading and storing its scalars keeps every byte.
+    fn keeps_bytes(&self) -> bool {
+        self.scalar_bytes() == self.size && !self.scalar_types().contains(&Type::Bool)
+    }
+
+    /// The bytes of a `repr(C)` struct that lie in no field.
+    fn gaps(&self) -> Vec<Range<u64>> {
+        let fields = &self.variants[0];
+        let starts = [0].into_iter().chain(fields.iter().map(|field| field.offset + field.layout.size));
+        let ends = fields.iter().map(|field| field.offset).chain([self.size]);
+        starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
+    }
+
     /// Takes `free` scalars of earlier variants that `field` could lie on, so that an enum needs fewer registers.
     /// Gives its first scalar and its offset. Pointers stay apart, so that each keeps its address space.
     fn reuse(&self, field: &Layout, free: &mut [bool]) -> Option<(usize, u64)> {
         let (all, own) = (self.scalars.as_ref()?, field.scalars.as_ref()?);
-        let has_padding = own.iter().map(|scalar| u64::from(scalar.1.size())).sum::<u64>() != field.size;
+        let has_padding = field.scalar_bytes() != field.size;
         let start = own.first().filter(|_| !has_padding && !field.has_references)?.0;
         let (first, offset) = (0..(free.len() + 1).checked_sub(own.len())?).find_map(|first| {
             let offset =
@@ -132,6 +167,11 @@ impl Program<'_> {
                 Layout { same_size: false, has_references: true, ..Layout::of_scalars(&[Type::U32]) }
             }
             Head::Ref(_) | Head::Ptr(_) => {
+                if !ty.args[0].is_unsized() && self.tail(&ty.args[0], site)?.is_unsized() {
+                    let message =
+                        format!("device code cannot use the unsized struct `{}`", self.show(&ty.args[0]));
+                    return Err(site.refuse(message, "make its last field a reference, or an array"));
+                }
                 let mut layout = Layout::of_scalars(match ty.args[0].head {
                     Head::Slice => &[Type::Ptr, Type::U64],
                     Head::Str => &[Type::U32],
@@ -143,7 +183,9 @@ impl Program<'_> {
             }
             Head::Array => {
                 let mut layout = self.aggregate(vec![vec![ty.args[0].clone()]], true, 1, site)?;
-                (layout.size, layout.scalars) = (layout.size.saturating_mul(length(ty)), None);
+                layout.size = layout.size.saturating_mul(length(ty));
+                layout.scalars = None;
+                layout.padding.clear();
                 layout
             }
             Head::Tuple => self.aggregate(vec![ty.args.clone()], false, 1, site)?,
@@ -160,15 +202,19 @@ impl Program<'_> {
                         .collect()
                 };
                 let variants = (0..adt.variants.len() as u32).map(fields).collect::<Result<_>>()?;
-                let layout = self.aggregate(variants, adt.repr_c, adt.align, site)?;
+                let mut layout = self.aggregate(variants, adt.repr_c, adt.align, site)?;
                 // The library's types hold other fields than the real ones, unless they promise a layout.
                 let faithful =
                     !adt.is_enum && (adt.repr_c || layout.size == 0 || self.built_in(def).is_empty());
-                Layout {
-                    same_size: layout.same_size && faithful,
-                    same_offsets: layout.same_offsets && faithful,
-                    ..layout
+                layout.same_size &= faithful;
+                layout.same_offsets &= faithful;
+                if self.built_in(def) == "MaybeUninit" && !layout.keeps_bytes() {
+                    layout.scalars = None;
+                    layout.padding.clear();
+                } else if adt.repr_c && layout.is_plain() {
+                    layout.padding.extend(layout.gaps());
                 }
+                layout
             }
             Head::Slice | Head::Str => {
                 let message =
@@ -177,6 +223,21 @@ impl Program<'_> {
             }
             _ => return Err(site.puzzle(format!("no layout for `{}`", self.show(ty)))),
         })
+    }
+
+    /// The last field of the last field, and so on.
+    fn tail(&self, ty: &Ty, site: Site) -> Result<Ty> {
+        let last = match ty.head {
+            Head::Tuple => ty.args.last().cloned(),
+            Head::Adt(def) if !self.adt(def).is_enum => {
+                self.fields(def, 0)?.last().map(|last| last.subst(&ty.args))
+            }
+            _ => None,
+        };
+        match last {
+            Some(last) => self.nested(site, || self.tail(&self.normal(&last, site)?, site)),
+            None => Ok(ty.clone()),
+        }
     }
 
     /// Without `in_order`, fields go by falling alignment, which wastes as little as rustc's order does.
@@ -215,6 +276,8 @@ impl Program<'_> {
                 if field.offset < inherited {
                     continue;
                 }
+                let moved = |gap: &Range<u64>| field.offset + gap.start..field.offset + gap.end;
+                whole.padding.extend(field.layout.padding.iter().map(moved));
                 whole.scalars =
                     whole.scalars.take().zip(field.layout.scalars.as_ref()).map(|(mut all, own)| {
                         field.first = all.len();
@@ -226,6 +289,9 @@ impl Program<'_> {
             whole.variants.push(fields);
         }
         whole.size = whole.size.next_multiple_of(whole.align.into());
+        if whole.scalars.is_none() {
+            whole.padding.clear();
+        }
         Ok(whole)
     }
 }

@@ -18,6 +18,8 @@ mod operator;
 mod pattern;
 mod place;
 mod ptx;
+mod required;
+mod statics;
 
 pub use constant::Constant;
 pub use entry::{Lowered, kernel};
@@ -25,7 +27,7 @@ pub use layout::Layout;
 
 use crate::failure::{Result, Site};
 use crate::infer::Typed;
-use crate::infer::tree::Function;
+use crate::infer::tree::{Expr, Pat};
 use crate::program::{Def, LIBRARY, Memo, Program};
 use crate::syntax::ast::{LabelId, LocalId};
 use crate::types::{Head, Ty};
@@ -47,6 +49,7 @@ pub struct Memory {
     layouts: Memo<Ty, Rc<Layout>>,
     captures: Memo<Ty, Rc<[capture::Capture]>>,
     constants: Memo<Ty, Rc<Constant>>,
+    const_blocks: Memo<(Ty, u32), Rc<Constant>>,
 }
 
 #[derive(Clone)]
@@ -87,6 +90,7 @@ struct Output<'p, 'a> {
     /// One for each function of the module.
     requests: Vec<Request>,
     indirect: indirect::Indirect,
+    statics: statics::Statics,
 }
 
 /// A function, const or closure type, and the first call that asked for it.
@@ -103,9 +107,16 @@ impl<'p, 'a> Output<'p, 'a> {
         root: Ty,
         lower_root: impl FnOnce(&mut Self) -> Result<ir::Function>,
     ) -> Result<Self> {
-        let (module, origins, locs, ids, indirect) = Default::default();
-        let requests = vec![Request { instance: root, caller: None, depth: 0 }];
-        let mut output = Output { program, module, origins, locs, ids, requests, indirect };
+        let mut output = Output {
+            program,
+            module: Module::default(),
+            origins: Vec::new(),
+            locs: FxHashMap::default(),
+            ids: FxHashMap::default(),
+            requests: vec![Request { instance: root, caller: None, depth: 0 }],
+            indirect: indirect::Indirect::default(),
+            statics: statics::Statics::default(),
+        };
         let first = lower_root(&mut output)?;
         output.module.functions.push(first);
         while let Some(id) = output.next_to_lower() {
@@ -182,7 +193,13 @@ impl<'p, 'a> Output<'p, 'a> {
             None => Val::Owned(incoming.next().expect("one for each parameter")),
         };
         let values: Vec<Val> = layouts.iter().map(next).collect();
-        let value = lowerer.body(source, params.into_iter().zip(values), result, incoming.next())?;
+        let value = lowerer.body(
+            &source.params,
+            &source.body,
+            params.into_iter().zip(values),
+            result,
+            incoming.next(),
+        )?;
         let function = lowerer.finish(if let Val::Scalars(values) = value { values } else { Vec::new() });
         let out_of_line = closure.is_none() && program.function(def).is_some_and(|it| it.out_of_line);
         Ok(ir::Function { out_of_line, ..function })
@@ -263,17 +280,18 @@ impl<'l, 'p, 'a> Lowerer<'l, 'p, 'a> {
     /// Binds the parameters and runs the body. A result in memory goes to `destination`, if there is one.
     fn body(
         &mut self,
-        source: &Function<'a>,
+        patterns: &[Pat<'a>],
+        body: &Expr<'a>,
         params: impl Iterator<Item = (Ty, Val)>,
         result: Rc<Layout>,
         destination: Option<Value>,
     ) -> Result<Val> {
-        for (pat, (ty, value)) in source.params.iter().zip(params) {
+        for (pat, (ty, value)) in patterns.iter().zip(params) {
             self.bind_value(pat, ty, value)?;
         }
         let exit = self.begin_join_at(result, destination);
         self.exit = Some(exit.clone());
-        let value = self.value(&source.body)?;
+        let value = self.value(body)?;
         self.jump(&exit, &value);
         Ok(self.end_join(&exit))
     }

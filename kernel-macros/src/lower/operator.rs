@@ -1,7 +1,7 @@
 //! Operators, assignments and casts.
 
 use super::layout::scalar_type;
-use super::place::Place;
+use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
 use crate::infer::operator_trait;
@@ -121,6 +121,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub(super) fn compare(&mut self, op: BinOp, left: Place, right: Place) -> Result<Value> {
+        self.output.statics.addresses_observed |= matches!(left.ty.head, Head::Ptr(_));
         match (left.ty.head, right.ty.head) {
             (Head::Scalar(_), Head::Scalar(_)) => {}
             (Head::Ptr(_), Head::Ptr(_)) if !left.ty.args[0].is_unsized() => {}
@@ -181,7 +182,16 @@ impl<'a> Lowerer<'_, '_, 'a> {
         } else {
             (self.place(target, true)?, self.value(source)?)
         };
-        let Some(op) = op else { return self.write(&place, &value) };
+        let Some(op) = op else {
+            // Only a variable, and what the library assigns to, can have held no value before.
+            if let (At::Memory(address), None) = (&place.at, target.variable())
+                && self.def.unit != LIBRARY
+            {
+                self.overwrite(*address, &value, &*self.layout(&place.ty)?);
+                return Ok(());
+            }
+            return self.write(&place, &value);
+        };
         let source_ty = self.ty(&source.ty)?;
         if matches!(place.ty.head, Head::Scalar(_)) && is_primitive(&source_ty) {
             let (right, left) = (self.primitive(&source_ty, &value)?, self.read(&place)?.values()[0]);
@@ -220,6 +230,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 _ => self.discriminant(&Place::holding(from, value), scalar_type(target))?,
             },
             (Head::Ptr(_), Head::Scalar(target)) => {
+                self.output.statics.addresses_observed = true;
                 let address = self.convert(value.values()[0], Type::U64);
                 self.convert(address, scalar_type(target))
             }

@@ -9,6 +9,9 @@ use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Op, Slot, SlotSpace, Type, Value};
 
+/// Longer padding is copied from a table of zeros.
+const MAX_ZEROED_BY_STORES: u64 = 64;
+
 #[derive(Clone)]
 pub struct Place {
     pub ty: Ty,
@@ -58,10 +61,17 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             Kind::Deref(base) => {
                 let shared = matches!(self.ty(&base.ty)?.head, Head::Ref(false) | Head::Ptr(_));
-                let base = self.place(base, mutable && !shared)?;
+                let base = match base.kind {
+                    // Only its value is needed, so a static need not have an address.
+                    Kind::Const(..) if shared => Place::holding(self.ty(&base.ty)?, self.value(base)?),
+                    _ => self.place(base, mutable && !shared)?,
+                };
                 self.deref(base, self.ty(&expr.ty)?, mutable)?
             }
             Kind::Index(base, index) => self.index(base, index, self.ty(&expr.ty)?, mutable)?,
+            &Kind::Const(def, _) if self.program.is_static(def) => {
+                self.static_place(def, self.ty(&expr.ty)?)?
+            }
             _ => {
                 let (ty, value) = (self.ty(&expr.ty)?, self.value(expr)?);
                 let value = if mutable { self.owned(value, &ty)? } else { value };
@@ -197,7 +207,37 @@ impl<'a> Lowerer<'_, '_, 'a> {
         Ok(())
     }
 
+    /// Puts a value in memory that may have held none before.
     pub(super) fn store(&mut self, address: Value, value: &Val, layout: &Layout) {
+        self.overwrite(address, value, layout);
+        if layout.scalars.is_some() {
+            self.zero_padding(address, layout);
+        }
+    }
+
+    pub(super) fn zero_padding(&mut self, address: Value, layout: &Layout) {
+        for gap in &layout.padding {
+            let mut offset = gap.start;
+            while offset < gap.end {
+                let align = layout.align_at(offset);
+                let place = self.offset(address, offset);
+                let left = gap.end - offset;
+                if align > 8 && left > MAX_ZEROED_BY_STORES {
+                    let zeros = self.table(vec![0; left as usize], align);
+                    self.b().effect(Op::Copy { size: left, align }, vec![place, zeros]);
+                    break;
+                }
+                let fits = |ty: &Type| ty.size() <= align && u64::from(ty.size()) <= left;
+                let ty = [Type::U64, Type::U32, Type::U16].into_iter().find(fits).unwrap_or(Type::U8);
+                let zero = self.builder.constant(ty, 0);
+                self.b().effect(Op::Store { align }, vec![place, zero]);
+                offset += u64::from(ty.size());
+            }
+        }
+    }
+
+    /// Replaces a value in memory, and may leave its padding as it is.
+    pub(super) fn overwrite(&mut self, address: Value, value: &Val, layout: &Layout) {
         match &layout.scalars {
             Some(scalars) => {
                 for (&(offset, _), &value) in scalars.iter().zip(value.values()) {

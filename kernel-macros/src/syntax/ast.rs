@@ -129,7 +129,7 @@ data! {
         Module(ScopeId),
         Fn(Function),
         /// A const or an immutable static. One without a name is a length, an argument or a discriminant.
-        Const { ty: Type, body: Option<u32> },
+        Const { ty: Type, body: Option<u32>, is_static: bool },
         Adt(Adt),
         /// A type alias or an associated type.
         Alias { ty: Option<Type>, bounds: Vec<Path> },
@@ -266,6 +266,8 @@ data! {
         Method(ScopeId, Box<Segment>, Vec<Expr>),
         Closure { by_move: bool, params: Vec<(Pat, Type)>, result: Box<Type>, body: Box<Expr> },
         Block(Option<LabelId>, Vec<Stmt>, Option<Box<Expr>>),
+        /// `const { .. }`.
+        Const(Box<Expr>),
         If(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
         Let(Box<Pat>, Box<Expr>),
         Match(Box<Expr>, Vec<Arm>),

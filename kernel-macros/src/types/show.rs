@@ -1,12 +1,24 @@
 //! Names types in messages.
 
 use super::{Head, Ty};
-use crate::program::Program;
+use crate::program::{Def, Program};
 
 /// Longer names are cut short.
 const MAX_HEADS: u32 = 40;
 
 impl Program<'_> {
+    /// As in "`T` is `f32` and `N` is `3`".
+    pub fn show_arguments(&self, def: Def, args: &[Ty]) -> String {
+        let show = |(index, arg): (u32, &Ty)| {
+            format!(
+                "`{}` is `{}`",
+                self.param(def, index).map_or("_", |(_, param)| &param.name),
+                self.show(arg)
+            )
+        };
+        (0..).zip(args).map(show).collect::<Vec<_>>().join(" and ")
+    }
+
     pub fn show(&self, ty: &Ty) -> String {
         let arg = |index: usize| if ty.size > MAX_HEADS { "..".into() } else { self.show(&ty.args[index]) };
         let list = |from: usize| (from..ty.args.len()).map(arg).collect::<Vec<_>>().join(", ");

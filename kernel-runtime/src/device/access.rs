@@ -29,14 +29,18 @@ pub struct Wide<T>(pub T);
 // SAFETY: it is a plain value and padding.
 unsafe impl<T: Plain> Plain for Wide<T> {
     const HAS_BOOL: bool = T::HAS_BOOL;
+    const HAS_PADDING: bool = T::HAS_PADDING || size_of::<T>() != size_of::<Self>();
 
     unsafe fn normalize(value: *mut Self) {
         // SAFETY: the field is at the start of the caller's value.
-        unsafe { T::normalize(value.cast()) }
+        unsafe {
+            T::normalize(value.cast());
+            crate::plain::zero_padding(value, &[(0, size_of::<T>())]);
+        }
     }
 }
 
-/// The same bytes as another type of the same size. Padding reads as unspecified bytes.
+/// The same bytes as another type of the same size. Padding is zero, unless a cast has put something else there.
 #[track_caller]
 pub fn cast<A: Plain, B: Plain>(value: A) -> B {
     let _ = value;

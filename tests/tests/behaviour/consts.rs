@@ -11,6 +11,8 @@ same_as_host! {
     methods_in_const_blocks(usize, u32) -> u32;
     const_functions_inside(usize, u32) -> u32;
     macros(i32, i32) -> [i32; 4];
+    each_static_has_one_address(usize, bool) -> [bool; 8];
+    const_blocks(usize, bool) -> [u32; 4];
 }
 
 #[device]
@@ -148,4 +150,50 @@ fn const_functions_inside(index: usize, value: u32) -> u32 {
     }
     const SQUARES: [u32; squares::<3>()[2] as usize] = squares();
     SQUARES[index % 5] + value
+}
+
+#[device]
+fn each_static_has_one_address(i: usize, first: bool) -> [bool; 8] {
+    use core::ptr::eq;
+    static A: [u32; 4] = [1, 2, 3, 4];
+    static B: [u32; 4] = [1, 2, 3, 4];
+    static ONE: u32 = 1;
+    static PAIR: (u8, u32) = (1, 1);
+    static TAIL: &[u32] = B.split_at(1).1;
+    const TO_ONE: &u32 = &ONE;
+    const BOTH: [&[u32; 4]; 2] = [&A, &B];
+    fn one() -> &'static u32 {
+        &ONE
+    }
+    [
+        eq(&A, &B),
+        eq(if first { &A } else { &B }, &A),
+        eq(&ONE, one()),
+        eq(&ONE, &PAIR.1),
+        eq(&PAIR.1, &PAIR.1) && PAIR.0 == 1,
+        eq(TO_ONE, &ONE),
+        eq(&TAIL[0], &B[i % 4]),
+        eq(BOTH[i % 2], &B),
+    ]
+}
+
+#[device]
+fn const_blocks(i: usize, first: bool) -> [u32; 4] {
+    const fn fibonacci(n: usize) -> u32 {
+        if n < 2 { 1 } else { fibonacci(n - 1) + fibonacci(n - 2) }
+    }
+    fn generic<const N: usize>() -> u32 {
+        const { assert!(N > 1) };
+        let inner = || const { fibonacci(N) + const { N as u32 } };
+        inner()
+    }
+    let mut options = [const { None::<&u32> }; 3];
+    options[1] = const { Some(&7) };
+    let name = if first { const { "first" } } else { const { "other one" } };
+    [
+        generic::<9>(),
+        generic::<2>(),
+        *options[i % 3].unwrap_or(&0),
+        name.len() as u32 + const { &[1, 2] }[i % 2],
+    ]
 }

@@ -115,7 +115,58 @@ cases! {
     (seen.peekable().peek().is_some(), log);
     (seen.eq(&v[..m.min(7)]), log);
     (seen.chain(&v).nth(n), log);
+    (seen.skip(m).nth_back(n), log);
+    (seen.take(m).nth_back(n), log);
+    (seen.skip(m).last(), log);
     (v.iter().map(|x| log = mix(log, *x as u64)).zip(0..m).count(), log);
     (v.iter().map(|x| log = mix(log, *x as u64)).rev().zip(0..m).next(), log);
     (v.iter().map(|x| log = mix(log, *x as u64)).skip(m).take(n).next(), log);
+}
+
+// Skipping, counting and finding the last item, in the middle of an iteration too.
+cases! {
+    skipping(v: [i32; 7], m: usize, n: usize) in crate::inputs::sequences::<7>(), {
+        use core::iter;
+        let s = &v[..m.min(7)];
+        let (j, k) = (m.min(8), n % 9);
+        fn rest<T: Digest, I: Iterator<Item = T> + Clone>(mut iter: I, n: usize) -> u64 {
+            (iter.nth(n), iter.clone().count(), iter.clone().last(), items(iter)).digest(1)
+        }
+        /// Makes the iterator say how many of the skipped items it lacks.
+        fn chained<T: Digest + Clone, I: DoubleEndedIterator<Item = T> + Clone>(iter: I, n: usize) -> u64 {
+            leaps(iter.clone().chain(iter.clone()).chain(iter), n)
+        }
+        let letters = '\u{d7fc}'..char::from_u32(0xe000 + j as u32).unwrap();
+    } =>
+    (chained(s.iter().copied().enumerate().rev(), n), chained(v.iter().skip(m), k), chained(v.iter().take(m), k));
+    (chained(s.iter().zip(2..7), k), chained(0..j as i128, k), chained(iter::repeat_n(m, j), k));
+    (chained(v.iter().map(|x| x + 1).skip(m), k), chained(v.iter().map(|x| x + 1).enumerate().take(m), k));
+    (leaps(v.iter().step_by(j + 1), n), leaps((3..40).step_by(j + 1), n), leaps((250..=255u8).step_by(j + 1), n));
+    (rest(s.iter().map(|x| x + 1).step_by(2), n), rest(s.iter().chain(&v).fuse(), k), rest(v.iter().cloned().skip(m), k));
+    (rest(s.iter().copied().enumerate(), k), rest(iter::repeat_n(m, j), k), rest(s.iter().flat_map(|x| 0..*x), k));
+    { let mut p = s.iter().peekable(); p.peek(); (p.clone().count(), p.clone().last(), rest(p, k)) };
+    { let mut f = s.iter().flat_map(|x| 0..*x); (f.nth_back(k), f.nth(k % 3), f.nth_back(1), rest(f, 0)) };
+    (s.iter().cycle().nth(3 * k), s.iter().filter(|x| **x > 0).cycle().nth(3 * k), leaps(s.iter().fuse(), k));
+    (leaps(letters.clone(), k), rest(letters.clone(), k), leaps(letters.start..=letters.end, k), items(letters.end..letters.start));
+}
+
+// Each would run for centuries if it took a step for each item.
+cases! {
+    constant_time(v: [i32; 1], m: usize, n: usize) in crate::inputs::sequences::<1>(), {
+        use core::iter;
+        const MAX: usize = usize::MAX;
+        let far = (m % 4 + 1) << 60;
+        let all = || 0..MAX - n % 4;
+        let mut units = [(); MAX];
+    } =>
+    ((0..i64::MAX).step_by(3).nth(far), (0..isize::MAX).step_by(3).nth_back(far), (0..=u128::MAX).step_by(far).nth(9), (5u64..).step_by(3).nth(far));
+    (all().skip(far).count(), all().skip(far).last(), all().skip(9).nth_back(far), all().take(far).nth_back(far - 2));
+    (all().chain(all()).nth(MAX), all().chain(0..3).nth_back(far), (0..far).chain(0..far).count(), all().chain(0..0).last());
+    (all().enumerate().count(), all().fuse().nth(far), all().fuse().count(), all().is_sorted());
+    (all().peekable().nth(far), all().peekable().count(), all().peekable().last(), all().rev().step_by(2).nth(far));
+    ([0..far, 0..far].into_iter().flatten().nth(far + 1), (0..2).flat_map(|_| 0..far).count(), (0..2).flat_map(|_| 0..far).last());
+    (iter::repeat_n(m, MAX).nth(far), iter::repeat_n(m, far).count(), iter::repeat(m).take(MAX).nth_back(far), (0..far).cycle().nth(MAX));
+    (units[far..].iter().copied().count(), units.iter().copied().last(), units.chunks(2).skip(far).len());
+    { units.copy_within(1.., 0); units.rotate_left(far); units.sort_unstable(); units.copy_from_slice(&[(); MAX]); units.len() };
+    [[(); MAX]; 2][..m.min(2)].as_flattened().len();
 }

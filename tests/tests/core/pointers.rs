@@ -34,3 +34,25 @@ cases! {
     };
     unsafe { (i.unchecked_add(j), (i as f32 * 1.5).to_int_unchecked::<u8>(), Some(i).unwrap_unchecked()) };
 }
+
+// Copies are untyped: they keep padding, and a byte that is no `bool`.
+cases! {
+    untyped(v: [i32; 8], m: usize, n: usize) in crate::inputs::sequences::<8>(), {
+        use core::mem::MaybeUninit;
+        use core::ptr;
+        #[repr(C)]
+        struct Padded(u32, bool);
+        let (i, j) = (m % 3, n % 3);
+        let padded = v.as_mut_ptr().cast::<Padded>();
+        let flags = padded.cast::<bool>();
+    } =>
+    unsafe { ptr::copy(flags.add(i), flags.add(j), 9); v };
+    unsafe { padded.add(i).copy_to(padded.add(j), 2); v };
+    unsafe { padded.byte_add(4 * i).copy_from(padded.byte_add(4 * j), 3); v };
+    unsafe { ptr::copy_nonoverlapping(padded, padded.add(2), i); v };
+    unsafe { ptr::swap_nonoverlapping(padded, padded.add(2), i); flags.swap(flags.add(4 * j)); v };
+    unsafe { ptr::swap(padded.cast::<[i32; 3]>().byte_add(4 * i), padded.cast::<[i32; 3]>().byte_add(4 * j)); v };
+    unsafe { let byte = flags.add(4 * i).cast::<MaybeUninit<bool>>().read(); *byte.as_ptr().cast::<u8>() };
+    unsafe { let Padded(number, flag) = MaybeUninit::zeroed().assume_init(); (number, flag) };
+    unsafe { ptr::copy(flags.cast::<()>(), flags.add(i).cast(), usize::MAX); v };
+}

@@ -99,3 +99,17 @@ cases! {
     s.get_disjoint_mut([2..=3, n..=1]).map(|[a, b]| (a, b)).ok();
     (s.first().as_slice(), size_of_val(s), size_of_val(&text));
 }
+
+// Each clone differs from its source, so these differ if one is made too many or too few.
+cases! {
+    clones(v: [i32; 4], m: usize, n: usize) in crate::inputs::sequences::<4>(), {
+        struct Counted(i32);
+        impl Clone for Counted {
+            fn clone(&self) -> Self { Counted(self.0 + 1) }
+        }
+        let mut counted = v.map(Counted);
+    } =>
+    { counted[..m].fill(Counted(0)); counted.map(|it| it.0) };
+    { counted[..m].clone_from_slice(&v.map(Counted)[..n]); counted.map(|it| it.0) };
+    { let mut rest = counted.into_iter(); rest.nth(m); items(rest.clone().map(|it| it.0)) };
+}

@@ -24,6 +24,10 @@ impl<I: DoubleEndedIterator> Iterator for Rev<I> {
     fn nth(&mut self, n: usize) -> Option<I::Item> {
         self.iter.nth_back(n)
     }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        self.iter.__advance_back(n)
+    }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
@@ -33,6 +37,10 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for Rev<I> {
 
     fn nth_back(&mut self, n: usize) -> Option<I::Item> {
         self.iter.nth(n)
+    }
+
+    fn __advance_back(&mut self, n: usize) -> usize {
+        self.iter.__advance(n)
     }
 }
 
@@ -77,18 +85,49 @@ impl<I: Iterator> Iterator for Skip<I> {
     }
 
     fn nth(&mut self, n: usize) -> Option<I::Item> {
-        let skip = self.n;
-        self.n = 0;
-        if skip > 0 {
-            self.iter.nth(skip - 1)?;
-        }
-        self.iter.nth(n)
+        if self.catch_up() { self.iter.nth(n) } else { None }
+    }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        if self.catch_up() { self.iter.__advance(n) } else { n }
+    }
+
+    fn count(mut self) -> usize {
+        if self.catch_up() { self.iter.count() } else { 0 }
+    }
+
+    fn last(mut self) -> Option<I::Item> {
+        if self.catch_up() { self.iter.last() } else { None }
+    }
+}
+
+impl<I: Iterator> Skip<I> {
+    /// Does the skipping that is due, and gives whether `iter` had that many items.
+    fn catch_up(&mut self) -> bool {
+        let n = core::mem::replace(&mut self.n, 0);
+        n == 0 || self.iter.nth(n - 1).is_some()
     }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Skip<I> {
     fn next_back(&mut self) -> Option<I::Item> {
         if self.iter.len() > self.n { self.iter.next_back() } else { None }
+    }
+
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
+        let len = self.iter.len().saturating_sub(self.n);
+        if n < len {
+            return self.iter.nth_back(n);
+        }
+        if len > 0 {
+            self.iter.nth_back(len - 1);
+        }
+        None
+    }
+
+    fn __advance_back(&mut self, n: usize) -> usize {
+        let present = intrinsics::min(n, self.iter.len().saturating_sub(self.n));
+        n - present + self.iter.__advance_back(present)
     }
 }
 
@@ -136,6 +175,13 @@ impl<I: Iterator> Iterator for Take<I> {
         }
         None
     }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        let allowed = intrinsics::min(n, self.left);
+        let passed = allowed - self.iter.__advance(allowed);
+        self.left -= passed;
+        n - passed
+    }
 }
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I> {
@@ -147,6 +193,29 @@ impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for Take<I>
         self.left -= 1;
         self.iter.nth_back(beyond)
     }
+
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
+        let len = self.iter.len();
+        if n < self.left {
+            let beyond = len.saturating_sub(self.left);
+            self.left -= n + 1;
+            return self.iter.nth_back(beyond + n);
+        }
+        self.left = 0;
+        if len > 0 {
+            self.iter.nth_back(len - 1);
+        }
+        None
+    }
+
+    fn __advance_back(&mut self, n: usize) -> usize {
+        let len = self.iter.len();
+        let visible = intrinsics::min(len, self.left);
+        let present = intrinsics::min(n, visible);
+        self.left = visible - present;
+        self.iter.__advance_back(len - self.left);
+        n - present
+    }
 }
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Take<I> {}
@@ -157,6 +226,14 @@ macro_rules! endless {
         impl<$($generics)*> DoubleEndedIterator for Take<$source> {
             fn next_back(&mut self) -> Option<T> {
                 self.next()
+            }
+
+            fn nth_back(&mut self, n: usize) -> Option<T> {
+                self.nth(n)
+            }
+
+            fn __advance_back(&mut self, n: usize) -> usize {
+                self.__advance(n)
             }
         }
 
@@ -186,6 +263,23 @@ impl<I: Iterator> Iterator for StepBy<I> {
         I::__next_step(self)
     }
 
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        if self.done {
+            return None;
+        }
+        let mut skipped = n as u128 * self.step as u128;
+        while skipped > 0 {
+            let leap = if skipped > usize::MAX as u128 { usize::MAX } else { skipped as usize };
+            let ended = self.iter.nth(leap - 1).is_none();
+            self.done = I::__STEPS && self.iter.size_hint().0 == 0;
+            if ended {
+                return None;
+            }
+            skipped -= leap as u128;
+        }
+        self.next()
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         if self.done {
             return (0, Some(0));
@@ -198,13 +292,18 @@ impl<I: Iterator> Iterator for StepBy<I> {
 
 impl<I: DoubleEndedIterator + ExactSizeIterator> DoubleEndedIterator for StepBy<I> {
     fn next_back(&mut self) -> Option<I::Item> {
+        self.nth_back(0)
+    }
+
+    fn nth_back(&mut self, n: usize) -> Option<I::Item> {
         let len = self.iter.len();
         if self.done || len == 0 {
             return None;
         }
         let beyond = (len - self.at_item as usize) % self.step;
-        self.done = len - beyond <= 1;
-        self.iter.nth_back(beyond)
+        let skipped = n.saturating_mul(self.step).saturating_add(beyond);
+        self.done = skipped >= len - 1;
+        self.iter.nth_back(skipped)
     }
 }
 

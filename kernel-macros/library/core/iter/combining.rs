@@ -40,6 +40,18 @@ impl<A: Iterator, B: Iterator> Iterator for Zip<A, B> {
         (self.a.__next_counted(), self.b.__next_counted())
     }
 
+    fn nth(&mut self, n: usize) -> Option<(A::Item, B::Item)> {
+        if Self::__PURE {
+            let passed = intrinsics::min(n, self.left);
+            self.left -= passed;
+            self.a.__advance(passed);
+            self.b.__advance(passed);
+        } else if self.__advance(n) > 0 {
+            return None;
+        }
+        self.next()
+    }
+
     fn size_hint(&self) -> (usize, Option<usize>) {
         if Self::__COUNTED {
             return (self.left, Some(self.left));
@@ -70,6 +82,17 @@ where
         self.left -= 1;
         Some(pair)
     }
+
+    fn nth_back(&mut self, n: usize) -> Option<(A::Item, B::Item)> {
+        if Self::__PURE {
+            self.left = self.left.saturating_sub(n);
+            self.a.__advance_back(self.a.len() - self.left);
+            self.b.__advance_back(self.b.len() - self.left);
+        } else if self.__advance_back(n) > 0 {
+            return None;
+        }
+        self.next_back()
+    }
 }
 
 impl<A: ExactSizeIterator, B: ExactSizeIterator> ExactSizeIterator for Zip<A, B> {}
@@ -97,7 +120,7 @@ fn add_hints(a: (usize, Option<usize>), b: (usize, Option<usize>)) -> (usize, Op
 }
 
 macro_rules! next_of_chain {
-    ($next:ident $near:ident $far:ident) => {
+    ($next:ident $nth:ident $advance:ident $near:ident $far:ident) => {
         fn $next(&mut self) -> Option<A::Item> {
             if let Some(near) = &mut self.$near {
                 if let Some(item) = near.$next() {
@@ -107,12 +130,43 @@ macro_rules! next_of_chain {
             }
             if let Some(far) = &mut self.$far { far.$next() } else { None }
         }
+
+        fn $nth(&mut self, mut n: usize) -> Option<A::Item> {
+            if let Some(near) = &mut self.$near {
+                n = near.$advance(n);
+                if n == 0 && let Some(item) = near.$next() {
+                    return Some(item);
+                }
+                self.$near = None;
+            }
+            if let Some(far) = &mut self.$far { far.$nth(n) } else { None }
+        }
+
+        fn $advance(&mut self, mut n: usize) -> usize {
+            if let Some(near) = &mut self.$near {
+                n = near.$advance(n);
+                if n == 0 {
+                    return 0;
+                }
+                self.$near = None;
+            }
+            if let Some(far) = &mut self.$far { far.$advance(n) } else { n }
+        }
     };
 }
 
 impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
     type Item = A::Item;
-    next_of_chain!(next a b);
+    next_of_chain!(next nth __advance a b);
+
+    fn count(self) -> usize {
+        self.a.map_or(0, A::count) + self.b.map_or(0, B::count)
+    }
+
+    fn last(self) -> Option<A::Item> {
+        let of_a = self.a.and_then(A::last);
+        self.b.and_then(B::last).or(of_a)
+    }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         add_hints(hint(&self.a), hint(&self.b))
@@ -120,7 +174,7 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
 }
 
 impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEndedIterator for Chain<A, B> {
-    next_of_chain!(next_back b a);
+    next_of_chain!(next_back nth_back __advance_back b a);
 }
 
 #[derive(Clone)]
@@ -138,6 +192,26 @@ impl<I: Clone + Iterator> Iterator for Cycle<I> {
         }
         self.iter = self.fresh.clone();
         self.iter.next()
+    }
+
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        if self.__advance(n) == 0 { self.next() } else { None }
+    }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        let mut left = self.iter.__advance(n);
+        if I::__PURE && left > 0 && self.fresh.size_hint().0 > 0 {
+            left = (left - 1) % self.fresh.size_hint().0 + 1;
+        }
+        while left > 0 {
+            self.iter = self.fresh.clone();
+            let lacking = self.iter.__advance(left);
+            if lacking == left {
+                break;
+            }
+            left = lacking;
+        }
+        left
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -167,7 +241,7 @@ where
 }
 
 macro_rules! next_of_nested {
-    ($next:ident $near:ident $far:ident) => {
+    ($next:ident $nth:ident $advance:ident $near:ident $far:ident) => {
         fn $next(&mut self) -> Option<U::Item> {
             loop {
                 if let Some(inner) = &mut self.$near {
@@ -185,6 +259,29 @@ macro_rules! next_of_nested {
                 }
             }
         }
+
+        fn $nth(&mut self, n: usize) -> Option<U::Item> {
+            if self.$advance(n) == 0 { self.$next() } else { None }
+        }
+
+        fn $advance(&mut self, mut n: usize) -> usize {
+            loop {
+                if let Some(inner) = &mut self.$near {
+                    n = inner.$advance(n);
+                    if n == 0 {
+                        return 0;
+                    }
+                    self.$near = None;
+                }
+                if self.done {
+                    return if let Some(inner) = &mut self.$far { inner.$advance(n) } else { n };
+                }
+                match self.iter.$next() {
+                    Some(inner) => self.$near = Some(U::into_iter(inner)),
+                    None => self.done = true,
+                }
+            }
+        }
     };
 }
 
@@ -193,7 +290,23 @@ macro_rules! nested {
     ([$($generics:tt)*] $name:ident<$($param:ident),*>) => {
         impl<$($generics)*> Iterator for $name<$($param),*> {
             type Item = U::Item;
-            next_of_nested!(next front back);
+            next_of_nested!(next nth __advance front back);
+
+            fn count(mut self) -> usize {
+                let mut count = self.front.map_or(0, |inner| inner.count());
+                while !self.done && let Some(inner) = self.iter.next() {
+                    count += U::into_iter(inner).count();
+                }
+                count + self.back.map_or(0, |inner| inner.count())
+            }
+
+            fn last(mut self) -> Option<U::Item> {
+                let mut last = self.front.and_then(|inner| inner.last());
+                while !self.done && let Some(inner) = self.iter.next() {
+                    last = U::into_iter(inner).last().or(last);
+                }
+                self.back.and_then(|inner| inner.last()).or(last)
+            }
 
             fn size_hint(&self) -> (usize, Option<usize>) {
                 let (low, high) = add_hints(hint(&self.front), hint(&self.back));
@@ -206,7 +319,7 @@ macro_rules! nested {
             I: DoubleEndedIterator,
             U::IntoIter: DoubleEndedIterator,
         {
-            next_of_nested!(next_back back front);
+            next_of_nested!(next_back nth_back __advance_back back front);
         }
     };
 }

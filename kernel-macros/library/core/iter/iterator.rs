@@ -26,17 +26,35 @@ pub trait Iterator {
     const __COUNTED: bool = Self::__PURE;
 
     /// Whether it is counted, and also runs none of the user's code, so that nobody can tell if a call of
-    /// `next` that would have been the last is left out.
+    /// `next` that would have been the last is left out. Its `nth` and `nth_back` take constant time.
     const __PURE: bool = false;
 
     /// Whether it is pure and has `__shift`. Then `skip` and `step_by` cost one addition.
     const __SHIFTS: bool = false;
+
+    /// Whether its `__next_step` keeps `StepBy::done`.
+    const __STEPS: bool = Self::__SHIFTS;
 
     fn next(&mut self) -> Option<Self::Item>;
 
     /// The next item, which is known to exist.
     fn __next_counted(&mut self) -> Self::Item {
         self.next().unwrap_unchecked()
+    }
+
+    /// Passes over `n` items, and gives how many of them it lacked. Unlike `nth`, it says where a chain goes on.
+    fn __advance(&mut self, mut n: usize) -> usize {
+        if Self::__PURE {
+            let present = intrinsics::min(n, self.size_hint().0);
+            if present > 0 {
+                self.nth(present - 1);
+            }
+            return n - present;
+        }
+        while n > 0 && self.next().is_some() {
+            n -= 1;
+        }
+        n
     }
 
     /// Moves the front on by `n`, which wraps. Past the back, the iterator means nothing.

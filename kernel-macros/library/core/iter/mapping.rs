@@ -22,9 +22,9 @@ pub struct Cloned<I> {
     iter: I,
 }
 
-/// `$more` overrides further members of `Iterator`.
+/// `$back` and `$more` override further members of `DoubleEndedIterator` and `Iterator`.
 macro_rules! adapter {
-    ([$($generics:tt)*] $ty:ty: $item:ty, |$this:ident, $value:ident| $result:expr; $($more:tt)*) => {
+    ([$($generics:tt)*] $ty:ty: $item:ty, |$this:ident, $value:ident| $result:expr, { $($back:tt)* } $($more:tt)*) => {
         impl<$($generics)*> Iterator for $ty {
             type Item = $item;
 
@@ -58,6 +58,8 @@ macro_rules! adapter {
                 let ($this, $value) = (self, self.iter.__next_back_counted());
                 $result
             }
+
+            $($back)*
         }
 
         impl<$($generics)*> ExactSizeIterator for $ty
@@ -72,7 +74,7 @@ macro_rules! adapter {
 }
 
 adapter! {
-    [B, I: Iterator, F: FnMut(I::Item) -> B] Map<I, F>: B, |this, item| (this.f)(item);
+    [B, I: Iterator, F: FnMut(I::Item) -> B] Map<I, F>: B, |this, item| (this.f)(item), {}
 
     const __COUNTED: bool = I::__COUNTED;
 }
@@ -80,16 +82,24 @@ adapter! {
 adapter!([I: Iterator, F: FnMut(&I::Item)] Inspect<I, F>: I::Item, |this, item| {
     (this.f)(&item);
     item
-};);
+}, {});
 
 adapter! {
-    ['a, T: Clone, I: Iterator<Item = &'a T>] Cloned<I>: T, |this, item| T::clone(item);
+    ['a, T: Clone, I: Iterator<Item = &'a T>] Cloned<I>: T, |this, item| T::clone(item), {}
 
     const __COUNTED: bool = I::__COUNTED;
 }
 
 adapter! {
-    ['a, T, I: Iterator<Item = &'a T>] Copied<I>: T, |this, item| *item;
+    ['a, T, I: Iterator<Item = &'a T>] Copied<I>: T, |this, item| *item, {
+        fn nth_back(&mut self, n: usize) -> Option<T> {
+            if self.iter.__advance_back(n) == 0 { self.next_back() } else { None }
+        }
+
+        fn __advance_back(&mut self, n: usize) -> usize {
+            self.iter.__advance_back(n)
+        }
+    }
 
     const __COUNTED: bool = I::__COUNTED;
     const __PURE: bool = I::__PURE;
@@ -101,6 +111,18 @@ adapter! {
 
     fn nth(&mut self, n: usize) -> Option<T> {
         if let Some(item) = self.iter.nth(n) { Some(*item) } else { None }
+    }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        self.iter.__advance(n)
+    }
+
+    fn count(self) -> usize {
+        self.iter.count()
+    }
+
+    fn last(self) -> Option<T> {
+        if let Some(item) = self.iter.last() { Some(*item) } else { None }
     }
 }
 
@@ -143,6 +165,16 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         self.count = index + 1;
         Some((index, item))
     }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        let lacking = self.iter.__advance(n);
+        self.count += n - lacking;
+        lacking
+    }
+
+    fn count(self) -> usize {
+        self.iter.count()
+    }
 }
 
 impl<I: ExactSizeIterator + DoubleEndedIterator> DoubleEndedIterator for Enumerate<I> {
@@ -154,6 +186,10 @@ impl<I: ExactSizeIterator + DoubleEndedIterator> DoubleEndedIterator for Enumera
     fn nth_back(&mut self, n: usize) -> Option<(usize, I::Item)> {
         let Some(item) = self.iter.nth_back(n) else { return None };
         Some((self.count + self.iter.len(), item))
+    }
+
+    fn __advance_back(&mut self, n: usize) -> usize {
+        self.iter.__advance_back(n)
     }
 }
 

@@ -46,6 +46,21 @@ pub trait DoubleEndedIterator: Iterator {
         self.next_back().unwrap_unchecked()
     }
 
+    /// As `Iterator::__advance`.
+    fn __advance_back(&mut self, mut n: usize) -> usize {
+        if Self::__PURE {
+            let present = intrinsics::min(n, self.size_hint().0);
+            if present > 0 {
+                self.nth_back(present - 1);
+            }
+            return n - present;
+        }
+        while n > 0 && self.next_back().is_some() {
+            n -= 1;
+        }
+        n
+    }
+
     fn nth_back(&mut self, mut n: usize) -> Option<Self::Item> {
         while n > 0 {
             self.next_back()?;
@@ -104,6 +119,10 @@ impl<I: Iterator> Iterator for &mut I {
     fn nth(&mut self, n: usize) -> Option<I::Item> {
         I::nth(&mut **self, n)
     }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        I::__advance(&mut **self, n)
+    }
 }
 
 impl<I: DoubleEndedIterator> DoubleEndedIterator for &mut I {
@@ -113,6 +132,10 @@ impl<I: DoubleEndedIterator> DoubleEndedIterator for &mut I {
 
     fn nth_back(&mut self, n: usize) -> Option<I::Item> {
         I::nth_back(&mut **self, n)
+    }
+
+    fn __advance_back(&mut self, n: usize) -> usize {
+        I::__advance_back(&mut **self, n)
     }
 }
 

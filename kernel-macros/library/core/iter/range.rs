@@ -23,20 +23,24 @@ fn stays_within<T: Int>(start: T, n: usize, end: T) -> bool {
 }
 
 macro_rules! from_the_ends {
-    () => {
+    ($item:ty) => {
         fn count(self) -> usize {
             self.size_hint().1.expect("count overflowed usize")
         }
 
-        fn last(mut self) -> Option<T> {
+        fn is_sorted(self) -> bool {
+            true
+        }
+
+        fn last(mut self) -> Option<$item> {
             self.next_back()
         }
 
-        fn min(mut self) -> Option<T> {
+        fn min(mut self) -> Option<$item> {
             self.next()
         }
 
-        fn max(mut self) -> Option<T> {
+        fn max(mut self) -> Option<$item> {
             self.next_back()
         }
 
@@ -52,7 +56,8 @@ macro_rules! from_the_ends {
 impl<T: Int> Iterator for Range<T> {
     type Item = T;
     const __PURE: bool = T::BITS <= 64;
-    from_the_ends!();
+    const __STEPS: bool = true;
+    from_the_ends!(T);
 
     fn next(&mut self) -> Option<T> {
         let item = self.start;
@@ -83,6 +88,12 @@ impl<T: Int> Iterator for Range<T> {
         }
         self.start = self.end;
         None
+    }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        let present = intrinsics::min(n, self.size_hint().0);
+        self.start += present as T;
+        n - present
     }
 
     fn step_by(self, step: usize) -> StepBy<Self> {
@@ -125,13 +136,19 @@ impl<T: Int> DoubleEndedIterator for Range<T> {
         self.end = self.start;
         None
     }
+
+    fn __advance_back(&mut self, n: usize) -> usize {
+        let present = intrinsics::min(n, self.size_hint().0);
+        self.end -= present as T;
+        n - present
+    }
 }
 
 impl<T: Int> ExactSizeIterator for Range<T> {}
 
 impl<T: Int> Iterator for RangeInclusive<T> {
     type Item = T;
-    from_the_ends!();
+    from_the_ends!(T);
 
     fn next(&mut self) -> Option<T> {
         if self.empty {
@@ -222,16 +239,27 @@ fn with_rank(rank: usize) -> char {
     core::char::from_u32_unchecked((if rank < 0xd800 { rank } else { rank + 0x800 }) as u32)
 }
 
+macro_rules! next_is_nth {
+    ($next:ident $nth:ident) => {
+        fn $next(&mut self) -> Option<char> {
+            self.$nth(0)
+        }
+    };
+}
+
 impl Iterator for Range<char> {
     type Item = char;
+    const __PURE: bool = true;
+    from_the_ends!(char);
+    next_is_nth!(next nth);
 
-    fn next(&mut self) -> Option<char> {
-        let item = self.start;
-        if item >= self.end {
-            return None;
+    fn nth(&mut self, n: usize) -> Option<char> {
+        let mut ranks = rank(self.start)..rank(self.end);
+        let item = ranks.nth(n);
+        if self.start < self.end {
+            self.start = with_rank(ranks.start);
         }
-        self.start = with_rank(rank(item) + 1);
-        Some(item)
+        item.map(with_rank)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -240,40 +268,45 @@ impl Iterator for Range<char> {
 }
 
 impl DoubleEndedIterator for Range<char> {
-    fn next_back(&mut self) -> Option<char> {
-        if self.start >= self.end {
-            return None;
+    next_is_nth!(next_back nth_back);
+
+    fn nth_back(&mut self, n: usize) -> Option<char> {
+        let mut ranks = rank(self.start)..rank(self.end);
+        let item = ranks.nth_back(n);
+        if self.start < self.end {
+            self.end = with_rank(ranks.end);
         }
-        self.end = with_rank(rank(self.end) - 1);
-        Some(self.end)
+        item.map(with_rank)
     }
 }
 
-macro_rules! next_char {
-    ($next:ident $near:ident $sign:tt) => {
-        fn $next(&mut self) -> Option<char> {
-            if self.empty {
-                return None;
-            }
-            let item = self.$near;
-            self.empty = self.start == self.end;
+macro_rules! nth_char {
+    ($nth:ident $near:ident $sign:tt) => {
+        fn $nth(&mut self, n: usize) -> Option<char> {
+            let len = self.size_hint().0;
+            self.empty = n >= len.saturating_sub(1);
+            let item = (n < len).then(|| rank(self.$near) $sign n)?;
             if !self.empty {
-                self.$near = with_rank(rank(item) $sign 1);
+                self.$near = with_rank(item $sign 1);
             }
-            Some(item)
+            Some(with_rank(item))
         }
     };
 }
 
 impl Iterator for RangeInclusive<char> {
     type Item = char;
-    next_char!(next start +);
+    from_the_ends!(char);
+    next_is_nth!(next nth);
+    nth_char!(nth start +);
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        (rank(self.start)..rank(self.end) + !self.empty as usize).size_hint()
+        let len = if self.empty { 0 } else { rank(self.end) - rank(self.start) + 1 };
+        (len, Some(len))
     }
 }
 
 impl DoubleEndedIterator for RangeInclusive<char> {
-    next_char!(next_back end -);
+    next_is_nth!(next_back nth_back);
+    nth_char!(nth_back end -);
 }

@@ -55,7 +55,7 @@ macro_rules! at_most_all {
 
 /// The adapters that work alike from either end.
 macro_rules! directed {
-    ($name:ident $next:ident { $($filter:tt)* } { $($filter_map:tt)* } { $($fuse:tt)* }) => {
+    ($name:ident $next:ident $nth:ident { $($filter:tt)* } { $($filter_map:tt)* } { $($fuse:tt)* }) => {
         impl<I: $name, P: FnMut(&I::Item) -> bool> $name for Filter<I, P> {
             $($filter)*
 
@@ -93,12 +93,18 @@ macro_rules! directed {
                 self.done = item.is_none();
                 item
             }
+
+            fn $nth(&mut self, n: usize) -> Option<I::Item> {
+                let item = if self.done { None } else { self.iter.$nth(n) };
+                self.done = item.is_none();
+                item
+            }
         }
     };
 }
 
 directed! {
-    Iterator next
+    Iterator next nth
     { type Item = I::Item; at_most_all!(); }
     { type Item = B; at_most_all!(); }
     {
@@ -107,9 +113,17 @@ directed! {
         fn size_hint(&self) -> (usize, Option<usize>) {
             if self.done { (0, Some(0)) } else { self.iter.size_hint() }
         }
+
+        fn count(self) -> usize {
+            if self.done { 0 } else { self.iter.count() }
+        }
+
+        fn last(self) -> Option<I::Item> {
+            if self.done { None } else { self.iter.last() }
+        }
     }
 }
-directed!(DoubleEndedIterator next_back {} {} {});
+directed!(DoubleEndedIterator next_back nth_back {} {} {});
 
 impl<I: ExactSizeIterator> ExactSizeIterator for Fuse<I> {}
 
@@ -212,6 +226,28 @@ impl<I: Iterator> Iterator for Peekable<I> {
         let Some(item) = self.peeked else { return self.iter.next() };
         self.peeked = None;
         item
+    }
+
+    fn nth(&mut self, n: usize) -> Option<I::Item> {
+        match self.peeked.take() {
+            Some(Some(_)) if n > 0 => self.iter.nth(n - 1),
+            Some(held) => held,
+            None => self.iter.nth(n),
+        }
+    }
+
+    fn count(self) -> usize {
+        match self.peeked {
+            Some(None) => 0,
+            held => held.is_some() as usize + self.iter.count(),
+        }
+    }
+
+    fn last(self) -> Option<I::Item> {
+        match self.peeked {
+            Some(None) => None,
+            held => self.iter.last().or(held.flatten()),
+        }
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

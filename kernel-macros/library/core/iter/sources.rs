@@ -57,6 +57,35 @@ impl<T, F: FnOnce() -> T> Iterator for OnceWith<F> {
     }
 }
 
+impl<T, F: FnOnce() -> T> DoubleEndedIterator for OnceWith<F> {
+    fn next_back(&mut self) -> Option<T> {
+        self.next()
+    }
+}
+
+impl<T, F: FnOnce() -> T> ExactSizeIterator for OnceWith<F> {}
+
+/// What repeats is the same from either end.
+macro_rules! symmetric {
+    ($($name:ident)*) => {$(
+        impl<T: Clone> DoubleEndedIterator for $name<T> {
+            fn next_back(&mut self) -> Option<T> {
+                self.next()
+            }
+
+            fn nth_back(&mut self, n: usize) -> Option<T> {
+                self.nth(n)
+            }
+
+            fn __advance_back(&mut self, n: usize) -> usize {
+                self.__advance(n)
+            }
+        }
+    )*};
+}
+
+symmetric!(Repeat RepeatN);
+
 #[derive(Clone)]
 pub struct Repeat<T>(T);
 
@@ -79,18 +108,16 @@ impl<T: Clone> Iterator for Repeat<T> {
         self.next()
     }
 
+    fn __advance(&mut self, _n: usize) -> usize {
+        0
+    }
+
     fn count(self) -> usize {
         panic!("iterator is infinite")
     }
 
     fn last(self) -> Option<T> {
         panic!("iterator is infinite")
-    }
-}
-
-impl<T: Clone> DoubleEndedIterator for Repeat<T> {
-    fn next_back(&mut self) -> Option<T> {
-        self.next()
     }
 }
 
@@ -118,11 +145,24 @@ impl<T: Clone> Iterator for RepeatN<T> {
     fn size_hint(&self) -> (usize, Option<usize>) {
         (self.left, Some(self.left))
     }
-}
 
-impl<T: Clone> DoubleEndedIterator for RepeatN<T> {
-    fn next_back(&mut self) -> Option<T> {
+    fn nth(&mut self, n: usize) -> Option<T> {
+        self.__advance(n);
         self.next()
+    }
+
+    fn __advance(&mut self, n: usize) -> usize {
+        let present = intrinsics::min(n, self.left);
+        self.left -= present;
+        n - present
+    }
+
+    fn count(self) -> usize {
+        self.left
+    }
+
+    fn last(self) -> Option<T> {
+        (self.left > 0).then_some(self.value)
     }
 }
 

@@ -241,7 +241,6 @@ counting!(['a, T, const N: usize] ArrayWindows<'a, T, N>: &'a [T; N], |this, i| 
 });
 clone!(['a, T, const N: usize] ArrayWindows<'a, T, N>);
 
-#[derive(Clone)]
 pub struct IntoIter<T, const N: usize> {
     front: usize,
     back: usize,
@@ -254,6 +253,19 @@ impl<T, const N: usize> IntoIterator for [T; N] {
 
     fn into_iter(self) -> IntoIter<T, N> {
         IntoIter { front: 0, back: N, array: self }
+    }
+}
+
+/// Only what is left is cloned: the other elements have been moved out.
+impl<T: Clone, const N: usize> Clone for IntoIter<T, N> {
+    fn clone(&self) -> Self {
+        let mut clone = *self;
+        if !intrinsics::is_copy::<T>() {
+            for i in self.front..self.back {
+                clone.array[i] = T::clone(&self.array[i]);
+            }
+        }
+        clone
     }
 }
 

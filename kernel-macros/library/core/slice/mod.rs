@@ -74,7 +74,7 @@ impl<T> [T] {
 
     pub fn reverse(&mut self) {
         let len = self.len();
-        for i in 0..len >> 1u32 {
+        for i in 0..to_move::<T>(len >> 1u32) {
             core::mem::swap(element(self, i), element(self, len - 1 - i));
         }
     }
@@ -98,8 +98,17 @@ impl<T> [T] {
     }
 
     pub fn copy_from_slice(&mut self, source: &[T]) {
-        check_source(source.len(), self.len());
-        core::ptr::copy_nonoverlapping(source.as_ptr(), self.as_mut_ptr(), self.len());
+        assert!(
+            source.len() == self.len(),
+            "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
+            source.len(),
+            self.len()
+        );
+        let mut i = 0usize;
+        while i < to_move::<T>(self.len()) {
+            *element(self, i) = *element(source, i);
+            i += 1;
+        }
     }
 
     pub fn copy_within<R: RangeBounds<usize>>(&mut self, source: R, dest: usize) {
@@ -116,7 +125,7 @@ impl<T> [T] {
         };
         let count = self[start..end].len();
         assert!(dest <= len - count, "dest is out of bounds");
-        for step in 0..count {
+        for step in 0..to_move::<T>(count) {
             let i = if dest <= start { step } else { count - 1 - step };
             *element(self, dest + i) = *element(self, start + i);
         }
@@ -124,28 +133,34 @@ impl<T> [T] {
 
     pub fn swap_with_slice(&mut self, other: &mut [T]) {
         assert!(self.len() == other.len(), "destination and source slices have different lengths");
-        core::ptr::swap_nonoverlapping(self.as_mut_ptr(), other.as_mut_ptr(), self.len());
+        for i in 0..to_move::<T>(self.len()) {
+            core::mem::swap(element(self, i), element(other, i));
+        }
     }
 }
 
-fn check_source(source: usize, destination: usize) {
-    assert!(
-        source == destination,
-        "copy_from_slice: source slice length ({}) does not match destination slice length ({})",
-        source,
-        destination
-    );
+/// How many of `count` elements have anything to move. There can be `usize::MAX` of no size.
+pub fn to_move<T>(count: usize) -> usize {
+    if intrinsics::is_zero_sized::<T>() { 0 } else { count }
 }
 
 impl<T: Clone> [T] {
     pub fn fill(&mut self, value: T) {
-        for i in 0..self.len() {
-            *element(self, i) = T::clone(&value);
+        if intrinsics::is_copy::<T>() {
+            for i in 0..to_move::<T>(self.len()) {
+                *element(self, i) = value;
+            }
+        } else if let Some((last, others)) = self.split_last_mut() {
+            others.iter_mut().for_each(|other| T::clone_from(other, &value));
+            *last = value;
         }
     }
 
     pub fn clone_from_slice(&mut self, source: &[T]) {
-        check_source(source.len(), self.len());
+        if intrinsics::is_copy::<T>() {
+            return self.copy_from_slice(source);
+        }
+        assert!(self.len() == source.len(), "destination and source slices have different lengths");
         for i in 0..self.len() {
             T::clone_from(element(self, i), element(source, i));
         }

@@ -2,13 +2,13 @@
 
 use core::cmp::Ordering;
 use core::mem::swap;
-use core::slice::element;
+use core::slice::{element, to_move};
 
 /// Up to this length Rust's unstable sort keeps equal elements in order, and so does ours.
 const SHORT: usize = 20;
 
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut less: F) {
-    for next in 1..slice.len() {
+    for next in 1..to_move::<T>(slice.len()) {
         let value = *element(slice, next);
         let mut hole = next;
         while hole > 0 && less(&value, element(slice, hole - 1)) {
@@ -20,7 +20,7 @@ fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut less: F) {
 }
 
 fn unstable_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut less: F) {
-    let mut heap = slice.len();
+    let mut heap = to_move::<T>(slice.len());
     if heap <= SHORT {
         return insertion_sort(slice, less);
     }

@@ -102,6 +102,9 @@ macro_rules! parts {
 
         impl<T, const N: usize> [[T; N]] {
             pub fn $as_flattened(&$($mut)? self) -> &$($mut)? [T] {
+                if intrinsics::is_zero_sized::<T>() {
+                    self.len().checked_mul(N).expect("slice len overflow");
+                }
                 &$($mut)? *intrinsics::slice_from_parts(self.as_ptr() as *const T, self.len() * N)
             }
         }

@@ -15,6 +15,8 @@ pub struct Philox {
     /// The first `left` of these come next. They move up, since a variable index would put them in memory.
     words: [u32; 4],
     left: u32,
+    /// In place of padding, which would not be zero on the host.
+    zero: u32,
     pub(super) spare: Spare,
 }
 
@@ -44,7 +46,7 @@ impl Philox {
     /// As `curand_init`: the stream of `seed`, after `subsequence` × 2⁶⁶ + `offset` words.
     pub fn new(seed: u64, subsequence: u64, offset: u64) -> Philox {
         let ([a, b], [c, d]) = (halves(offset >> 2), halves(subsequence));
-        let mut rng = Philox { seed, counter: [a, b, c, d], words: [0; 4], left: 0, spare: Spare::none() };
+        let mut rng = Philox { seed, counter: [a, b, c, d], words: [0; 4], left: 0, zero: 0, spare: Spare::none() };
         let skipped = offset as u32 & 3;
         if skipped != 0 {
             let [_, b, c, d] = rng.next_block();

@@ -81,8 +81,8 @@ impl<'s> Converter<'s> {
                 self.breakable(Some(label), false, |this, id| this.block(block, Some(id)))
             }
             syn::Expr::Block(syn::ExprBlock { block, .. })
-            | syn::Expr::Unsafe(syn::ExprUnsafe { block, .. })
-            | syn::Expr::Const(syn::ExprConst { block, .. }) => self.block(block, None),
+            | syn::Expr::Unsafe(syn::ExprUnsafe { block, .. }) => self.block(block, None),
+            syn::Expr::Const(inline) => ExprKind::Const(Box::new(self.block_expr(&inline.block))),
             syn::Expr::Let(test) => ExprKind::Let(Box::new(self.pattern(&test.pat)), self.boxed(&test.expr)),
             syn::Expr::Match(m) => {
                 ExprKind::Match(self.boxed(&m.expr), m.arms.iter().map(|a| self.arm(a)).collect())

@@ -35,6 +35,11 @@ impl<'s> Converter<'s> {
             }
             syn::Item::Static(s) if matches!(s.mutability, syn::StaticMutability::None) => {
                 let id = self.constant(header(&s.ident, &s.vis, None), &s.ty, Some(&s.expr));
+                if let Some(Item { kind: ItemKind::Const { is_static, .. }, .. }) =
+                    &mut self.items[id as usize]
+                {
+                    *is_static = true;
+                }
                 self.declare(id, Namespace::Value);
             }
             syn::Item::Static(s) => {
@@ -160,7 +165,7 @@ impl<'s> Converter<'s> {
     fn constant(&mut self, header: Header<'s>, ty: &'s syn::Type, value: Option<&'s syn::Expr>) -> ItemId {
         let (id, ty) = (self.reserve(), self.ty(ty));
         let body = value.map(|value| self.body(|this| (Vec::new(), this.expr(value))));
-        self.define(id, header, self.inherited(), ItemKind::Const { ty, body })
+        self.define(id, header, self.inherited(), ItemKind::Const { ty, body, is_static: false })
     }
 
     fn alias(

@@ -111,7 +111,7 @@ impl<'s> Converter<'s> {
     pub(super) fn unnamed_const(&mut self, expr: &'s syn::Expr) -> ItemId {
         let id = self.reserve();
         let body = self.body(|this| (Vec::new(), this.expr(expr)));
-        let kind = ItemKind::Const { ty: Type::Infer, body: Some(body) };
+        let kind = ItemKind::Const { ty: Type::Infer, body: Some(body), is_static: false };
         self.define_part(id, self.bodies[body as usize].value.node, Generics::default(), kind);
         id
     }

@@ -3,7 +3,7 @@
 use super::format::{self, Piece};
 use super::marks::{self, Expansion, Mark};
 use super::walk::Expander;
-use super::{cfg, malformed, matcher, tokens};
+use super::{cfg, fragment, malformed, matcher, tokens};
 use proc_macro2::{Delimiter, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
@@ -143,7 +143,7 @@ impl Expander<'_> {
             "print" | "println" | "eprint" | "eprintln" | "dbg" | "write" | "writeln" => runtime("print"),
             "thread_local" => runtime("thread"),
             "compile_error" => return Err(malformed(site, &call.tokens)),
-            matcher::STATEMENT => {
+            fragment::STATEMENT => {
                 let statement = &call.tokens;
                 let is_let = matcher::inspect(statement.clone(), |input| {
                     input.call(syn::Attribute::parse_outer).is_ok() && input.peek(Token![let])

@@ -47,7 +47,7 @@ fn open_statements(stream: &TokenStream) -> Option<TokenStream> {
 }
 
 /// Whether a group after these tokens is a macro's input or definition.
-fn is_macro_call(before: &[TokenTree]) -> bool {
+pub fn is_macro_call(before: &[TokenTree]) -> bool {
     match before {
         [.., TokenTree::Ident(name), bang] if is_punct(Some(bang), '!') => {
             !tokens::is_keyword(&name.to_string())

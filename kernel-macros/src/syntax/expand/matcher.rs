@@ -3,14 +3,9 @@
 //! rustc refuses an input that could match in two ways, so the first match that backtracking finds is rustc's.
 
 use super::tokens::{self, is_punct};
-use super::{malformed, marks};
+use super::{fragment, malformed, marks};
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use quote::{ToTokens, quote};
 use syn::parse::{ParseBuffer, ParseStream, Parser};
-use syn::{Expr, Pat, PathArguments, Token, Type};
-
-/// The macro that a `stmt` fragment is wrapped in, because syn cannot parse an invisible group as a statement.
-pub const STATEMENT: &str = "__kernel_statement";
 
 enum Step {
     Token(String),
@@ -157,7 +152,7 @@ fn run(steps: &[Step], mut input: ParseBuffer, log: &mut Log, fuel: &mut usize) 
                 }
                 _ => false,
             },
-            Some(Step::Fragment { variable, depth, kind }) => fragment(&input, kind)
+            Some(Step::Fragment { variable, depth, kind }) => fragment::read(&input, kind)
                 .map(|tokens| log.push((*variable, *depth, Capture::One(tokens))))
                 .is_some(),
             Some(Step::Repetition { variables, depth }) => {
@@ -192,128 +187,4 @@ pub fn inspect<T: Default>(tokens: TokenStream, look: impl FnOnce(ParseStream) -
     // The only possible error is that tokens are left over.
     parser.parse2(tokens).ok();
     result
-}
-
-// A fragment that is passed on to another macro keeps its kind: the type `a` is not the expression `a`. Tokens
-// have no room for that, so the number of invisible groups around the fragment says it.
-const ANY: usize = 1;
-const EXPRESSION: usize = 2;
-const TYPE: usize = 3;
-const PATTERN: usize = 4;
-
-/// How many invisible groups are directly around a fragment, and the innermost of them.
-pub fn peel(mut tree: TokenTree) -> (usize, TokenTree) {
-    let (mut count, mut innermost) = (0, tree.clone());
-    while let TokenTree::Group(group) = &tree
-        && group.delimiter() == Delimiter::None
-    {
-        (count, innermost) = (count + 1, tree.clone());
-        let mut inner = group.stream().into_iter();
-        let (Some(only), None) = (inner.next(), inner.next()) else { break };
-        tree = only;
-    }
-    (count, innermost)
-}
-
-fn fragment(input: ParseStream, kind: &str) -> Option<Vec<TokenTree>> {
-    if kind == "tt" {
-        return tokens::take(input);
-    }
-    let start = input.cursor();
-    let first = start.token_tree();
-    let given = first.as_ref().map_or(0, |(tree, _)| peel(tree.clone()).0);
-    let fits = match given {
-        EXPRESSION => matches!(kind, "expr" | "expr_2021" | "literal" | "stmt" | "pat" | "pat_param" | "vis"),
-        TYPE => matches!(kind, "ty" | "path" | "meta" | "vis"),
-        PATTERN => matches!(kind, "pat" | "pat_param" | "vis"),
-        _ => true,
-    };
-    if !fits {
-        return None;
-    }
-    let mut rewritten = None;
-    let wanted = match kind {
-        "ident" => {
-            return tokens::take(input)
-                .filter(|token| matches!(token[..], [TokenTree::Ident(ref word)] if word != "_"));
-        }
-        "lifetime" => return Some(tokens::trees(input.parse::<syn::Lifetime>().ok()?.into_token_stream())),
-        "expr" | "expr_2021" => {
-            let new = given == 0 && (input.peek(Token![_]) || input.peek(Token![const]));
-            if input.peek(Token![let]) || new && kind == "expr_2021" {
-                return None;
-            }
-            input.parse::<Expr>().ok().map(|_| EXPRESSION)?
-        }
-        "literal" => input.parse::<syn::Lit>().ok().map(|_| EXPRESSION)?,
-        "ty" => {
-            if let Type::Path(syn::TypePath { qself: None, path, .. }) = input.parse().ok()? {
-                rewritten = Some(turbofish(path));
-            }
-            TYPE
-        }
-        "path" => {
-            rewritten = Some(turbofish(input.parse().ok()?));
-            ANY
-        }
-        "pat" | "pat_param" => {
-            let parse = if kind == "pat" { Pat::parse_multi_with_leading_vert } else { Pat::parse_single };
-            // syn sees through invisible groups in a pattern.
-            if let pattern @ Pat::Or(_) = parse(input).ok()? {
-                rewritten = Some(quote!((#pattern)));
-            }
-            PATTERN
-        }
-        "block" => input.parse::<syn::Block>().ok().map(|_| 0)?,
-        "item" => input.parse::<syn::Item>().ok().map(|_| ANY)?,
-        "meta" => input.parse::<syn::Meta>().ok().map(|_| ANY)?,
-        "vis" => input.parse::<syn::Visibility>().ok().map(|_| ANY)?,
-        "stmt" => statement(input).ok().map(|()| ANY)?,
-        _ => return None,
-    };
-    let span = start.span();
-    let mut tokens = tokens::between(start, input.cursor())?;
-    let whole = given > 0 && first.is_some_and(|(_, rest)| rest == input.cursor());
-    if kind == "stmt" && !(whole && given == ANY && start.ident().is_some_and(|(name, _)| name == STATEMENT))
-    {
-        let name = syn::Ident::new(STATEMENT, span);
-        tokens = quote!(#name! { #tokens });
-    } else if whole {
-        return Some(tokens::trees(tokens));
-    }
-    tokens = rewritten.unwrap_or(tokens);
-    for _ in 0..wanted {
-        tokens = tokens::group(Delimiter::None, span, tokens).into();
-    }
-    Some(tokens::trees(tokens))
-}
-
-/// Writes a path so that it can stand in an expression as well as in a type.
-fn turbofish(mut path: syn::Path) -> TokenStream {
-    for segment in &mut path.segments {
-        if let PathArguments::AngleBracketed(arguments) = &mut segment.arguments {
-            arguments.colon2_token = Some(Token![::](arguments.lt_token.span));
-        }
-    }
-    path.into_token_stream()
-}
-
-/// Skips a statement without its semicolon.
-fn statement(input: ParseStream) -> syn::Result<()> {
-    input.call(syn::Attribute::parse_outer)?;
-    if input.parse::<Option<Token![let]>>()?.is_none() {
-        let is_item = input.fork().parse().is_ok_and(|item| !matches!(item, syn::Item::Macro(_)));
-        return if is_item { input.parse::<syn::Item>().map(drop) } else { input.parse::<Expr>().map(drop) };
-    }
-    Pat::parse_single(input)?;
-    if input.parse::<Option<Token![:]>>()?.is_some() {
-        input.parse::<Type>()?;
-    }
-    if input.parse::<Option<Token![=]>>()?.is_some() {
-        input.parse::<Expr>()?;
-    }
-    if input.parse::<Option<Token![else]>>()?.is_some() {
-        input.parse::<syn::Block>()?;
-    }
-    Ok(())
 }

@@ -6,6 +6,7 @@ mod builtin;
 mod cfg;
 mod derive;
 pub mod format;
+mod fragment;
 mod groups;
 mod hygiene;
 mod lists;

@@ -1,9 +1,9 @@
 //! A `macro_rules!` definition, and the tokens that one invocation of it stands for.
 
-use super::malformed;
 use super::marks::{self, Expansion, Mark, Marks};
 use super::matcher::{self, Capture, Matcher};
 use super::tokens::{self, is_punct};
+use super::{fragment, groups, malformed};
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 
 pub struct Rules(Vec<(Matcher, Vec<Node>)>);
@@ -14,9 +14,7 @@ enum Node {
     Name(Mark, String, Span),
     /// A string that may name locals, as `"{x}"` does.
     Format(Mark, String, Span),
-    Variable(usize, Span),
-    /// A variable before `::` or `{`, where syn takes a type as a path only if it is in one invisible group.
-    PathStart(usize, Span),
+    Variable(usize, Position, Span),
     Group(Delimiter, Span, Vec<Node>),
     Repetition {
         body: Vec<Node>,
@@ -24,6 +22,17 @@ enum Node {
         variables: Vec<usize>,
         span: Span,
     },
+}
+
+/// Where a variable stands, which decides how many of its fragment's invisible groups it keeps.
+#[derive(Clone, Copy)]
+enum Position {
+    /// In another macro's input, which must be able to tell its kind.
+    Input,
+    /// Where it is parsed. There syn would want a semicolon after a block in a group.
+    Code,
+    /// Before `::` or `{`, where syn takes a type as a path only if it is in one group.
+    PathStart,
 }
 
 impl Rules {
@@ -35,7 +44,8 @@ impl Rules {
                 [] => {}
                 [TokenTree::Group(left), _, _, TokenTree::Group(right)] => {
                     let matcher = Matcher::new(left.stream())?;
-                    let template = template(right.stream(), &matcher.variables, &mut Vec::new())?;
+                    let template =
+                        template(right.stream(), Position::Code, &matcher.variables, &mut Vec::new())?;
                     rules.push((matcher, template));
                 }
                 [first, ..] => return Err(malformed(first.span(), "expected `(...) => {...}`")),
@@ -63,7 +73,12 @@ impl Rules {
 }
 
 /// Parses a rule's right side, and adds the variables in it to `used`.
-fn template(tokens: TokenStream, variables: &[String], used: &mut Vec<usize>) -> syn::Result<Vec<Node>> {
+fn template(
+    tokens: TokenStream,
+    position: Position,
+    variables: &[String],
+    used: &mut Vec<usize>,
+) -> syn::Result<Vec<Node>> {
     let tokens = tokens::trees(tokens);
     let mut nodes = Vec::new();
     let mut at = 0;
@@ -81,18 +96,23 @@ fn template(tokens: TokenStream, variables: &[String], used: &mut Vec<usize>) ->
                 at += 1;
                 used.push(variable);
                 let braces = matches!(tokens.get(at), Some(TokenTree::Group(next)) if next.delimiter() == Delimiter::Brace);
-                let node = if braces || tokens::operator(&tokens[at..]) == "::" { Node::PathStart } else { Node::Variable };
-                node(variable, name.span())
+                let starts_path = braces || tokens::operator(&tokens[at..]) == "::";
+                Node::Variable(variable, if starts_path { Position::PathStart } else { position }, name.span())
             }
             [_, TokenTree::Group(group), ..] if dollar && group.delimiter() == Delimiter::Parenthesis => {
                 at += 1;
                 let (separator, _) = matcher::repetition(&tokens, &mut at, group.span())?;
                 let start = used.len();
-                let body = template(group.stream(), variables, used)?;
+                let body = template(group.stream(), position, variables, used)?;
                 Node::Repetition { body, separator, variables: used[start..].to_vec(), span: group.span() }
             }
             [TokenTree::Group(group), ..] => {
-                Node::Group(group.delimiter(), group.span(), template(group.stream(), variables, used)?)
+                let inner = match group.delimiter() {
+                    _ if groups::is_macro_call(&tokens[..at - 1]) => Position::Input,
+                    Delimiter::Brace => Position::Code,
+                    _ => position,
+                };
+                Node::Group(group.delimiter(), group.span(), template(group.stream(), inner, variables, used)?)
             }
             [TokenTree::Ident(ident), after @ ..] if !is_syntax(ident, after.first()) => {
                 let (mark, name) = marks::split(ident);
@@ -127,7 +147,7 @@ fn is_syntax(ident: &Ident, next: Option<&TokenTree>) -> bool {
         "raw" => next_word == "const" || next_word == "mut",
         "safe" => next_word == "fn" || next_word == "static",
         "union" => is_punct(next, '$') || !next_word.is_empty() && !tokens::is_keyword(&next_word),
-        word => tokens::is_keyword(word) || word == matcher::STATEMENT,
+        word => tokens::is_keyword(word) || word == fragment::STATEMENT,
     }
 }
 
@@ -167,12 +187,12 @@ impl Writer<'_> {
                 Node::Format(mark, text, span) => {
                     output.push(marks::literal(self.mark(*mark), text, *span).into())
                 }
-                Node::Variable(variable, span) | Node::PathStart(variable, span) => match captures[*variable]
-                {
-                    Capture::One(tokens) if matches!(node, Node::PathStart(..)) => {
-                        output.extend(tokens.iter().map(|tree| matcher::peel(tree.clone()).1));
-                    }
-                    Capture::One(tokens) => output.extend_from_slice(tokens),
+                Node::Variable(variable, position, span) => match captures[*variable] {
+                    Capture::One(tokens) => output.extend(tokens.iter().map(|tree| match position {
+                        Position::Input => tree.clone(),
+                        Position::Code => fragment::open_block(tree),
+                        Position::PathStart => fragment::peel(fragment::open_block(tree)).1,
+                    })),
                     Capture::Many(_) => return Err(malformed(*span, "the variable is still repeating")),
                 },
                 Node::Group(delimiter, span, nodes) => {
