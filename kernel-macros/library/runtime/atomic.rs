@@ -1,30 +1,32 @@
 //! Atomic updates.
 
 use super::Plain;
-use lang::{Int, Number, Real};
+use lang::{Int, Number};
 
 pub use super::order::{Order, Scope};
 
-// rustc has checked the width, against the host's traits.
-pub trait Atomic: Plain + Copy {
+pub trait Atomic: Plain + Number {
     fn __same_bits(a: Self, b: Self) -> bool;
 }
 
-pub trait AtomicInt: Atomic {}
+pub trait AtomicInt: Atomic + Int {}
 
-impl<T: Int> Atomic for T {
-    fn __same_bits(a: T, b: T) -> bool {
-        a == b
-    }
+macro_rules! atomic {
+    ($($ty:ident $bits:ident $($marker:ident)?;)*) => {$(
+        impl Atomic for $ty {
+            fn __same_bits(a: $ty, b: $ty) -> bool {
+                intrinsics::transmute::<$ty, $bits>(a) == intrinsics::transmute::<$ty, $bits>(b)
+            }
+        }
+
+        $(impl $marker for $ty {})?
+    )*};
 }
 
-impl<T: Real> Atomic for T {
-    fn __same_bits(a: T, b: T) -> bool {
-        a.to_bits() == b.to_bits()
-    }
+atomic! {
+    u32 u32 AtomicInt; i32 i32 AtomicInt; u64 u64 AtomicInt; i64 i64 AtomicInt;
+    usize usize AtomicInt; isize isize AtomicInt; f32 u32; f64 u64;
 }
-
-impl<T: Int> AtomicInt for T {}
 
 pub fn add<T: Atomic>(place: &mut T, value: T) -> T {
     intrinsics::atomic_add(place as *mut T, value)
@@ -38,7 +40,7 @@ pub fn max<T: Atomic>(place: &mut T, value: T) -> T {
     intrinsics::atomic_max(place as *mut T, value)
 }
 
-pub fn sub<T: Number>(place: &mut T, value: T) -> T {
+pub fn sub<T: Atomic>(place: &mut T, value: T) -> T {
     intrinsics::atomic_add(place as *mut T, -value)
 }
 

@@ -34,9 +34,11 @@ impl Batch {
     }
 
     /// Each instance, or the problems of the first that has any.
-    pub fn wait(self) -> syn::Result<Result<Vec<Compiled>, Vec<Problem>>> {
-        let finished: Result<_, _> = self.0.into_iter().map(Pending::wait).collect();
-        finished.map_err(|cause: threads::Cause| crate::internal_error(&*cause))
+    pub fn wait(self) -> Result<Vec<Compiled>, Vec<Problem>> {
+        let crashed = |cause: threads::Cause| Err(vec![Problem::internal(&crate::internal_error(&*cause))]);
+        let finished: Vec<Instance> =
+            self.0.into_iter().map(|it| it.wait().unwrap_or_else(crashed)).collect();
+        finished.into_iter().collect()
     }
 
     /// Keeps it for a later call of the macro, which claims it with the ticket.

@@ -47,7 +47,6 @@ pub fn either_float(
     work: impl Fn(&Program, &Input) -> Outcome + Sync,
 ) -> syn::Result<Outcome> {
     let first = run(source, &work)?;
-    let is_float = |claim: &Claim| matches!(claim, Claim::BuiltIn(meaning) if meaning.iter().any(|name| name == "consts"));
     if first.problems.is_empty() || !first.facts.names.iter().any(|fact| is_float(&fact.2)) {
         return Ok(first);
     }
@@ -57,10 +56,11 @@ pub fn either_float(
         return Ok(second);
     }
     source.own.unit.doubles ^= true;
-    // The width is as much in doubt as before, so rustc is not asked to confirm it.
-    let mut first = first;
-    first.facts.names.retain(|fact| !is_float(&fact.2));
     Ok(first)
+}
+
+fn is_float(claim: &Claim) -> bool {
+    matches!(claim, Claim::BuiltIn(meaning) if meaning.iter().any(|name| name == "consts"))
 }
 
 /// What `#[kernel]` asked for.
@@ -79,6 +79,15 @@ pub struct Outcome {
     /// One for each instance, unless there are problems.
     pub lowered: Vec<lower::Lowered>,
     pub facts: Facts,
+}
+
+impl Outcome {
+    /// After a kernel has failed at both widths of `PI`, rustc is not asked to confirm either. A device item has no
+    /// such excuse, because kernels can use the parts of it that did not fail.
+    pub fn without_doubtful_floats(mut self) -> Outcome {
+        self.facts.names.retain(|fact| self.problems.is_empty() || !is_float(&fact.2));
+        self
+    }
 }
 
 /// Checks each name and each body of the unit.

@@ -69,7 +69,14 @@ impl Problem {
         });
         let text =
             format!("{}\nhelp: {}{}", violation.message, violation.help, chain(places.collect(), false));
-        Problem { node: own.map_or(0, |site| site.node), level: Level::Certain, text }
+        let level =
+            if violation.message.starts_with("internal error: ") { Level::Doubt } else { Level::Certain };
+        Problem { node: own.map_or(0, |site| site.node), level, text }
+    }
+
+    /// A crash of ours. Code that rustc rejects may be its cause, and then only rustc should speak.
+    pub fn internal(error: &syn::Error) -> Problem {
+        Problem { node: 0, level: Level::Doubt, text: error.to_string() }
     }
 
     /// A path that names no device item. `meant` is where it leads, through any imports.

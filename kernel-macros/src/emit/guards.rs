@@ -56,25 +56,47 @@ pub fn names(source: &Source, facts: &Facts, item: &TokenStream) -> TokenStream 
     if !macros.is_empty() && mentions(item, "macro_rules") {
         macros.retain(|name| !defines_macro(item.clone(), name));
     }
-    let macros =
-        macros.iter().map(|name| same_item(quote!(#name), &["core".into(), name.to_string()], name.span()));
+    let macros = macros.iter().map(standard_macro);
     quote!(#quiet const _: () = { #(#checks)* #(#macros)* };)
 }
 
-/// The macros that we expand ourselves, and that a user may well have another of. `panic!` is two in std itself.
-const STANDARD_MACROS: [&str; 11] = [
-    "assert",
-    "assert_eq",
-    "assert_ne",
-    "debug_assert",
-    "debug_assert_eq",
-    "debug_assert_ne",
-    "matches",
-    "todo",
-    "unimplemented",
-    "unreachable",
-    "concat",
-];
+/// The macros that we expand ourselves, and that a user may have another of.
+const STANDARD_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne matches todo \
+                               unimplemented unreachable panic concat stringify line column file cfg";
+
+/// Fails if `name!` is not the standard library's.
+fn standard_macro(name: &Ident) -> TokenStream {
+    let span = name.span();
+    // A `macro_rules!` from outside a module is ambiguous with an import inside it.
+    let not_by_macro_rules =
+        |args| quote_spanned!(span=> mod not_std { use ::core::#name; fn call() { #name!(#args); } });
+    match name.to_string().as_str() {
+        // An import of the bare name would be ambiguous with the attribute.
+        "cfg" => {
+            let check = not_by_macro_rules(quote!(all()));
+            quote!({ #check })
+        }
+        // It is std's or core's, so it is compared with whichever a module without imports gets. That one must at least
+        // diverge, since `#[macro_use] extern crate` can replace it.
+        "panic" => {
+            let check = not_by_macro_rules(quote!());
+            let alias = ident("device_code_takes_this_name_for_the_standard_panic_so_rename_it", span);
+            quote!({
+                #check
+                use #name as #alias;
+                {
+                    mod built_in {
+                        pub(crate) use #name as #alias;
+                        fn diverges() -> ! { #name!() }
+                    }
+                    use built_in::*;
+                    use #alias as _;
+                }
+            })
+        }
+        _ => same_item(quote!(#name), &["core".into(), name.to_string()], span),
+    }
+}
 
 /// Adds the first call by its bare name of each standard macro.
 fn find_macros(tokens: TokenStream, found: &mut Vec<Ident>) {
@@ -87,7 +109,7 @@ fn find_macros(tokens: TokenStream, found: &mut Vec<Ident>) {
             [.., TokenTree::Ident(name), TokenTree::Punct(bang)]
                 if bang.as_char() == '!'
                     && matches!(tokens.get(at + 1), Some(TokenTree::Group(_)))
-                    && STANDARD_MACROS.iter().any(|standard| name == standard)
+                    && STANDARD_MACROS.split_whitespace().any(|standard| name == standard)
                     && !found.contains(name) =>
             {
                 found.push(name.clone())

@@ -1,7 +1,7 @@
 //! The impls of `Instance` that let a kernel be launched, and the checks that make them sound.
 
 use super::options::{Options, param_name};
-use super::{quiet, wrapper};
+use super::{quiet, refusal, wrapper};
 use crate::gather::surroundings;
 use crate::source::mentions;
 use proc_macro2::TokenStream;
@@ -46,11 +46,7 @@ pub fn plain_checks(sig: &syn::Signature, options: &Options) -> TokenStream {
     // A bound without parameters would be reported twice: where it stands, and for the instance.
     let (generic, concrete): (Vec<_>, Vec<_>) = wrapper::plain_types(sig).partition(is_generic);
     let plain = generic.into_iter().map(|ty| {
-        let respan = |mut token: proc_macro2::TokenTree| {
-            token.set_span(syn::spanned::Spanned::span(ty));
-            token
-        };
-        let bound: TokenStream = quote!(: #runtime::Plain).into_iter().map(respan).collect();
+        let bound = refusal::respan(quote!(: #runtime::Plain), syn::spanned::Spanned::span(ty));
         quote!(#ty #bound)
     });
     let instances = options.instances.iter().map(|args| quote!(__plain::<#(#args),*>));

@@ -2,7 +2,7 @@
 
 use super::options::Options;
 use super::{copy, embed, guards, instances, refusal, wrapper};
-use crate::compile::{self, Batch, Level, Outcome, Request};
+use crate::compile::{self, Batch, Level, Outcome, Problem, Request};
 use crate::gather::{Job, Stage, Started, needs, probe, surroundings};
 use crate::source::Source;
 use crate::syntax::convert;
@@ -47,7 +47,7 @@ pub fn step(mut job: Job) -> syn::Result<TokenStream> {
         && let batch = Batch::claim(started.ticket)
         && !job.has_units_after(started.answers)
     {
-        if let Some(Ok(compiled)) = batch.map(Batch::wait).transpose()? {
+        if let Some(Ok(compiled)) = batch.map(Batch::wait) {
             let instances = embed::instances(&started.name, &started.instances, &compiled)?;
             return Ok(instances.into_iter().chain(started.checks).collect());
         }
@@ -94,7 +94,7 @@ fn advance(mut job: Job, kernel: syn::ItemFn, may_overlap: bool) -> syn::Result<
     if let Some(probe) = probe {
         return Ok(probe.ask(&job));
     }
-    let compiled = match batch.map(Batch::wait).transpose()? {
+    let compiled = match batch.map(Batch::wait) {
         Some(Err(problems)) => {
             outcome.problems = compile::run(&source, |program, _| compile::distinct(program, problems))?;
             None
@@ -112,7 +112,7 @@ fn advance(mut job: Job, kernel: syn::ItemFn, may_overlap: bool) -> syn::Result<
         output.extend(body_checks(&copy::Marks::new(&source, &outcome.facts), &mut items, &options));
     } else {
         let original = syn::parse2(job.item.clone())?;
-        output.extend(refusal::doubts(&source, &outcome.problems, &original, &options.instances[0]));
+        output.extend(refusal::doubts(&source, &outcome.problems, &original, &options.instances));
         let failure = refusal::last_resort(&source, &outcome.problems);
         output.extend(instances.iter().map(|args| embed::instance(&sig.ident, args, &failure)));
     }
@@ -158,5 +158,9 @@ fn build(
         min_sm: options.min_sm,
         name: name.clone(),
     };
-    compile::either_float(source, |program, input| compile::kernel(program, input, &request))
+    let outcome = compile::either_float(source, |program, input| compile::kernel(program, input, &request));
+    Ok(outcome.map_or_else(
+        |error| Outcome { problems: vec![Problem::internal(&error)], ..Outcome::default() },
+        Outcome::without_doubtful_floats,
+    ))
 }

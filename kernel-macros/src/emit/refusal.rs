@@ -4,7 +4,7 @@ use super::{quiet, wrapper};
 use crate::compile::{Level, Problem};
 use crate::gather::{guesses, surroundings};
 use crate::source::Source;
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
 /// A panic that is reported as being on the tokens from `first` to `last`.
@@ -42,7 +42,7 @@ pub fn doubts(
     source: &Source,
     problems: &[Problem],
     kernel: &syn::ItemFn,
-    instance: &[TokenStream],
+    instances: &[Vec<TokenStream>],
 ) -> TokenStream {
     // A marked function has no carrier only after an error of its own.
     let is_marked = |problem: &Problem| {
@@ -61,11 +61,27 @@ pub fn doubts(
         let cfgs = input.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
         quote!(#(#cfgs)* loop {})
     });
-    let size =
-        quote!(#runtime::__private::guard::result_size(&|| unsafe { #name::<#(#instance),*>(#(#args),*) }));
+    let args = quote!(#(#args),*);
+    // Each instance is named, so that rustc can find one that does not meet the kernel's bounds.
+    // With one span for all of a call, it says so once.
+    let calls = instances.iter().map(|instance| quote!(#name::<#(#instance),*>(#args)));
+    let sizes = calls.map(|call| quote!(#runtime::__private::guard::result_size(&|| unsafe { #call })));
+    let sizes = sizes.map(|size| respan(size, name.span()));
+    let size = quote!([#(#sizes),*][0]);
     quote!(#quiet const _: () = {
         #(const _: () = if #size == 0 { #panics };)*
     };)
+}
+
+pub fn respan(tokens: TokenStream, span: Span) -> TokenStream {
+    let change = |mut token: TokenTree| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), respan(group.stream(), span)).into();
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(change).collect()
 }
 
 /// The body of `kernel()` for a kernel that did not compile. rustc gets to its panic only as it generates code,

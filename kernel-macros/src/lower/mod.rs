@@ -2,6 +2,7 @@
 //!
 //! A value without arrays is a list of scalars. Any other is the address of a temporary that its user owns.
 
+mod bounds;
 mod bytes;
 mod call;
 mod capture;
@@ -20,6 +21,8 @@ mod place;
 mod ptx;
 mod required;
 mod statics;
+#[cfg(test)]
+mod tests;
 
 pub use constant::Constant;
 pub use entry::{Lowered, kernel};
@@ -167,6 +170,9 @@ impl<'p, 'a> Output<'p, 'a> {
             _ => unreachable!("only functions, consts and closures are requested"),
         };
         let (typed, site) = (program.typed(def, None)?, program.site(def));
+        if def.unit == LIBRARY && closure.is_none() {
+            program.check_bounds(def, args, site)?;
+        }
         let source = closure.map_or(&typed.main, |index| &typed.closures[index as usize].function);
         let declared = match (closure, program.function(def)) {
             (Some(_), _) => instance.args[0].args.clone(),

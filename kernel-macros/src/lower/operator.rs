@@ -89,6 +89,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     fn arithmetic(&mut self, op: BinOp, ty: &Ty, left: Value, mut right: Value) -> Result<Val> {
         let own = self.type_of(left);
+        if own == Type::Bool && !matches!(op, BinOp::BitAnd | BinOp::BitOr | BinOp::BitXor) {
+            return Err(self.site.puzzle("arithmetic on a `bool`"));
+        }
         // A constant divisor that is neither 0 nor -1 cannot panic.
         let is_safe = |divisor| divisor != 0 && !(own.is_signed() && own.sign_extend(divisor) == -1);
         let unchecked = self.builder.function().constant(right).is_some_and(is_safe);

@@ -51,7 +51,15 @@ impl<'a> Program<'a> {
     }
 
     pub fn is_copy(&self, ty: &Ty, site: Site) -> bool {
-        self.concrete(site).might(&ty.wrap(Head::Trait(self.library("core::marker::Copy"))))
+        self.holds(&ty.wrap(Head::Trait(self.library("core::marker::Copy"))), site)
+    }
+
+    /// Proves a predicate without parameters, and all that its impl requires.
+    pub fn holds(&self, predicate: &Ty, site: Site) -> bool {
+        let known = self.remembered(predicate.is_built_in(), |library| Ok(library.holds(predicate, site)));
+        known.unwrap_or_else(|| {
+            self.types.proved.get(predicate, || Ok(self.concrete(site).might(predicate))) == Ok(true)
+        })
     }
 
     /// The impl that makes a predicate true, with its arguments, unless the language does.

@@ -26,6 +26,7 @@ pub struct Memory {
     fields: Memo<(Def, u32), Rc<[Ty]>>,
     impls: Memo<Option<Def>, Rc<[(Def, String)]>>,
     normal: Memo<Ty, Ty>,
+    proved: Memo<Ty, bool>,
     selected: Memo<Ty, Option<(Def, Vec<Ty>)>>,
 }
 

@@ -23,7 +23,7 @@ const EXCUSED_TEXTS: &[(&[&str], &str)] = &[
     ),
     (&["cannot expand this: "], "goes before a `malformed`"),
     (&["a parameter list of "], "a variant's reason, which the runtime shows"),
-    (&["allow assert "], "a list of names"),
+    (&["allow assert ", "assert assert_eq "], "a list of names"),
     (&["a checked copy never runs"], "in a function that nothing calls"),
     (&["index out of bounds: ", " but the index is ", "Formatting argument "], "a running kernel's panic"),
     (&["no pattern matches, "], "a running kernel's panic"),

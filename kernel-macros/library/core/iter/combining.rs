@@ -134,7 +134,9 @@ macro_rules! next_of_chain {
         fn $nth(&mut self, mut n: usize) -> Option<A::Item> {
             if let Some(near) = &mut self.$near {
                 n = near.$advance(n);
-                if n == 0 && let Some(item) = near.$next() {
+                if n == 0
+                    && let Some(item) = near.$next()
+                {
                     return Some(item);
                 }
                 self.$near = None;

@@ -46,7 +46,8 @@ impl Philox {
     /// As `curand_init`: the stream of `seed`, after `subsequence` × 2⁶⁶ + `offset` words.
     pub fn new(seed: u64, subsequence: u64, offset: u64) -> Philox {
         let ([a, b], [c, d]) = (halves(offset >> 2), halves(subsequence));
-        let mut rng = Philox { seed, counter: [a, b, c, d], words: [0; 4], left: 0, zero: 0, spare: Spare::none() };
+        let mut rng =
+            Philox { seed, counter: [a, b, c, d], words: [0; 4], left: 0, zero: 0, spare: Spare::none() };
         let skipped = offset as u32 & 3;
         if skipped != 0 {
             let [_, b, c, d] = rng.next_block();

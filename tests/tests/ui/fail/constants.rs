@@ -71,4 +71,47 @@ const NO_SIZE: usize = panic!("too large"); //~ too large
 #[kernel(block = NO_SIZE)]
 fn failing_item() {}
 
+// rustc never instantiates a kernel, so what fails only for some generic arguments is ours to report.
+#[kernel(ROWS = [64, 128], WARPS = [4, 8])]
+fn tile<const ROWS: usize, const WARPS: usize>() {
+    const { assert!(ROWS >= 16 * WARPS, "each warp needs 16 rows") }; //~ each warp needs 16 rows
+}
+
+#[device]
+mod shapes {
+    pub struct Even<const N: usize>;
+
+    impl<const N: usize> Even<N> {
+        pub const NAME: &'static str = if N % 2 == 0 { "even" } else { panic!("it is odd") };
+    }
+
+    pub fn half<const N: usize>() -> usize {
+        Even::<N>::NAME.len()
+    }
+}
+
+#[kernel(N = [2, 3])]
+fn never_called<const N: usize>(out: &mut [usize]) {
+    if N == 2 {
+        out[0] = shapes::half::<N>(); //~ `N` is `3`
+    }
+}
+
+#[kernel]
+fn failing_block() {
+    const { assert!(size_of::<u32>() == 8, "too small") }; //~ too small
+}
+
+#[kernel]
+fn static_with_references(out: &mut [bool]) {
+    static NAMES: [&str; 2] = ["a", "b"];
+    out[0] = core::ptr::eq(&NAMES, &NAMES); //~ no single address
+}
+
+#[kernel]
+fn unsized_struct(out: &mut [usize]) {
+    struct Tail(u8, [u8]);
+    out[0] = size_of::<&Tail>(); //~ unsized struct
+}
+
 fn main() {}

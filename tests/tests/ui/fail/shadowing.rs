@@ -124,6 +124,28 @@ mod standard_macro {
     }
 }
 
+mod own_panic {
+    macro_rules! panic {
+        ($($anything:tt)*) => {
+            loop {}
+        };
+    }
+
+    #[kernel_runtime::kernel]
+    fn hidden() {
+        panic!("not std's"); //~ `panic` is ambiguous
+    }
+}
+
+mod imported_panic {
+    use core::unreachable as panic;
+
+    #[kernel_runtime::kernel]
+    fn hidden() {
+        panic!("not std's"); //~ standard_panic
+    }
+}
+
 mod inherent_method {
     use super::original::{Meter, Read};
 
