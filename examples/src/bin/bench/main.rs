@@ -4,6 +4,7 @@ mod build_time;
 mod cpu;
 mod harness;
 mod launch;
+mod ports;
 mod rows;
 
 use clap::{Parser, Subcommand};
@@ -34,7 +35,7 @@ fn main() -> std::process::ExitCode {
         Some(Command::BuildTime) => build_time::run(),
         Some(Command::Cpu) => cpu::run(),
         Some(Command::Launch(options)) => options.run(),
-        None => options.suite.run(rows::ROWS),
+        None => options.suite.run(&[rows::ROWS, ports::ROWS].concat()),
     })
 }
 

@@ -17,6 +17,10 @@ impl Tolerance {
         Tolerance { relative, absolute: 0.0 }
     }
 
+    pub const fn absolute(absolute: f64) -> Tolerance {
+        Tolerance { relative: 0.0, absolute }
+    }
+
     /// Compares a result with the host's. The host is too slow to work out every element of a large one, so it
     /// does a sample, and the twin vouches for the rest.
     pub(super) fn compare_sample<T: Copy + Sync + Into<f64>>(

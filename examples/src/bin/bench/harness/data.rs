@@ -1,6 +1,7 @@
 //! Makes the rows' inputs.
 
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// `len` values made on all cores, the same for the same seed.
 pub fn generate<T: Copy + Default + Send>(
@@ -18,4 +19,18 @@ pub fn generate<T: Copy + Default + Send>(
 /// `len` numbers in `0.0..1.0`.
 pub fn random(len: usize, seed: u64) -> Vec<f32> {
     generate(len, seed, |rng| rng.f32())
+}
+
+/// `len` numbers in `range`.
+pub fn uniform(len: usize, seed: u64, range: Range<f32>) -> Vec<f32> {
+    generate(len, seed, |rng| range.start + (range.end - range.start) * rng.f32())
+}
+
+/// Where each of `count` lists of random `lengths` starts when they lie end to end, and where the last ends.
+pub fn offsets(count: usize, seed: u64, lengths: Range<u32>) -> Vec<u32> {
+    let mut offsets = vec![0];
+    for length in generate(count, seed, |rng| rng.u32(lengths.clone())) {
+        offsets.push(offsets[offsets.len() - 1] + length);
+    }
+    offsets
 }

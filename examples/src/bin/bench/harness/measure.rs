@@ -2,7 +2,7 @@
 
 use super::check::Tolerance;
 use super::rivals::{Code, Rival};
-use super::row::Row;
+use super::row::{Group, Row};
 use anyhow::{Context, Result, ensure};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Plain, Slice};
@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 pub const SAMPLES: usize = 15;
 /// Samples are dropped for this long, while the GPU's clock rises, or falls to keep within its power.
 const WARM_UP: Duration = Duration::from_millis(400);
+/// The ports are many, and draw too little power to slow the clock.
+const PORT_WARM_UP: Duration = Duration::from_millis(100);
 /// A sample is as many launches, back to back, as take about this long.
 const SAMPLE_TIME: Duration = Duration::from_millis(4);
 
@@ -56,6 +58,8 @@ pub(super) struct Outcome<'a> {
 pub struct Bench<'a> {
     pub dev: &'a Device,
     pub size: usize,
+    /// What `Bench::input` has uploaded, in order.
+    pub(super) inputs: Vec<Array>,
     row: &'a Row,
     rivals: Vec<Rival>,
     timed: bool,
@@ -71,7 +75,7 @@ impl<'a> Bench<'a> {
         rivals: Vec<Rival>,
         timed: bool,
     ) -> Result<Outcome<'r>> {
-        let mut bench = Bench { dev, size, row, rivals, timed, samples: Vec::new() };
+        let mut bench = Bench { dev, size, inputs: Vec::new(), row, rivals, timed, samples: Vec::new() };
         (row.run)(&mut bench)?;
         ensure!(!bench.samples.is_empty(), "the row did not call `measure`");
 
@@ -164,7 +168,8 @@ impl<'a> Bench<'a> {
             Some(Code::Python(python, function)) => python.time(function, self.size, arrays, launches),
         };
         let (turns, start) = (self.samples.len(), Instant::now());
-        while start.elapsed() < WARM_UP {
+        let warm_up = if self.row.group == Group::Ports { PORT_WARM_UP } else { WARM_UP };
+        while start.elapsed() < warm_up {
             (0..turns).try_for_each(|turn| sample(turn).map(drop))?;
         }
         for round in 0..SAMPLES {

@@ -4,6 +4,7 @@ mod chart;
 mod check;
 mod cuda;
 mod data;
+mod input;
 mod measure;
 mod python;
 mod rivals;
@@ -11,7 +12,7 @@ mod row;
 mod table;
 
 pub use check::Tolerance;
-pub use data::{generate, random};
+pub use data::{generate, offsets, random, uniform};
 pub use measure::{Array, Bench, Case, median};
 pub use row::{Group, Peer, Row, Source};
 
@@ -26,7 +27,7 @@ use std::process::Command;
 #[derive(clap::Parser)]
 #[group(skip)]
 pub struct Options {
-    /// The rows to run [default: all]
+    /// The rows to run, or whole tables: `suite`, `ports` and `library` [default: all]
     rows: Vec<String>,
     /// Launch each kernel once and check it, with no timing. Without a GPU the data is small
     #[arg(long)]
@@ -91,11 +92,12 @@ impl Options {
 }
 
 fn select<'a>(all: &'a [Row], names: &[String]) -> Result<Vec<&'a Row>> {
-    if let Some(unknown) = names.iter().find(|name| all.iter().all(|row| row.name != *name)) {
+    let selects = |name: &str, row: &Row| name == row.name || name == row.group.name();
+    if let Some(unknown) = names.iter().find(|name| !all.iter().any(|row| selects(name, row))) {
         let known: Vec<_> = all.iter().map(|row| row.name).collect();
         bail!("there is no row `{unknown}`; the rows are {}", known.join(", "));
     }
-    Ok(all.iter().filter(|row| names.is_empty() || names.iter().any(|name| name == row.name)).collect())
+    Ok(all.iter().filter(|row| names.is_empty() || names.iter().any(|name| selects(name, row))).collect())
 }
 
 /// Runs a command that must succeed.
@@ -117,5 +119,12 @@ mod tests {
         let select = |name: &str| select(&rows, &[name.into()]).map(|rows| rows[0].name);
         assert_eq!(select("b").unwrap(), "b");
         assert_eq!(select("c").unwrap_err().to_string(), "there is no row `c`; the rows are a, b");
+    }
+
+    #[test]
+    fn the_name_of_a_table_selects_its_rows() {
+        let rows = [Row { name: "a", ..Row::PORT }, Row::DEFAULT, Row { name: "b", ..Row::PORT }];
+        let selected = select(&rows, &["ports".into()]).unwrap();
+        assert_eq!(selected.iter().map(|row| row.name).collect::<Vec<_>>(), ["a", "b"]);
     }
 }

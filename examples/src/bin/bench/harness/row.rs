@@ -41,6 +41,9 @@ impl Row {
         work: |n| n,
         unit: "GB/s",
     };
+
+    /// A row of the ports, whose table has no rates. End one with `..Row::PORT`.
+    pub const PORT: Row = Row { group: Group::Ports, ..Row::DEFAULT };
 }
 
 /// Each has a table and a mean of its own.
@@ -49,13 +52,35 @@ pub enum Group {
     Suite,
     /// A function of the device library in a loop, beside NVIDIA's.
     Library,
+    /// Plain CUDA C++ in the idiom of a public suite, beside a line-by-line port that nobody tuned.
+    Ports,
 }
 
 impl Group {
+    pub const ALL: [Group; 3] = [Group::Suite, Group::Ports, Group::Library];
+
+    /// The word that selects all of its rows.
+    pub fn name(self) -> &'static str {
+        match self {
+            Group::Suite => "suite",
+            Group::Library => "library",
+            Group::Ports => "ports",
+        }
+    }
+
+    /// The most that the geometric mean of its ratios may be.
+    pub fn target(self) -> Option<f64> {
+        match self {
+            Group::Suite => Some(1.0),
+            Group::Library => None,
+            Group::Ports => Some(0.92),
+        }
+    }
+
     /// The most time that a row may take, as a ratio to its twin's.
     pub fn limit(self) -> f64 {
         match self {
-            Group::Suite => 1.05,
+            Group::Suite | Group::Ports => 1.05,
             Group::Library => 1.10,
         }
     }

@@ -30,14 +30,15 @@ impl Outcome<'_> {
     fn line(&self, with_peers: bool) -> String {
         let Outcome { row, ours, .. } = self;
         let rate = (row.work)(row.size as f64) / ours / 1e9;
-        let mut cells = vec![
-            format!("`{}`", row.name),
-            row.data.into(),
-            format!("{rate:.*} {}", if rate < 100.0 { 2 } else { 0 }, row.unit),
+        let mut cells = vec![format!("`{}`", row.name), row.data.into()];
+        if row.group != Group::Ports {
+            cells.push(format!("{rate:.*} {}", if rate < 100.0 { 2 } else { 0 }, row.unit));
+        }
+        cells.extend([
             milliseconds(*ours),
             self.twin.map(milliseconds).unwrap_or_default(),
             self.ratio().map(|ratio| format!("{ratio:.3}")).unwrap_or_default(),
-        ];
+        ]);
         if with_peers {
             let times = self.peers.iter().map(|(name, time)| format!("{name} {}", milliseconds(*time)));
             let speed = |(_, speed)| format!("{:.1}% ({:.0}%)", speed * 100.0, row.target * 100.0);
@@ -54,7 +55,7 @@ fn milliseconds(seconds: f64) -> String {
 
 pub fn tables(outcomes: &[Outcome]) -> String {
     let mut text = String::new();
-    for group in [Group::Suite, Group::Library] {
+    for group in Group::ALL {
         let members: Vec<_> = outcomes.iter().filter(|outcome| outcome.row.group == group).collect();
         if !members.is_empty() {
             text += &table(group, &members);
@@ -65,28 +66,34 @@ pub fn tables(outcomes: &[Outcome]) -> String {
 
 fn table(group: Group, outcomes: &[&Outcome]) -> String {
     let with_peers = outcomes.iter().any(|outcome| !outcome.peers.is_empty());
-    let first = if group == Group::Suite { "Kernel" } else { "Function" };
+    let (first_titles, first_rules) = match group {
+        Group::Suite => ("Kernel | Data | Rust's rate", "--- | --- | ---:"),
+        Group::Library => ("Function | Data | Rust's rate", "--- | --- | ---:"),
+        Group::Ports => ("Port | Data", "--- | ---"),
+    };
     let (titles, rules) = if with_peers {
         (" Peers, ms | Our speed to the best (target) |", " --- | ---: |")
     } else {
         ("", "")
     };
-    let mut text =
-        format!("\n| {first} | Data | Rust's rate | Rust, ms | Twin, ms | Ratio |{titles} Targets |\n");
-    text += &format!("| --- | --- | ---: | ---: | ---: | ---: |{rules} --- |\n");
+    let mut text = format!("\n| {first_titles} | Rust, ms | Twin, ms | Ratio |{titles} Targets |\n");
+    text += &format!("| {first_rules} | ---: | ---: | ---: |{rules} --- |\n");
     text.extend(outcomes.iter().map(|outcome| outcome.line(with_peers)));
     text += "\n";
 
     let logarithms: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.ratio()).map(f64::ln).collect();
     if !logarithms.is_empty() {
         let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-        let verdict = if mean <= 1.0 { "holds" } else { "**misses**" };
         text += &format!("A ratio may be {:.2} at most. Their geometric mean is {mean:.3}", group.limit());
-        text += &if group == Group::Suite {
-            format!(", which {verdict} the target of 1.00. ")
-        } else {
-            ". ".into()
-        };
+        if let Some(target) = group.target() {
+            let verdict = if mean <= target { "holds" } else { "**misses**" };
+            text += &format!(", which {verdict} the target of {target:.2}");
+        }
+        text += ". ";
+    }
+    let ratios = outcomes.iter().filter_map(|outcome| Some((outcome.row.name, outcome.ratio()?)));
+    if let Some((name, ratio)) = ratios.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
+        text += &format!("The worst is {ratio:.3}, in `{name}`. ");
     }
     if let Some(widest) = outcomes.iter().max_by(|a, b| a.spread.total_cmp(&b.spread)) {
         let (percent, name) = (widest.spread * 100.0, widest.row.name);
@@ -125,5 +132,15 @@ mod tests {
         let line = "| `a` |  | 1074 GB/s | 1.000 | 2.000 | 0.500 | x 3.000, y 0.9500 | 95.0% (90%) | hold |";
         assert!(text.contains(line) && text.contains("mean is 2.000, which **misses**"), "{text}");
         assert!(chart.contains(">200% of CUDA C++<") && chart.contains(">95% of y<"), "{chart}");
+    }
+
+    #[test]
+    fn the_ports_have_a_table_with_its_own_mean_and_worst_row() {
+        let rows = ["b", "c"].map(|name| Row { name, ..Row::PORT });
+        let port = |row, twin| Outcome { row, ..outcome(Some(twin), &[]) };
+        let text = tables(&[outcome(Some(0.125), &[]), port(&rows[0], 1.25), port(&rows[1], 0.9)]);
+        assert!(text.contains("| `b` |  | 1.000 | 1.250 | 0.800 | hold |"), "{text}");
+        let summary = "mean is 0.943, which **misses** the target of 0.92. The worst is 1.111, in `c`.";
+        assert!(text.contains(summary), "{text}");
     }
 }
