@@ -7,6 +7,7 @@ use crate::intrinsic::{Effect, Intrinsic};
 use crate::invalid::{InvalidIr, Violation};
 use crate::ir::{Function, Loc, MessageId, Module, Op, Region, SlotSpace, Type, ValueKind, has, walk};
 use crate::message::{Message, Piece};
+use crate::passes::{Observer, Pipeline};
 use crate::valid::{Valid, malformed, verify_kernel};
 use crate::verify::{Malformed, has_kernel_signature, verify};
 use crate::{foreign, passes, validate};
@@ -25,21 +26,24 @@ pub(crate) struct ForGpu {
 pub struct Fast {
     pub valid: Valid,
     pub assumptions: passes::Assumptions,
+    /// A second entry, for the launches that the guard's `coarsening` takes, with its own promises to LLVM.
+    pub coarse: Option<(Valid, Vec<passes::Wraps>)>,
 }
 
 /// Validates and simplifies a kernel.
-pub fn compile(mut module: Module) -> Result<Valid, InvalidIr> {
+pub fn compile(module: Module) -> Result<Valid, InvalidIr> {
+    compile_observed(module, &passes::unobserved)
+}
+
+pub fn compile_observed(mut module: Module, observer: Observer) -> Result<Valid, InvalidIr> {
     validate::inlinable(&module)?;
     verify(&module).map_err(|fault| internal(&module, &fault))?;
     if !has_kernel_signature(&module) {
         return Err(internal(&module, &malformed(&module, "the entry does not fit the kernel's parameters")));
     }
     passes::allocate_counters(&mut module);
-    let outlined = passes::outline(&mut module);
-    match outlined {
-        Some(_) => passes::optimize_in_place(&mut module),
-        None => passes::optimize(&mut module),
-    }
+    let outlined = passes::outline(&mut module, observer);
+    Pipeline { module: &mut module, observer }.optimize(outlined.is_none());
     let prints = outlined
         .as_ref()
         .map_or_else(|| has(&module.functions[0], |op| matches!(op, Op::Print { .. })), |parts| parts.prints);
@@ -163,6 +167,10 @@ impl Valid {
 
     /// The kernel for one GPU target, with its checks made cheap. It keeps the interface, and the ids of messages, strings and locations.
     pub fn specialize(&self, answer: &dyn Fn(Intrinsic, u32) -> bool) -> Valid {
+        self.specialize_observed(answer, &passes::unobserved)
+    }
+
+    pub fn specialize_observed(&self, answer: &dyn Fn(Intrinsic, u32) -> bool, observer: Observer) -> Valid {
         let mut valid = self.clone();
         let asks = !self.target_queries().is_empty();
         let answer_all = |function: &mut Function| {
@@ -173,20 +181,23 @@ impl Valid {
         if let Some(entry) = valid.gpu.outlined.take() {
             valid.module.functions[0] = entry;
         }
+        let mut pipeline = Pipeline { module: &mut valid.module, observer };
         for callee in &mut valid.gpu.callees {
             answer_all(&mut callee.function);
-            callee.optimize_for_gpu(&mut valid.module, asks);
+            callee.optimize_for_gpu(&mut pipeline, asks);
         }
-        answer_all(&mut valid.module.functions[0]);
+        answer_all(&mut pipeline.module.functions[0]);
         // The blocks of a cooperative launch are counted for one module's registers, and only one module is
         // linked. A kernel that prints is not there for its speed.
         let wants_fast =
             !self.interface.cooperative && self.interface.foreign.is_empty() && !self.interface.prints;
-        let fast = passes::optimize_for_gpu(&mut valid.module, asks, wants_fast);
-        valid.gpu.fast = fast.map(|(module, assumptions)| {
+        let fast = pipeline.entry_for_gpu(asks, wants_fast);
+        valid.gpu.fast = fast.map(|passes::FastVersion { module, assumptions, coarse }| {
+            let coarse =
+                coarse.map(|coarse| (Valid::new(self.interface.clone(), coarse.module), coarse.wraps));
             let mut fast = Valid::new(self.interface.clone(), module);
             fast.gpu.callees.clone_from(&valid.gpu.callees);
-            Box::new(Fast { valid: fast, assumptions })
+            Box::new(Fast { valid: fast, assumptions, coarse })
         });
         valid
     }

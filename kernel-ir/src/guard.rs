@@ -21,6 +21,49 @@ pub struct Guard {
     pub sizes: Vec<u8>,
     /// Each of these inputs must be a multiple of the power of two beside it.
     pub multiples: Vec<(Input, u8)>,
+    pub coarsening: Option<Coarsening>,
+}
+
+/// A fast module's second entry, in which a thread does the work of several neighbours along x.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Coarsening {
+    pub factor: u8,
+    /// What its wide accesses need, as for [`Guard::multiples`].
+    pub multiples: Vec<(Input, u8)>,
+}
+
+/// What follows the kernel's entry name in that of its second entry.
+pub const COARSE_SUFFIX: &str = "_coarse";
+
+/// The sizes of a grid and of its blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Geometry {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+}
+
+fn are_multiples(multiples: &[(Input, u8)], input: impl Fn(Input) -> i64) -> bool {
+    multiples.iter().all(|&(wanted, of)| input(wanted) & (i64::from(of) - 1) == 0)
+}
+
+impl Coarsening {
+    /// The most threads in a block that is made of several.
+    const JOINED_THREADS: u32 = 256;
+
+    /// The launch of the second entry that does the work of `asked`, if there is one.
+    ///
+    /// A block is `factor` times as narrow. To fill it again, neighbouring blocks along x become its layers along z:
+    /// 4,096 blocks of `[256, 1, 1]` run as 1,024 of `[64, 1, 4]`.
+    pub fn launch(&self, asked: Geometry, input: impl Fn(Input) -> i64) -> Option<Geometry> {
+        let ([width, height, depth], factor) = (asked.block, u32::from(self.factor));
+        if depth != 1 || width % factor != 0 || !are_multiples(&self.multiples, input) {
+            return None;
+        }
+        let most = (Self::JOINED_THREADS / (width / factor * height)).clamp(1, 16);
+        let layers = (1..=most).rfind(|&layers| asked.grid[0].is_multiple_of(layers))?;
+        let [blocks, rows, planes] = asked.grid;
+        Some(Geometry { grid: [blocks / layers, rows, planes], block: [width / factor, height, layers] })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -54,7 +97,7 @@ pub enum Step {
 
 impl Guard {
     pub fn holds(&self, input: impl Fn(Input) -> i64) -> bool {
-        if self.multiples.iter().any(|&(wanted, of)| input(wanted) & (i64::from(of) - 1) != 0) {
+        if !are_multiples(&self.multiples, &input) {
             return false;
         }
         let mut numbers = [0; MAX_NUMBERS];

@@ -32,5 +32,5 @@ mod varying;
 pub mod verify;
 
 #[cfg(feature = "compile")]
-pub use compile::{Fast, compile};
+pub use compile::{Fast, compile, compile_observed};
 pub use valid::{DecodeError, Valid};

@@ -9,7 +9,7 @@ pub mod meaning;
 
 mod ptx;
 
-pub use ptx::{Form, IF_CHANGED, Lowering};
+pub use ptx::{ADD_F32_GLOBAL, ADD_F32_SHARED, Form, IF_CHANGED, Lowering};
 
 use crate::ir::Type;
 use crate::target::{PtxVersion, Target};

@@ -54,13 +54,36 @@ pub(super) const AND_BY_SWAPPING: &str = swap_loop!("and.BITS");
 pub(super) const OR_BY_SWAPPING: &str = swap_loop!("or.BITS");
 pub(super) const XOR_BY_SWAPPING: &str = swap_loop!("xor.BITS");
 
-/// `atom.add.f32` flushes subnormals. With an addend of at least 2^-100 that cannot show: a subnormal in
+/// In global memory `atom.add.f32` flushes subnormals. With an addend of at least 2^-100 that cannot show: a subnormal in
 /// memory is rounded away, and a sum that cancels is a multiple of 2^-124.
 pub(super) const ADD_F32: &str = concat!(
     "{ .reg .pred tiny; .reg .f32 size; abs.f32 size, $2; setp.lt.f32 tiny, size, 0f0D800000; ",
     "@tiny bra TINY; atom.SPACE.add.f32 $0, [$1], $2; bra DONE; TINY: ",
     swap_loop!("add.rn.TYPE"),
     " DONE: }"
+);
+
+/// [`ADD_F32`] for an address that is known to be in shared memory, where nothing is flushed.
+pub const ADD_F32_SHARED: &str = "atom.shared.add.f32 $0, [$1], $2;";
+
+/// [`ADD_F32`] for one in global memory. Swapping is slow where threads contend, so a small addend swaps only while it,
+/// the value in memory or their sum is subnormal. If another thread makes one so just before the `atom`, the old value
+/// shows what was flushed, and that is added in turn.
+pub const ADD_F32_GLOBAL: &str = concat!(
+    "{ .reg .pred p, q, first; .reg .f32 size, addend, old, new, seen; ",
+    "abs.f32 size, $2; setp.lt.f32 p, size, 0f0D800000; @p bra TINY; atom.global.add.f32 $0, [$1], $2; bra DONE; ",
+    "TINY: mov.f32 addend, $2; setp.eq.u32 first, 0, 0; ",
+    "LOAD: ld.volatile.global.f32 seen, [$1]; ",
+    "TRY: mov.f32 old, seen; add.rn.f32 new, old, addend; ",
+    "testp.subnormal.f32 p, old; testp.subnormal.f32 q, new; or.pred p, p, q; ",
+    "testp.subnormal.f32 q, addend; or.pred p, p, q; @p bra SWAP; ",
+    "atom.global.add.f32 old, [$1], addend; @first mov.f32 size, old; setp.ne.u32 first, 0, 0; ",
+    "add.rn.f32 new, old, addend; testp.subnormal.f32 p, old; testp.subnormal.f32 q, new; ",
+    "selp.f32 addend, old, new, p; or.pred p, p, q; @p bra LOAD; bra END; ",
+    "SWAP: { .reg .b32 a, b, c; mov.b32 a, old; mov.b32 b, new; setp.ne.b32 p, a, b; mov.b32 c, a; ",
+    "{ .reg .pred again; mov.pred again, p; IF_CHANGED atom.global.cas.b32 c, [$1], a, b; } ",
+    "setp.ne.b32 p, c, a; mov.b32 seen, c; } @p bra TRY; @first mov.f32 size, old; ",
+    "END: mov.f32 $0, size; DONE: }"
 );
 
 /// Converts between the 16 bits in one register and the `f32` in another.

@@ -219,7 +219,7 @@ impl Compiler<'_> {
         }
         let fail = |problem: String| internal(self.valid.module(), &problem);
         let special = self.valid.specialize(&|query, sm| provides(target, asked_about(query, sm)));
-        let lowered = lower::lower(&special, None).map_err(fail)?;
+        let lowered = lower::lower(&special).map_err(fail)?;
         let index = match self.codes.iter().position(|code| code.lowered.is_same(&lowered)) {
             Some(index) => index,
             None => {
@@ -251,7 +251,11 @@ fn compile_both(
     })
 }
 
-fn compile_fast(Fast { valid, assumptions }: &Fast) -> Result<FastCode, String> {
-    let lowered = lower::lower(valid, Some(assumptions))?;
-    Ok(FastCode { template: machine::compile(&lowered.text)?, lowered, guard: assumptions.guard.clone() })
+fn compile_fast(fast: &Fast) -> Result<FastCode, String> {
+    let lowered = lower::lower_fast(fast)?;
+    Ok(FastCode {
+        template: machine::compile(&lowered.text)?,
+        lowered,
+        guard: fast.assumptions.guard.clone(),
+    })
 }

@@ -4,14 +4,18 @@
 
 use super::edit::{Renaming, each, is_speculable, walk_mut};
 use crate::intrinsic::Effect;
-use crate::ir::{Inst, Label, Op, Region, Value, walk};
+use crate::ir::{Function, Inst, Label, Op, Region, Value, walk};
 
 /// Gives whether anything changed.
-pub fn denest(region: &mut Region, has_barrier: bool, renaming: &mut Renaming) -> bool {
+pub fn denest(function: &mut Function, has_barrier: bool) -> bool {
+    within(&mut function.body, has_barrier, &mut Renaming::default())
+}
+
+fn within(region: &mut Region, has_barrier: bool, renaming: &mut Renaming) -> bool {
     let mut changed = false;
     each!(inst in &mut *region => {
         if let Some(inner) = inst.op.region_mut() {
-            changed |= denest(inner, has_barrier, renaming);
+            changed |= within(inner, has_barrier, renaming);
         }
         if let Op::Loop { label, params, body, .. } = &mut inst.op {
             changed |= join(*label, params, body, renaming).is_some();

@@ -98,6 +98,12 @@ impl Renaming {
         self.to[from.index()] = to.0 + 1;
     }
 
+    pub fn get(&self, value: Value) -> Value {
+        let mut one = [value];
+        self.rename(&mut one);
+        one[0]
+    }
+
     pub fn rename(&self, values: &mut [Value]) {
         let to = self.to.as_slice();
         each!(value in &mut *values => {
@@ -117,8 +123,17 @@ impl Renaming {
 
 /// A copy of `region` with values and labels of its own.
 pub fn duplicate(function: &mut Function, region: &[Inst]) -> Region {
-    let (mut copy, mut renaming) = (region.to_vec(), Renaming::default());
-    let mut labels = BTreeMap::new();
+    duplicate_with(function, region, &mut Renaming::default(), &mut |_, _| {})
+}
+
+/// The same, for a copy whose operands `renaming` may replace. That and `on_new` get each old value and its copy.
+pub fn duplicate_with(
+    function: &mut Function,
+    region: &[Inst],
+    renaming: &mut Renaming,
+    on_new: &mut dyn FnMut(Value, Value),
+) -> Region {
+    let (mut copy, mut labels) = (region.to_vec(), BTreeMap::new());
     walk_mut(&mut copy, &mut |inst| {
         renaming.rename(&mut inst.args);
         let defined = match &mut inst.op {
@@ -128,6 +143,7 @@ pub fn duplicate(function: &mut Function, region: &[Inst]) -> Region {
         each!(value in &mut *defined => {
             let old = std::mem::replace(value, fresh(function, *value));
             renaming.set(old, *value);
+            on_new(old, *value);
         });
         match &mut inst.op {
             Op::Block(label, _) | Op::Loop { label, .. } => {

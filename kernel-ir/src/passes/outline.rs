@@ -7,7 +7,7 @@
 //! - the two parameters of a kernel that prints.
 
 use super::edit::{Emitter, walk_mut};
-use super::{checks, inline, settle, simplify_inlined, strip, tidy};
+use super::{Observer, Pipeline, inline, strip};
 use crate::analysis::roots::{Root, Roots};
 use crate::foreign::{Foreign, Own};
 use crate::interface::Param;
@@ -37,6 +37,7 @@ pub struct Outlined {
 
 struct Splitter<'a> {
     module: &'a mut Module,
+    observer: Observer<'a>,
     source: Vec<Function>,
     prints: bool,
     /// Where each function of `source` is in `callees`.
@@ -45,7 +46,7 @@ struct Splitter<'a> {
 }
 
 /// `None` if no call is left. It only adds locations to the module, whose tables the parts go on using.
-pub fn outline(module: &mut Module) -> Option<Outlined> {
+pub fn outline(module: &mut Module, observer: Observer) -> Option<Outlined> {
     if !module.functions[1..].iter().any(|function| function.out_of_line) {
         return None;
     }
@@ -61,7 +62,8 @@ pub fn outline(module: &mut Module) -> Option<Outlined> {
             _ => {}
         });
     }
-    let mut splitter = Splitter { module, source, prints, done: BTreeMap::new(), callees: Vec::new() };
+    let mut splitter =
+        Splitter { module, observer, source, prints, done: BTreeMap::new(), callees: Vec::new() };
     let entry = splitter.part(0).function;
     let callees = splitter.callees;
     module.functions = original;
@@ -76,7 +78,7 @@ impl Splitter<'_> {
     fn part(&mut self, index: usize) -> Callee {
         let module = &mut *self.module;
         module.functions = vec![inline::inlined(&self.source, index, &mut module.locations, module.loc)];
-        simplify_inlined(module);
+        Pipeline { module, observer: self.observer }.simplify_inlined();
         let mut function = module.functions.remove(0);
         let mut meets = false;
         walk_mut(&mut function.body, &mut |inst| {
@@ -221,17 +223,10 @@ impl Callee {
         self.function.params.iter().map(|&param| Param::Scalar(self.function.ty(param))).collect()
     }
 
-    /// As `optimize_for_gpu` does for the entry, whose place in `module` it borrows.
-    pub fn optimize_for_gpu(&mut self, module: &mut Module, has_new_constants: bool) {
-        std::mem::swap(&mut module.functions[0], &mut self.function);
-        if has_new_constants {
-            settle(module, false);
-        }
-        checks::mark_ending_loops(module, &|_| false);
-        // Arguments may differ between threads, so no guard here could promise to keep those together.
-        let fallbacks = checks::hoist(&mut module.functions[0], module.options.block, !self.meets);
-        checks::merge(&mut module.functions[0], &fallbacks);
-        tidy(module, "merge");
-        std::mem::swap(&mut module.functions[0], &mut self.function);
+    /// It borrows the entry's place in the pipeline's module.
+    pub fn optimize_for_gpu(&mut self, pipeline: &mut Pipeline, has_new_constants: bool) {
+        std::mem::swap(&mut pipeline.module.functions[0], &mut self.function);
+        pipeline.callee_for_gpu(has_new_constants, self.meets);
+        std::mem::swap(&mut pipeline.module.functions[0], &mut self.function);
     }
 }

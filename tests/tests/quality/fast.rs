@@ -50,7 +50,7 @@ impl Case {
     }
 
     fn ptx(&self) -> &'static str {
-        Flow::of_fast((self.kernel)()).text
+        (self.kernel)().variants().last().unwrap().fast_ptx().unwrap()
     }
 }
 

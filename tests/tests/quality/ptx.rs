@@ -17,6 +17,12 @@ pub struct Flow {
     can_return: Vec<bool>,
 }
 
+fn fast_entries(kernel: &'static Kernel) -> Vec<&'static str> {
+    let fast = kernel.variants().last().unwrap().fast_ptx();
+    let fast = fast.unwrap_or_else(|| panic!("`{}` has no fast module", kernel.name()));
+    fast.split(".visible .entry").skip(1).collect()
+}
+
 impl Flow {
     /// Of the highest variant.
     pub fn of(kernel: &'static Kernel) -> Flow {
@@ -25,8 +31,12 @@ impl Flow {
 
     /// Of that variant's fast module.
     pub fn of_fast(kernel: &'static Kernel) -> Flow {
-        let fast = kernel.variants().last().unwrap().fast_ptx();
-        Flow::new(fast.unwrap_or_else(|| panic!("`{}` has no fast module", kernel.name())))
+        Flow::new(fast_entries(kernel)[0])
+    }
+
+    /// Of the fast module's second entry, if it has one.
+    pub fn of_coarse(kernel: &'static Kernel) -> Option<Flow> {
+        fast_entries(kernel).get(1).map(|text| Flow::new(text))
     }
 
     fn new(text: &'static str) -> Flow {

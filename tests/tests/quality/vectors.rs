@@ -110,3 +110,44 @@ fn a_field_of_an_aligned_element_loads_in_wide_parts() {
     }
     assert_eq!(Flow::of(total::kernel()).runs_of("ld.global.nc.v4"), [2]);
 }
+
+#[test]
+fn neighbouring_threads_run_as_one() {
+    #[kernel]
+    fn axpy(a: f32, x: &[f32], y: &mut [f32]) {
+        let i = global_idx().x;
+        if i < y.len() {
+            y[i] += a * x[i];
+        }
+    }
+    let flow = Flow::of_coarse(axpy::kernel()).unwrap();
+    assert_eq!(["ld.global.nc", "ld.global", "st.global"].map(|access| wide(&flow, access)), [1; 3]);
+    assert!(Flow::of_coarse(crate::typical::laplace::kernel()).is_some());
+}
+
+#[test]
+fn threads_that_meet_or_may_fault_stay_apart() {
+    #[kernel]
+    fn shuffled(width: usize, x: &[f32], y: &mut [f32]) {
+        let i = global_idx().y * width + global_idx().x;
+        y[i] = warp::sum(x[i]);
+    }
+    #[kernel]
+    fn gathered(width: usize, at: &[u32], x: &[f32], y: &mut [f32]) {
+        let i = global_idx().y * width + global_idx().x;
+        y[i] = x[at[i] as usize];
+    }
+    for kernel in [shuffled::kernel(), gathered::kernel()] {
+        assert!(Flow::of_coarse(kernel).is_none(), "{}", kernel.name());
+    }
+}
+
+#[test]
+fn a_loop_along_a_row_loads_sixteen_bytes_at_a_time() {
+    #[kernel]
+    fn dots(n: usize, a: &[f32], x: &[f32], y: &mut [f32]) {
+        let row = global_idx().x;
+        y[row] = (0..n).map(|k| a[row * n + k] * x[k]).sum();
+    }
+    assert!(wide(&Flow::of_fast(dots::kernel()), "ld.global.nc") >= 2);
+}

@@ -76,8 +76,14 @@ impl<'a> Writer<'a> {
                 let (base, index) = (arg(0), arg(1));
                 result = Some(temp!(self, "getelementptr [{stride} x i8], ptr {base}, i64 {index}"));
             }
-            Op::Load { align } => result = Some(self.load(&arg(0), self.function.ty(inst.results[0]), align)),
-            Op::Store { align } => self.store(&arg(0), arg(1), self.function.ty(inst.args[1]), align),
+            Op::Load { align } => {
+                let (ty, tag) = (self.function.ty(inst.results[0]), self.alias_tag(inst.args[0]));
+                result = Some(self.load(&arg(0), ty, align, &tag));
+            }
+            Op::Store { align } => {
+                let (ty, tag) = (self.function.ty(inst.args[1]), self.alias_tag(inst.args[0]));
+                self.store(&arg(0), arg(1), ty, align, &tag);
+            }
             Op::Copy { size, align } => self.copy(&arg(0), &arg(1), size, align),
             Op::Check(message) => {
                 let ok = arg(0);

@@ -93,7 +93,7 @@ impl Writer<'_> {
         for ((offset, ty), word) in outputs.into_iter().zip(words) {
             let place = temp!(self, "getelementptr i8, ptr {destination}, i64 {offset}");
             let word = self.resize(word, register(ty), ty);
-            self.store(&place, word, ty, ty.size());
+            self.store(&place, word, ty, ty.size(), "");
         }
         None
     }
@@ -106,7 +106,7 @@ impl Writer<'_> {
         };
         let piece = |(offset, ty): (u64, Type)| {
             let place = temp!(self, "getelementptr i8, ptr {value}, i64 {offset}");
-            let word = self.load(&place, ty, ty.size());
+            let word = self.load(&place, ty, ty.size(), "");
             (offset, ty, self.resize(word, ty, register(ty)))
         };
         chunks(size, align).map(piece).collect()

@@ -88,17 +88,23 @@ impl Writer<'_> {
         temp!(self, "call i1 @llvm.nvvm.isspacep.local(ptr {pointer})")
     }
 
-    pub(super) fn load(&mut self, pointer: &str, ty: Type, align: u32) -> String {
+    /// `tag` is from [`Writer::alias_tag`], or empty.
+    pub(super) fn load(&mut self, pointer: &str, ty: Type, align: u32, tag: &str) -> String {
         let stored = llvm_type(if ty == Type::Bool { Type::U8 } else { ty });
-        let loaded = temp!(self, "load {stored}, ptr {pointer}, align {}", align.min(MAX_ACCESS));
+        let loaded = temp!(self, "load {stored}, ptr {pointer}, align {}{tag}", align.min(MAX_ACCESS));
         let frozen = temp!(self, "freeze {stored} {loaded}");
         if ty == Type::Bool { temp!(self, "icmp ne i8 {frozen}, 0") } else { frozen }
     }
 
-    pub(super) fn store(&mut self, pointer: &str, value: String, ty: Type, align: u32) {
+    pub(super) fn store(&mut self, pointer: &str, value: String, ty: Type, align: u32, tag: &str) {
         let stored = if ty == Type::Bool { Type::U8 } else { ty };
         let value = self.resize(value, ty, stored);
-        put!(self, "store {} {value}, ptr {pointer}, align {}", llvm_type(stored), align.min(MAX_ACCESS));
+        put!(
+            self,
+            "store {} {value}, ptr {pointer}, align {}{tag}",
+            llvm_type(stored),
+            align.min(MAX_ACCESS)
+        );
     }
 
     pub(super) fn copy(&mut self, to: &str, from: &str, size: u64, align: u32) {

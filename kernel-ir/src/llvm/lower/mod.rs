@@ -20,6 +20,7 @@ macro_rules! temp {
     }};
 }
 
+mod aliases;
 mod arithmetic;
 mod call;
 mod control;
@@ -40,10 +41,11 @@ mod wide;
 pub(super) use signature::param_bytes;
 pub(super) use table::Use;
 
-use crate::Valid;
+use crate::guard::{COARSE_SUFFIX, Input};
 use crate::intrinsic::Intrinsic;
 use crate::ir::{Function, Label, Module, Op, Type, Value, ValueKind, has};
-use crate::passes::{Assumptions, Callee, Wraps};
+use crate::passes::{Callee, Wraps};
+use crate::{Fast, Valid};
 
 pub(super) struct Lowered {
     /// A module, apart from its target.
@@ -68,6 +70,8 @@ struct Writer<'a> {
     /// What this function adds to the location of a panic, if it is one of those.
     shift: Option<Value>,
     flow: flow::Flow,
+    /// For each pointer, the mutable slice that it is known to point into.
+    slices: Vec<Option<u32>>,
     meetings: meeting::Meetings,
     /// Some function of the kernel has a fence, or code that may hold one.
     has_fence: bool,
@@ -78,8 +82,6 @@ struct Writer<'a> {
     /// The slices that a guard has found aligned, to how many bytes, and the last basic block that says so.
     aligned: Vec<(Value, u8, String)>,
     body: String,
-    /// The nodes that follow the function. Number 0 is its annotations.
-    metadata: String,
     /// The loops to unroll although the source does not ask for it.
     over_locals: Vec<Label>,
     /// How many loops so far are left for `late` to unroll.
@@ -88,47 +90,71 @@ struct Writer<'a> {
     block: String,
     /// For each label, the basic blocks that jump to it and what they pass.
     jumps: Vec<Vec<(String, &'a [Value])>>,
+    common: Common,
+    /// The bytes of dynamic shared memory that the kernel's static part takes.
+    reserved_shared: u64,
+}
+
+/// What the functions of a module add to.
+#[derive(Default)]
+struct Common {
     uses: Vec<Use>,
     /// The declarations of named types.
     types: String,
-    /// The bytes of dynamic shared memory that the kernel's static part takes.
-    reserved_shared: u64,
+    /// The nodes that follow the functions. Number 0 is the first entry's annotations.
+    metadata: String,
     counter: u32,
 }
 
-/// Takes the assumptions of a fast module.
-pub(super) fn lower(valid: &Valid, assumed: Option<&Assumptions>) -> Result<Lowered, String> {
-    let wraps = assumed.map_or(&[][..], |assumed| &assumed.wraps);
+/// Lowers a kernel's general module.
+pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
+    lower_entries(valid, &[Entry { valid, suffix: "", wraps: &[] }], &[])
+}
+
+pub(super) fn lower_fast(Fast { valid, assumptions, coarse }: &Fast) -> Result<Lowered, String> {
+    let mut entries = vec![Entry { valid, suffix: "", wraps: &assumptions.wraps }];
+    entries.extend(coarse.iter().map(|(valid, wraps)| Entry { valid, suffix: COARSE_SUFFIX, wraps }));
+    lower_entries(valid, &entries, &assumptions.guard.multiples)
+}
+
+struct Entry<'a> {
+    valid: &'a Valid,
+    /// What follows the kernel's own entry name.
+    suffix: &'a str,
+    wraps: &'a [Wraps],
+}
+
+/// `valid` is the first entry. A later one has the same tables, and neither slots nor callees.
+fn lower_entries(valid: &Valid, entries: &[Entry], multiples: &[(Input, u8)]) -> Result<Lowered, String> {
     let shared_bytes = valid.interface().static_shared_bytes;
     let mut meetings = meeting::survey(valid).into_iter();
     let has_fence = valid.gpu_functions().any(|function| has(function, may_fence));
-    let mut new_writer = |callee, wraps| {
-        let meetings = meetings.next().expect("each function has been surveyed");
-        let mut writer = Writer { meetings, has_fence, ..Writer::new(valid, callee, wraps) };
+    let (mut common, mut globals, mut functions) = (Common::default(), None, String::new());
+    let callees = valid.callees().iter().enumerate().map(|callee| (&entries[0], Some(callee)));
+    for (entry, callee) in entries.iter().map(|entry| (entry, None)).chain(callees) {
+        let wraps = if callee.is_some() { &[] } else { entry.wraps };
+        let fresh = Writer::new(entry.valid, callee.map(|callee| callee.1), wraps);
+        let mut writer = Writer { meetings: meetings.next().unwrap_or_default(), has_fence, common, ..fresh };
         writer.declare_flags();
-        writer
-    };
-    let mut writer = new_writer(None, wraps);
-    let globals = writer.allocate(shared_bytes);
-    let (head, tail) = writer.signature();
-    assumed
-        .iter()
-        .flat_map(|assumed| &assumed.guard.multiples)
-        .for_each(|&(input, of)| writer.assume_multiple(input, of));
-    let mut functions = writer.definition(&head)?;
-    let declarations = foreign::declarations(valid);
-    for (index, callee) in valid.callees().iter().enumerate() {
-        let Writer { uses, types, metadata, counter, .. } = writer;
-        writer = Writer { uses, types, metadata, counter, ..new_writer(Some(callee), &[]) };
-        writer.allocate(shared_bytes);
-        let head = writer.callee_signature(index);
+        let own_globals = writer.allocate(shared_bytes);
+        globals.get_or_insert(own_globals);
+        let head = match callee {
+            Some((index, _)) => writer.callee_signature(index),
+            None => {
+                let head = writer.signature(entry.suffix);
+                multiples.iter().for_each(|&(input, of)| writer.assume_multiple(input, of));
+                head
+            }
+        };
         functions += &writer.definition(&head)?;
+        common = writer.common;
     }
-    let mut text = format!("{}{globals}{functions}{tail}{}", writer.types, writer.metadata);
-    if let Some(root) = &writer.module.options.source_root {
-        text = super::lines::attach(&text, writer.module, root);
+    let Common { uses, types, metadata, .. } = common;
+    let mut text = format!("{types}{}{functions}{metadata}", globals.unwrap_or_default());
+    if let Some(root) = &valid.module().options.source_root {
+        text = super::lines::attach(&text, valid.module(), root);
     }
-    Ok(Lowered { text, uses: writer.uses, declarations })
+    Ok(Lowered { text, uses, declarations: foreign::declarations(valid) })
 }
 
 fn may_fence(op: &Op) -> bool {
@@ -158,6 +184,7 @@ impl<'a> Writer<'a> {
             callees: valid.callees(),
             shift: callee.map(|callee| function.params[callee.shift]),
             flow: flow::Flow::new(function, &params),
+            slices: aliases::slices(function, &params),
             meetings: meeting::Meetings::default(),
             has_fence: false,
             wraps,
@@ -165,15 +192,12 @@ impl<'a> Writer<'a> {
             steps: vec![None; function.values.len()],
             aligned: Vec::new(),
             body: String::new(),
-            metadata: String::new(),
             late_loops: 0,
             over_locals: unroll::loops_over_locals(function, &module.tables, !wraps.is_empty()),
             block: String::new(),
             jumps: vec![Vec::new(); function.labels as usize],
-            uses: Vec::new(),
-            types: String::new(),
+            common: Common::default(),
             reserved_shared: 0,
-            counter: 0,
         };
         writer.start("entry".to_owned());
         writer
@@ -185,8 +209,8 @@ impl<'a> Writer<'a> {
     }
 
     fn fresh(&mut self) -> u32 {
-        self.counter += 1;
-        self.counter
+        self.common.counter += 1;
+        self.common.counter
     }
 
     fn start(&mut self, block: String) {

@@ -19,8 +19,8 @@ pub(in crate::llvm) fn param_bytes(params: &[Param]) -> u64 {
 }
 
 impl Writer<'_> {
-    /// Gives the text before the entry's body, and the text after it.
-    pub(super) fn signature(&mut self) -> (String, String) {
+    /// Gives the text before the entry's body.
+    pub(super) fn signature(&mut self, suffix: &str) -> String {
         let mut list = Vec::new();
         let mut values = self.function.params.iter().copied();
         let mut copies = Vec::new();
@@ -57,9 +57,10 @@ impl Writer<'_> {
             self.copy(&name, &format!("{name}.passed"), size, MAX_ACCESS);
         }
 
-        let entry = entry_name(self.module);
-        let head = format!("define ptx_kernel void @{entry}({}) convergent nounwind", list.join(", "));
-        (head, self.launch_bounds(&entry))
+        let entry = entry_name(self.module) + suffix;
+        let bounds = self.launch_bounds(&entry);
+        self.common.metadata += &bounds;
+        format!("define ptx_kernel void @{entry}({}) convergent nounwind", list.join(", "))
     }
 
     /// In the form that LLVM 20 reads, and that later ones convert.

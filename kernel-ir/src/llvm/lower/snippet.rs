@@ -64,7 +64,8 @@ impl Writer<'_> {
                 // Named, because each `extractvalue` repeats it.
                 let (record, fields) =
                     (format!("%results{}", self.fresh()), types.into_iter().map(llvm_type));
-                self.types += &format!("{record} = type {{{}}}\n", fields.collect::<Vec<_>>().join(", "));
+                self.common.types +=
+                    &format!("{record} = type {{{}}}\n", fields.collect::<Vec<_>>().join(", "));
                 let all = temp!(self, "call {record} {call}");
                 for (position, &result) in inst.results.iter().enumerate() {
                     let name = temp!(self, "extractvalue {record} {all}, {position}");

@@ -2,7 +2,9 @@
 
 use super::flow::{GLOBAL, PRIVATE, SHARED};
 use super::{PURE, Writer, constraint, llvm_type};
-use crate::intrinsic::{Effect, Form, IF_CHANGED, Intrinsic, Lowering, Operand};
+use crate::intrinsic::{
+    ADD_F32_GLOBAL, ADD_F32_SHARED, Effect, Form, IF_CHANGED, Intrinsic, Lowering, Operand,
+};
 use crate::ir::{Inst, Loc, Part, Type};
 use crate::llvm::ptx::PLACEHOLDER;
 use crate::llvm::variants::provides;
@@ -54,10 +56,13 @@ struct Instance {
 impl Instance {
     fn spell(&self, form: &Form, has_fence: bool) -> Spelling {
         let ty = format!(".{}", self.ty.name().replace('i', "s"));
-        let text = form
-            .text
-            .replace(".SPACE", self.space)
-            .replace(IF_CHANGED, if has_fence { "" } else { "@again " });
+        let text = match (self.intrinsic, self.ty, self.space) {
+            (Intrinsic::AtomicAdd, Type::F32, ".global") => ADD_F32_GLOBAL,
+            (Intrinsic::AtomicAdd, Type::F32, ".shared") => ADD_F32_SHARED,
+            _ => form.text,
+        };
+        let text =
+            text.replace(".SPACE", self.space).replace(IF_CHANGED, if has_fence { "" } else { "@again " });
         Spelling::new(form, &text.replace(".TYPE", &ty).replace(".BITS", &format!(".b{}", self.ty.bits())))
     }
 }
@@ -105,9 +110,9 @@ impl Writer<'_> {
 
     /// The number that placeholders for `key` have.
     pub(super) fn use_of(&mut self, key: Key, new: impl FnOnce() -> Use) -> usize {
-        self.uses.iter().position(|known| known.key == key).unwrap_or_else(|| {
-            self.uses.push(new());
-            self.uses.len() - 1
+        self.common.uses.iter().position(|known| known.key == key).unwrap_or_else(|| {
+            self.common.uses.push(new());
+            self.common.uses.len() - 1
         })
     }
 
@@ -208,7 +213,7 @@ impl Writer<'_> {
     fn plain_atomic(&mut self, used: &Instance, inst: &Inst) -> Option<String> {
         let (ty, t) = (used.ty, llvm_type(used.ty));
         let (pointer, last) = (self.name(inst.args[0]), self.name(inst.args[inst.args.len() - 1]));
-        let old = self.load(&pointer, ty, ty.size());
+        let old = self.load(&pointer, ty, ty.size(), "");
         let new = match used.intrinsic {
             Intrinsic::AtomicLoad | Intrinsic::LoadStreaming | Intrinsic::LoadPastL1 => return Some(old),
             Intrinsic::AtomicStore | Intrinsic::AtomicExchange | Intrinsic::StoreStreaming => last,
@@ -229,7 +234,7 @@ impl Writer<'_> {
                 new.expect("each other atomic is named after an operation")
             }
         };
-        self.store(&pointer, new, ty, ty.size());
+        self.store(&pointer, new, ty, ty.size(), "");
         (!inst.results.is_empty()).then_some(old)
     }
 }

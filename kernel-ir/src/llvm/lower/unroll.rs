@@ -53,7 +53,7 @@ impl Writer<'_> {
 
     fn with_properties(&mut self, properties: &str) -> String {
         let id = self.fresh();
-        self.metadata += &format!("!{id} = distinct !{{!{id}, {properties}}}\n");
+        self.common.metadata += &format!("!{id} = distinct !{{!{id}, {properties}}}\n");
         format!(", !llvm.loop !{id}")
     }
 }

@@ -118,7 +118,7 @@ impl Writer<'_> {
             (0..count).map(|at| temp!(self, "getelementptr i32, ptr {local}, i64 {at}")).collect();
         if loads {
             for (word, part) in words.iter().zip(self.load_vector(from, Type::U32, size as u32)) {
-                self.store(word, part, Type::U32, 4);
+                self.store(word, part, Type::U32, 4, "");
             }
         } else {
             let (mut vector, to) = ("zeroinitializer".to_owned(), self.name(to));

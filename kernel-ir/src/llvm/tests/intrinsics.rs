@@ -157,7 +157,7 @@ fn llvm_agrees(intrinsic: Intrinsic, instances: &[(Type, Type)], error: u128) ->
     }
     let source = format!("kernel k(y: &mut [u128]) {{\n{body}barrier()\n}}");
     let valid = crate::compile(crate::text::parse(&source).unwrap()).unwrap();
-    let lowered = lower::lower(&valid, None).unwrap();
+    let lowered = lower::lower(&valid).unwrap();
     let ptx = machine::compile(&lowered.text).unwrap().fill(machine::BASE, &lowered.uses);
     ptx.contains("bar.sync") && !ptx.contains("bra")
 }

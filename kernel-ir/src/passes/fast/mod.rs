@@ -3,6 +3,7 @@
 //! It lacks the checks that the guard proves to pass, and computes its indices in 32 bits. Where the guard holds,
 //! it does exactly what the kernel does, faults included.
 
+mod addresses;
 mod counters;
 mod decide;
 mod host;
@@ -15,9 +16,11 @@ mod operations;
 mod polynomial;
 mod short;
 mod survey;
+mod vectors;
 
 pub use multiples::wanted as wanted_multiples;
 pub use narrow::Wraps;
+pub use vectors::{Coarse, Vectors};
 
 use super::checks::{Defs, Facts, mark_ending_loops};
 use crate::guard::{Guard, Input};
@@ -46,35 +49,65 @@ pub struct Assumptions {
     pub wraps: Vec<Wraps>,
 }
 
-/// Tells most kernels that gain nothing at a glance.
-pub fn may_pay(function: &Function, multiples: &[(Input, u8)]) -> bool {
-    pays(function, multiples, &|_| true, &|_| true)
+pub struct FastVersion {
+    pub module: Module,
+    pub assumptions: Assumptions,
+    pub coarse: Option<Coarse>,
 }
 
-/// `None` unless it pays. `finish` runs the passes that the kernel itself goes through.
-pub fn fast_version(
-    module: &Module,
-    multiples: Vec<(Input, u8)>,
-    finish: impl FnOnce(&mut Module),
-) -> Option<(Module, Assumptions)> {
-    let (function, mut host) = (&module.functions[0], Host::default());
-    let decided = with_numbers(module, &mut host, |numbers| {
-        let (decided, sizes) = (numbers.decide(), narrow::sizes(numbers));
-        pays(function, &multiples, &|check| decided[check], &|value| sizes[value.index()] != Size::Any)
-            .then_some(decided)
-    })?;
+/// Tells most kernels that gain nothing at a glance.
+pub fn may_pay(module: &Module, multiples: &[(Input, u8)]) -> bool {
+    let function = &module.functions[0];
+    vectors::may_coarsen(function) || pays(function, multiples, &|_| true, &|_| true)
+}
 
-    let mut module = module.clone();
-    drop_checks(&mut module.functions[0].body, &mut decided.into_iter());
-    finish(&mut module);
-    let (sizes, short) =
-        with_numbers(&module, &mut host, |numbers| (narrow::sizes(numbers), numbers.short_loops()));
-    mark_ending_loops(&mut module, &|value| sizes[value.index()] != Size::Any);
-    short::unroll(&mut module.functions[0], &short);
-    let wraps = narrow::narrow(&mut module.functions[0], &sizes);
-    super::sweep::sweep(&mut module.functions[0]);
-    super::audit(&module, "narrow");
-    Some((module, Assumptions { guard: Guard { multiples, ..host.finish()? }, wraps }))
+/// Collects the guard, while the passes make the fast version from a copy of the kernel.
+pub struct Builder {
+    host: Host,
+    multiples: Vec<(Input, u8)>,
+    /// For each check, whether the guard decides it.
+    decided: Vec<bool>,
+    /// The module is worth having even without a coarse entry.
+    pays: bool,
+}
+
+impl Builder {
+    /// `None` unless it pays.
+    pub fn new(module: &Module, multiples: Vec<(Input, u8)>) -> Option<Builder> {
+        let (function, mut host) = (&module.functions[0], Host::default());
+        let (decided, pays) = with_numbers(module, &mut host, |numbers| {
+            let (decided, sizes) = (numbers.decide(), narrow::sizes(numbers));
+            let may_coarsen = decided.iter().all(|&it| it) && vectors::may_coarsen(function);
+            let narrows = |value: Value| sizes[value.index()] != Size::Any;
+            let pays = pays(function, &multiples, &|check| decided[check], &narrows);
+            (may_coarsen || pays).then_some((decided, pays))
+        })?;
+        Some(Builder { host, multiples, decided, pays })
+    }
+
+    pub fn drop_checks(&self, function: &mut Function) {
+        drop_checks(&mut function.body, &mut self.decided.iter().copied());
+    }
+
+    /// Gives the promises that the guard lets LLVM rely on.
+    pub fn narrow(&mut self, module: &mut Module) -> Vec<Wraps> {
+        let (sizes, short) =
+            with_numbers(module, &mut self.host, |numbers| (narrow::sizes(numbers), numbers.short_loops()));
+        mark_ending_loops(module, &|value| sizes[value.index()] != Size::Any);
+        short::unroll(&mut module.functions[0], &short);
+        narrow::narrow(&mut module.functions[0], &sizes)
+    }
+
+    /// `None` if it does not pay after all, or if the guard would be too long.
+    pub fn finish(self, module: Module, wraps: Vec<Wraps>, coarse: Option<Coarse>) -> Option<FastVersion> {
+        let coarsening = coarse.as_ref().map(|coarse| coarse.coarsening.clone());
+        let guard = Guard { multiples: self.multiples, coarsening, ..self.host.finish()? };
+        (self.pays || coarse.is_some()).then_some(FastVersion {
+            module,
+            assumptions: Assumptions { guard, wraps },
+            coarse,
+        })
+    }
 }
 
 /// For a kernel without a fast version: narrows what constants keep small, if that includes a loop's counter.
@@ -101,7 +134,6 @@ pub fn narrow_fixed_loops(module: &mut Module) {
         // LLVM finds out by itself that these do not wrap.
         narrow::narrow(&mut module.functions[0], &sizes);
         super::sweep::sweep(&mut module.functions[0]);
-        super::audit(module, "narrow");
     }
 }
 

@@ -1,0 +1,40 @@
+//! Makes wide accesses out of narrow ones that are adjacent, by doing several *lanes* of work side by side.
+//!
+//! For `coarsen` the lanes are neighbouring threads, and for `rows` they are successive iterations of a loop. Both
+//! write copies of narrowed code, which keep its promises to LLVM. But they reason about addresses in the code as it
+//! was before, where the arithmetic on an index is exact. Narrowing keeps the ids of pointers and of labels.
+
+mod coarsen;
+mod lanes;
+mod rows;
+
+pub use coarsen::{Coarse, may_coarsen};
+
+use super::Wraps;
+use super::addresses::{Addresses, Precision};
+use crate::ir::Module;
+
+pub struct Vectors {
+    before: Module,
+}
+
+impl Vectors {
+    /// Takes the fast module just before it is narrowed.
+    pub fn plan(module: &Module) -> Vectors {
+        let (params, functions) = (module.params.clone(), module.functions.clone());
+        Vectors { before: Module { params, functions, ..Module::default() } }
+    }
+
+    fn addresses(&self) -> Addresses<'_> {
+        Addresses::new(&self.before, Precision::Exact)
+    }
+
+    /// A second entry, in which a thread does the work of several. `None` unless that is possible and pays.
+    pub fn coarsen(&self, module: &Module, wraps: &[Wraps]) -> Option<Coarse> {
+        coarsen::coarsen(module, wraps, self)
+    }
+
+    pub fn widen_rows(&self, module: &mut Module, wraps: &mut Vec<Wraps>) {
+        rows::widen(module, wraps, self);
+    }
+}

@@ -1,0 +1,192 @@
+//! The passes, in order. An [`Observer`] sees the module after each, to verify or to print it.
+
+use super::fast::{self, FastVersion};
+use super::{align, checks, denest, forward, inline, overlay, promote, questions};
+use super::{simplify, stride, strip, sweep, thread, warps};
+use crate::guard::Input;
+use crate::intrinsic::Effect;
+use crate::ir::{Function, Label, Module, Op, SlotSpace, has};
+use std::cell::RefCell;
+
+/// A kernel is right after any number of rounds. Only a contrived one is still changing after this many.
+const MAX_ROUNDS: u32 = 64;
+
+/// Gets the name of a pass, and the module after it.
+pub type Observer<'a> = &'a dyn Fn(&str, &Module);
+
+/// Panics if the pass has left the module ill formed.
+pub fn verify_after(pass: &str, module: &Module) {
+    if let Err(fault) = crate::verify::verify(module) {
+        panic!("after `{pass}`: {fault}\n{module:#}");
+    }
+}
+
+/// An observer that verifies, and adds the module to `text` after each pass that changed it.
+pub fn record_in(text: &RefCell<String>) -> impl Fn(&str, &Module) {
+    let latest = RefCell::new(String::new());
+    move |pass, module| {
+        verify_after(pass, module);
+        let printed = module.to_string();
+        if latest.replace(printed.clone()) != printed {
+            *text.borrow_mut() += &format!("// After: {pass}\n{printed}\n");
+        }
+    }
+}
+
+/// The observer of an ordinary build. This crate's own tests always verify.
+pub fn unobserved(pass: &str, module: &Module) {
+    if cfg!(test) {
+        verify_after(pass, module);
+    }
+}
+
+/// Runs passes on a module's first function.
+pub struct Pipeline<'a> {
+    pub module: &'a mut Module,
+    pub observer: Observer<'a>,
+}
+
+impl Pipeline<'_> {
+    pub(super) fn run<T>(&mut self, name: &str, pass: impl FnOnce(&mut Module) -> T) -> T {
+        let outcome = pass(self.module);
+        (self.observer)(name, self.module);
+        outcome
+    }
+
+    pub(super) fn on_function<T>(&mut self, name: &str, pass: impl FnOnce(&mut Function) -> T) -> T {
+        self.run(name, |module| pass(&mut module.functions[0]))
+    }
+
+    /// Inlines and simplifies a well-formed module without recursion. Unless it may `renumber` them, tables, messages
+    /// and locations keep their ids.
+    pub fn optimize(&mut self, renumber: bool) {
+        self.run("inline", inline::inline);
+        self.simplify_inlined();
+        if renumber {
+            self.run("strip", strip::strip_module);
+        }
+    }
+
+    pub(super) fn simplify_inlined(&mut self) {
+        self.settle(true);
+        if self.on_function("answer questions", questions::answer) {
+            self.settle(true);
+        }
+        if self.run("forward copies", forward::forward_copies) {
+            self.settle(true);
+        }
+        self.on_function("overlay slots", overlay::overlay_slots);
+    }
+
+    /// Runs the passes that feed each other until none finds more.
+    fn settle(&mut self, strip_slots: bool) {
+        let is_barrier = |op: &Op| matches!(op, Op::Intrinsic(op) if op.info().effect == Effect::Block);
+        let has_barrier = has(&self.module.functions[0], is_barrier);
+        let mut again = true;
+        for _ in 0..MAX_ROUNDS {
+            let promoted = self.on_function("replace scalars", |function| {
+                let has_locals = function.slots.iter().any(|slot| slot.space == SlotSpace::Local);
+                has_locals
+                    && (promote::promote(function, false) || (!again && promote::promote(function, true)))
+            });
+            if !again && !promoted {
+                break;
+            }
+            again = self.run("simplify", simplify::simplify);
+            again |= self.on_function("eliminate dead code", sweep::sweep);
+            again |= self.on_function("thread jumps", thread::thread);
+            again |= self.on_function("denest", |function| denest::denest(function, has_barrier));
+            strip::strip_function(&mut self.module.functions[0], strip_slots);
+        }
+    }
+
+    /// One round of cleaning up.
+    fn tidy(&mut self) {
+        self.run("simplify", simplify::simplify);
+        self.on_function("eliminate dead code", sweep::sweep);
+    }
+
+    /// Takes the entry on towards LLVM, and gives its fast version if it has one. Slots, messages and locations keep
+    /// their ids.
+    pub fn entry_for_gpu(&mut self, has_new_constants: bool, wants_fast: bool) -> Option<FastVersion> {
+        if has_new_constants {
+            self.settle(false);
+        }
+        if self.run("assume whole warps", warps::assume_whole) {
+            self.tidy();
+        }
+        // What widening adds is no reason for a second module.
+        let multiples = wants_fast.then(|| fast::wanted_multiples(self.module));
+        let multiples = multiples.filter(|multiples| fast::may_pay(self.module, multiples));
+        if self.run("widen strides", stride::widen) {
+            self.tidy();
+        }
+        if wants_fast || !self.module.messages.is_empty() {
+            let opened = self.on_function("open iterations", checks::open_turns);
+            if self.on_function("form selects", checks::form_selects) || opened {
+                self.tidy();
+            }
+        }
+        self.run("prove termination", |module| checks::mark_ending_loops(module, &|_| false));
+        self.run("raise alignments", align::raise_alignments);
+        let fast = multiples.and_then(|multiples| self.fast_version(multiples));
+        self.cheapen_checks();
+        if fast.is_none() {
+            self.run("narrow", fast::narrow_fixed_loops);
+        }
+        fast
+    }
+
+    /// The same for a function that stays out of line.
+    pub(super) fn callee_for_gpu(&mut self, has_new_constants: bool, meets: bool) {
+        if has_new_constants {
+            self.settle(false);
+        }
+        self.run("prove termination", |module| checks::mark_ending_loops(module, &|_| false));
+        // Arguments may differ between threads, so no guard here could promise to keep those together.
+        let fallbacks = self.hoist_checks(!meets);
+        self.merge_checks(&fallbacks);
+    }
+
+    /// Gives the loops that run when a guard on the device fails.
+    fn hoist_checks(&mut self, may_copy: bool) -> Vec<Label> {
+        let block = self.module.options.block;
+        self.on_function("hoist checks", |function| checks::hoist(function, block, may_copy))
+    }
+
+    fn merge_checks(&mut self, fallbacks: &[Label]) {
+        self.on_function("merge checks", |function| checks::merge(function, fallbacks));
+        self.tidy();
+    }
+
+    fn cheapen_checks(&mut self) {
+        if self.module.messages.is_empty() {
+            return;
+        }
+        let mut fallbacks = self.hoist_checks(true);
+        self.on_function("defer checks", |function| checks::defer(function, &mut fallbacks));
+        self.merge_checks(&fallbacks);
+    }
+
+    /// `None` unless it pays.
+    fn fast_version(&mut self, multiples: Vec<(Input, u8)>) -> Option<FastVersion> {
+        self.hoist_checks(false);
+        let mut builder = fast::Builder::new(self.module, multiples)?;
+        let mut module = self.module.clone();
+        let observer: Observer =
+            &|pass, module| (self.observer)(&format!("{pass}, in the fast module"), module);
+        let mut fast = Pipeline { module: &mut module, observer };
+        fast.on_function("drop decided checks", |function| builder.drop_checks(function));
+        fast.cheapen_checks();
+        let vectors = fast::Vectors::plan(fast.module);
+        let mut wraps = fast.run("narrow", |module| builder.narrow(module));
+        fast.on_function("eliminate dead code", sweep::sweep);
+        let coarse = vectors.coarsen(fast.module, &wraps);
+        if let Some(coarse) = &coarse {
+            observer("coarsen threads", &coarse.module);
+        }
+        fast.run("widen rows", |module| vectors.widen_rows(module, &mut wraps));
+        fast.on_function("eliminate dead code", sweep::sweep);
+        builder.finish(module, wraps, coarse)
+    }
+}
