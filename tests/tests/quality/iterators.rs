@@ -32,13 +32,13 @@ chains! {
     weighted(x, y) -> 1 = x.iter().copied().enumerate().rev().fold(y[0], |sum, (i, v)| sum * 3 + v * i as u32);
     window(x, y) -> 2 = x.iter().skip(2).take(y.len()).step_by(3).fold(0, |a, b| a ^ b);
     share(x, y) -> 1 = x.iter().zip(y).enumerate().skip(warp::lane()).step_by(32).map(|(i, (a, b))| a * b + i as u32).sum();
-    odd(x, y) -> 3 = x.iter().filter(|v| **v % 2 == 1).map(|v| v + y.len() as u32).filter(|v| *v > 9).sum();
+    odd(x, y) -> 4 = x.iter().filter(|v| **v % 2 == 1).map(|v| v + y.len() as u32).filter(|v| *v > 9).sum();
     pairs(x, y) -> 1 = x.chunks_exact(2).zip(y.windows(2)).map(|(a, b)| a[0] * b[1] + a[1] * b[0]).sum();
     counted(x, y) -> 1 = (1..=x.len()).map(|i| i as u32 * y.len() as u32).product();
     found(x, y) -> 2 = x.iter().position(|v| *v as usize == y.len()).map_or(0, |at| at as u32);
     every(x, y) -> 2 = x.iter().zip(y).all(|(a, b)| a <= b) as u32;
     prefix(x, y) -> 2 = x.iter().take_while(|v| **v < y.len() as u32).count() as u32;
-    checked(x, y) -> 2 = x.iter().filter_map(|v| v.checked_sub(y.len() as u32)).sum();
+    checked(x, y) -> 3 = x.iter().filter_map(|v| v.checked_sub(y.len() as u32)).sum();
 }
 
 #[kernel]
@@ -60,9 +60,18 @@ fn rotate(points: &mut [[f32; 3]], by: [[f32; 3]; 3]) {
     *point = turned.map(f32::abs);
 }
 
+#[kernel]
+fn nested(x: &[[[f32; 8]; 2]], out: &mut [f32]) {
+    let rows = x[global_idx().x].map(|row| row.map(f32::abs));
+    let squares: f32 = rows.iter().flatten().map(|v| v * v).sum();
+    let most = rows.into_iter().flat_map(|row| row.into_iter().filter(|v| *v < 9.0)).fold(0.0, f32::max);
+    let both = rows[0].iter().chain(&rows[1]).enumerate();
+    both.for_each(|(at, v)| out[at] = v * most / squares);
+}
+
 #[test]
 fn small_arrays_stay_in_registers() {
-    for kernel in [fir::kernel(), rotate::kernel()] {
+    for kernel in [fir::kernel(), rotate::kernel(), nested::kernel()] {
         let text = Flow::of(kernel).text;
         assert!(text.contains("mul.rn.f32") && !text.contains(".local"), "{text}");
     }

@@ -84,3 +84,24 @@ fn a_short_loop_over_a_const_table_has_its_entries_as_operands() {
     let text = Flow::of(waves::kernel()).text;
     assert!(!text.contains("table_") && text.contains(&format!("0f{:08X}", 6.5f32.to_bits())), "{text}");
 }
+
+#[test]
+fn nested_counts_are_cut_to_a_budget() {
+    #[kernel]
+    fn cube(n: usize, at: &[u32], x: &mut [f32]) {
+        let mut value = x[0];
+        #[unroll(32)]
+        for i in 0..n {
+            #[unroll(32)]
+            for j in 0..n {
+                #[unroll(32)]
+                for k in 0..n {
+                    value = value.sqrt() + x[at[k] as usize + i * j];
+                }
+            }
+        }
+        x[0] = value;
+    }
+    let copies = Flow::of(cube::kernel()).text.matches("sqrt").count();
+    assert!((32..1024).contains(&copies), "{copies}");
+}

@@ -43,9 +43,10 @@ pub(super) use table::Use;
 
 use crate::guard::{COARSE_SUFFIX, Input};
 use crate::intrinsic::Intrinsic;
-use crate::ir::{Function, Label, Module, Op, Type, Value, ValueKind, has};
+use crate::ir::{Function, Label, Module, Op, Type, Unroll, Value, ValueKind, has};
 use crate::passes::{Callee, Wraps};
 use crate::{Fast, Valid};
+use std::collections::BTreeMap;
 
 pub(super) struct Lowered {
     /// A module, apart from its target.
@@ -82,8 +83,8 @@ struct Writer<'a> {
     /// The slices that a guard has found aligned, to how many bytes, and the last basic block that says so.
     aligned: Vec<(Value, u8, String)>,
     body: String,
-    /// The loops to unroll although the source does not ask for it.
-    over_locals: Vec<Label>,
+    /// The loops to unroll otherwise than the IR says.
+    unrolling: BTreeMap<Label, Unroll>,
     /// How many loops so far are left for `late` to unroll.
     late_loops: u32,
     /// The name of the basic block that `body` ends in.
@@ -193,7 +194,7 @@ impl<'a> Writer<'a> {
             aligned: Vec::new(),
             body: String::new(),
             late_loops: 0,
-            over_locals: unroll::loops_over_locals(function, &module.tables, !wraps.is_empty()),
+            unrolling: unroll::plan(function, &module.tables, !wraps.is_empty()),
             block: String::new(),
             jumps: vec![Vec::new(); function.labels as usize],
             common: Common::default(),

@@ -3,17 +3,24 @@
 //! An array stays in registers only if each of its indices becomes a constant, and only then do a const
 //! table's entries become operands. LLVM does not count the first gain, and underrates the second.
 //! Nor does it count that of loading from shared memory at constant offsets, well ahead of each use.
+//!
+//! What the source asks for is cut to a budget, from the inside out. LLVM's time is quadratic in the number of branches
+//! in a row, and the counts of nested loops multiply: three of `#[unroll(32)]` around a check become 1, 4 and 32.
 
 use super::Writer;
 use crate::analysis::counted::counted;
 use crate::intrinsic::{Effect, Intrinsic};
-use crate::ir::{Function, Inst, Label, Op, SlotSpace, Table, Unroll, Value};
+use crate::ir::{Function, Inst, Label, Op, SlotSpace, Table, Unroll, Value, has};
 use crate::llvm::late;
+use std::collections::BTreeMap;
 
 /// A thread has fewer registers than a larger array needs.
 pub(super) const MAX_ARRAY_BYTES: u64 = 1024;
 /// The most operations that a loop may grow to unasked.
 const MAX_SIZE: u64 = 6000;
+/// The most operations, and the most branches among them, that it may grow to when asked.
+const MAX_ASKED_SIZE: u64 = 16_000;
+const MAX_ASKED_BRANCHES: u64 = 256;
 /// The most turns of a loop that only computes on a tile of shared memory.
 const MAX_TILE_TURNS: u64 = 32;
 /// The most operations in a turn of a loop that [`late`] unrolls.
@@ -28,14 +35,13 @@ impl Writer<'_> {
         unroll: Unroll,
         holds_late: bool,
     ) -> String {
-        match unroll {
-            _ if self.over_locals.contains(&label) => self.unroll_hint(Unroll::Fully),
+        match self.unrolling.get(&label).copied().unwrap_or(unroll) {
             Unroll::Auto if holds_late => self.with_properties(late::AROUND),
             Unroll::Auto if waits_for_loads(self.function, inst) => {
                 self.late_loops += 1;
                 self.with_properties(&late::hint())
             }
-            _ => self.unroll_hint(unroll),
+            unroll => self.unroll_hint(unroll),
         }
     }
 
@@ -94,15 +100,20 @@ struct Survey<'a> {
     over_tiles: u64,
     /// How many operations so far do more than compute and load.
     effects: u64,
-    found: Vec<Label>,
+    /// How many branches so far remain once loops are unrolled.
+    branches: u64,
+    found: BTreeMap<Label, Unroll>,
 }
 
-/// The loops with few turns whose counters index a small local array or table. A wrong guess only costs speed.
+/// The loops to unroll otherwise than the IR says: those with few turns whose counters index a small local array or
+/// table, and those that would grow too large. A wrong guess only costs speed.
 ///
 /// Only a fast module has registers to spare for `tiles`.
-pub(super) fn loops_over_locals(function: &Function, tables: &[Table], tiles: bool) -> Vec<Label> {
-    if tables.is_empty() && function.slots.iter().all(|slot| !tiles && slot.space != SlotSpace::Local) {
-        return Vec::new();
+pub(super) fn plan(function: &Function, tables: &[Table], tiles: bool) -> BTreeMap<Label, Unroll> {
+    let has_arrays = function.slots.iter().any(|slot| tiles || slot.space == SlotSpace::Local);
+    let asks = |op: &Op| matches!(op, Op::Loop { unroll: Unroll::Fully | Unroll::By(2..), .. });
+    if tables.is_empty() && !has_arrays && !has(function, asks) {
+        return BTreeMap::new();
     }
     let mut survey = Survey {
         function,
@@ -116,7 +127,8 @@ pub(super) fn loops_over_locals(function: &Function, tables: &[Table], tiles: bo
         wanted: 0,
         over_tiles: 0,
         effects: 0,
-        found: Vec::new(),
+        branches: 0,
+        found: BTreeMap::new(),
     };
     // The first walk only tells the counters from the other parameters.
     survey.region(&function.body);
@@ -162,7 +174,9 @@ impl<'a> Survey<'a> {
                     self.region(body)
                 }
                 Op::If(body) => {
-                    self.exit(self.of(inst.args[0]));
+                    let condition = self.of(inst.args[0]);
+                    self.exit(condition);
+                    self.branches += u64::from(!condition.is_fixed);
                     self.region(body)
                 }
                 _ => self.operation(inst),
@@ -200,6 +214,7 @@ impl<'a> Survey<'a> {
                 match inst.op {
                     Op::Load { .. } if place.is_shared => self.over_tiles |= place.loops,
                     Op::Store { .. } if !place.is_fixed => self.effects += 1,
+                    Op::Check(_) if !place.is_fixed => self.branches += 1,
                     _ => {}
                 }
                 return (!place.is_fixed).into();
@@ -255,22 +270,35 @@ impl<'a> Survey<'a> {
         }
         self.params[label.index()] = params;
         self.open.push((*label, None));
-        let (effects, size) = (self.effects, self.region(body).max(1));
+        let (effects, before, size) = (self.effects, self.branches, self.region(body).max(1));
         let turns = self.open.pop().and_then(|open| open.1);
         let is_short = turns.is_some_and(|turns| turns <= MAX_TILE_TURNS);
         let is_wanted =
             self.wanted & bit != 0 || (self.over_tiles & bit != 0 && is_short && self.effects == effects);
         self.wanted &= !bit;
         self.over_tiles &= !bit;
-        match (turns, unroll) {
-            (Some(turns), Unroll::Fully) => (turns * size).min(2 * MAX_SIZE),
+        let branches = self.branches - before;
+        // An array in registers is worth the time.
+        let by_branches = MAX_ASKED_BRANCHES.checked_div(branches).filter(|_| !is_wanted);
+        // LLVM has a limit of its own on the size of a loop that it spells out.
+        let by_size = (*unroll != Unroll::Fully).then_some(MAX_ASKED_SIZE / size);
+        let most = by_branches.into_iter().chain(by_size).min().unwrap_or(u64::MAX).max(1);
+        let asked = match (turns, *unroll) {
             (Some(turns), Unroll::Auto)
                 if is_wanted && turns <= MAX_ARRAY_BYTES && turns * size <= MAX_SIZE =>
             {
-                self.found.push(*label);
-                turns * size
+                self.found.insert(*label, Unroll::Fully);
+                turns
             }
-            _ => size,
+            (Some(turns), Unroll::Fully) => turns,
+            (turns, Unroll::By(count)) => turns.unwrap_or(u64::MAX).min(count.into()),
+            _ => 1,
+        };
+        let copies = if asked <= most { asked } else { 1 << most.ilog2() };
+        if copies < asked {
+            self.found.insert(*label, Unroll::By(copies as _));
         }
+        self.branches = before + (copies * branches).min(MAX_ASKED_BRANCHES);
+        (copies * size).min(MAX_ASKED_SIZE)
     }
 }

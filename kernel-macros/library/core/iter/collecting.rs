@@ -47,22 +47,14 @@ macro_rules! accumulators {
         }
 
         impl<T: Number> $name<T> for T {
-            fn $method<I: Iterator<Item = T>>(mut iter: I) -> T {
-                let mut total = T::$start;
-                while let Some(item) = iter.next() {
-                    total = total $op item;
-                }
-                total
+            fn $method<I: Iterator<Item = T>>(iter: I) -> T {
+                iter.fold(T::$start, |total, item| total $op item)
             }
         }
 
         impl<'a, T: Number> $name<&'a T> for T {
-            fn $method<I: Iterator<Item = &'a T>>(mut iter: I) -> T {
-                let mut total = T::$start;
-                while let Some(item) = iter.next() {
-                    total = total $op *item;
-                }
-                total
+            fn $method<I: Iterator<Item = &'a T>>(iter: I) -> T {
+                iter.fold(T::$start, |total, item| total $op *item)
             }
         }
 

@@ -115,6 +115,10 @@ fn hint<I: Iterator>(iter: &Option<I>) -> (usize, Option<usize>) {
     if let Some(iter) = iter { I::size_hint(iter) } else { (0, Some(0)) }
 }
 
+fn fold_part<I: Iterator, T, G: FnMut(T, I::Item) -> T>(part: Option<I>, first: T, g: &mut G) -> T {
+    if let Some(part) = part { part.fold(first, |total, item| g(total, item)) } else { first }
+}
+
 fn add_hints(a: (usize, Option<usize>), b: (usize, Option<usize>)) -> (usize, Option<usize>) {
     (a.0.saturating_add(b.0), if let (Some(x), Some(y)) = (a.1, b.1) { x.checked_add(y) } else { None })
 }
@@ -163,6 +167,10 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Chain<A, B> {
 
     fn count(self) -> usize {
         self.a.map_or(0, A::count) + self.b.map_or(0, B::count)
+    }
+
+    fn fold<T, G: FnMut(T, A::Item) -> T>(self, first: T, mut g: G) -> T {
+        fold_part(self.b, fold_part(self.a, first, &mut g), &mut g)
     }
 
     fn last(self) -> Option<A::Item> {
@@ -300,6 +308,14 @@ macro_rules! nested {
                     count += U::into_iter(inner).count();
                 }
                 count + self.back.map_or(0, |inner| inner.count())
+            }
+
+            fn fold<T, G: FnMut(T, U::Item) -> T>(self, first: T, mut g: G) -> T {
+                let mut total = fold_part(self.front, first, &mut g);
+                if !self.done {
+                    total = self.iter.fold(total, |total, inner| fold_part(Some(U::into_iter(inner)), total, &mut g));
+                }
+                fold_part(self.back, total, &mut g)
             }
 
             fn last(mut self) -> Option<U::Item> {

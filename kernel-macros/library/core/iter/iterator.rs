@@ -222,12 +222,11 @@ pub trait Iterator {
         last
     }
 
-    fn for_each<F: FnMut(Self::Item)>(mut self, mut f: F) {
-        while let Some(item) = self.next() {
-            f(item);
-        }
+    fn for_each<F: FnMut(Self::Item)>(self, mut f: F) {
+        self.fold((), |(), item| f(item));
     }
 
+    /// An adapter passes this on, so that `chain` and `flatten` can write a loop for each of their parts.
     fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut total: B, mut f: F) -> B {
         while let Some(item) = self.next() {
             total = f(total, item);
@@ -235,12 +234,9 @@ pub trait Iterator {
         total
     }
 
-    fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(mut self, mut f: F) -> Option<Self::Item> {
-        let Some(mut total) = self.next() else { return None };
-        while let Some(item) = self.next() {
-            total = f(total, item);
-        }
-        Some(total)
+    fn reduce<F: FnMut(Self::Item, Self::Item) -> Self::Item>(mut self, f: F) -> Option<Self::Item> {
+        let Some(first) = self.next() else { return None };
+        Some(self.fold(first, f))
     }
 
     fn try_fold<B, F, R>(&mut self, mut total: B, mut f: F) -> R

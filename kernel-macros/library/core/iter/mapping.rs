@@ -42,6 +42,11 @@ macro_rules! adapter {
                 self.iter.size_hint()
             }
 
+            fn fold<Total, G: FnMut(Total, $item) -> Total>(self, first: Total, mut g: G) -> Total {
+                let mut $this = self;
+                $this.iter.fold(first, |total, $value| g(total, $result))
+            }
+
             $($more)*
         }
 
@@ -174,6 +179,11 @@ impl<I: Iterator> Iterator for Enumerate<I> {
 
     fn count(self) -> usize {
         self.iter.count()
+    }
+
+    fn fold<B, G: FnMut(B, (usize, I::Item)) -> B>(self, first: B, mut g: G) -> B {
+        let step = |(total, index): (B, usize), item| (g(total, (index, item)), index + 1);
+        self.iter.fold((first, self.count), step).0
     }
 }
 

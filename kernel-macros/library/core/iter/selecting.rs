@@ -105,8 +105,22 @@ macro_rules! directed {
 
 directed! {
     Iterator next nth
-    { type Item = I::Item; at_most_all!(); }
-    { type Item = B; at_most_all!(); }
+    {
+        type Item = I::Item;
+        at_most_all!();
+
+        fn fold<T, G: FnMut(T, I::Item) -> T>(mut self, first: T, mut g: G) -> T {
+            self.iter.fold(first, |total, item| if (self.f)(&item) { g(total, item) } else { total })
+        }
+    }
+    {
+        type Item = B;
+        at_most_all!();
+
+        fn fold<T, G: FnMut(T, B) -> T>(mut self, first: T, mut g: G) -> T {
+            self.iter.fold(first, |total, item| if let Some(item) = (self.f)(item) { g(total, item) } else { total })
+        }
+    }
     {
         type Item = I::Item;
 
