@@ -6,8 +6,9 @@ use super::code::LANES;
 use super::inputs::Inputs;
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicU64};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 /// How many warps a core takes on while they wait for blocks that have not started: what an H100 holds.
 const RESIDENT_WARPS: usize = 132 * 64;
@@ -18,13 +19,33 @@ const BUSY_ROUNDS: u32 = 4096;
 /// often they end in time, and then the launch reports the same error on every run.
 const GRACE: usize = 256;
 
-/// Not rayon's global pool, whose threads may all be waiting for this launch. `None` if threads cannot start.
-static POOL: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
-    ThreadPoolBuilder::new().thread_name(|index| format!("kernel-cpu-{index}")).build().ok()
-});
+/// This process's pool, or `None` if threads cannot start. It is not rayon's global one, whose threads may all be
+/// waiting for this launch.
+///
+/// The child of a `fork` has none of its parent's threads, so it makes a pool of its own. It takes no lock to find
+/// that out, since one of those threads may have held it.
+fn pool() -> Option<&'static ThreadPool> {
+    struct Pool {
+        process: u32,
+        threads: OnceLock<Option<ThreadPool>>,
+    }
+    static POOL: AtomicPtr<Pool> = AtomicPtr::new(std::ptr::null_mut());
+    let process = std::process::id();
+    loop {
+        let known = POOL.load(Acquire);
+        // SAFETY: a pool is never freed.
+        if let Some(pool) = unsafe { known.as_ref() }.filter(|pool| pool.process == process) {
+            let start =
+                || ThreadPoolBuilder::new().thread_name(|index| format!("kernel-cpu-{index}")).build();
+            return pool.threads.get_or_init(|| start().ok()).as_ref();
+        }
+        let new = Box::leak(Box::new(Pool { process, threads: OnceLock::new() }));
+        let _ = POOL.compare_exchange(known, new, AcqRel, Acquire);
+    }
+}
 
 pub(super) fn run(inputs: &Inputs) -> Result<(), Error> {
-    let pool = if inputs.blocks > 1 { POOL.as_ref() } else { None };
+    let pool = if inputs.blocks > 1 { pool() } else { None };
     let cores = pool.map_or(1, |pool| pool.current_num_threads() as u64).min(inputs.blocks);
     let grid = Grid {
         inputs,
