@@ -99,8 +99,14 @@ class Kernel:
             f"kernel `{self.manifest['name']}` needs a newer GPU or driver:{''.join(refusals)}"
         )
 
-    def launch(self, blocks: Extent, threads: Extent, *args: object, shared_bytes: int = 0) -> None:
-        """Queues the kernel on PyTorch's current stream. A slice is a tensor, and an array or a struct is bytes."""
+    def launch(
+        self, blocks: Extent, threads: Extent, *args: object, shared_bytes: int = 0, check: bool = True
+    ) -> None:
+        """Runs the kernel on PyTorch's current stream. A slice is a tensor, and an array or a struct is bytes.
+
+        PyTorch's reads know nothing of a panic, so this waits and raises it. With `check=False` it only queues
+        the kernel, and you call `check` before you read the results.
+        """
         name, parameters = self.manifest["name"], self.manifest["parameters"]
         if len(args) != len(parameters):
             raise TypeError(f"kernel `{name}` takes {[parameter['name'] for parameter in parameters]}")
@@ -129,6 +135,8 @@ class Kernel:
                 call("cuLaunchCooperativeKernel", self.function, *shape, stream, pointers)
             else:
                 call("cuLaunchKernel", self.function, *shape, stream, pointers, None)
+        if check:
+            self.check()
 
     def check(self) -> None:
         """Waits for the current stream, and raises the first panic since the last call."""
