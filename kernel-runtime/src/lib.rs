@@ -42,21 +42,14 @@ pub use device::*;
 pub use error::{DriverError, Error, Explanation, Fault, JitError, LimitError, Result};
 /// The crate that defines [`f16`](struct@f16) and [`bf16`].
 pub use half;
-pub use host::buffer::{Buffer, View, ViewMut};
-pub use host::device::Device;
-pub use host::event::Event;
-pub use host::graph::Graph;
-pub use host::grid::{Extent, Grid};
-pub use host::kernel::{Instance, Kernel, Variant};
-pub use host::link::DeviceCode;
+pub use host::backend::gpu::DeviceCode;
+pub use host::backend::{Extent, Grid, Instance, Kernel, Variant};
+pub use host::handles::{
+    Buffer, Device, Event, Graph, Pinned, PinnedMut, PinnedRef, Queue, Report, Resources, Slice, SliceMut,
+    Stream, View, ViewMut, report,
+};
 #[cfg(feature = "nccl")]
-pub use host::nccl;
-pub use host::pinned::{Pinned, PinnedMut, PinnedRef};
-pub use host::queue::Queue;
-pub use host::report::{Report, report};
-pub use host::resources::Resources;
-pub use host::slice::{Slice, SliceMut};
-pub use host::stream::Stream;
+pub use host::interop::nccl;
 pub use host::tune::Tuner;
 pub use kernel_macros::{device, kernel};
 pub use plain::Plain;
@@ -64,11 +57,13 @@ pub use plain::Plain;
 /// Working beside cudarc 0.19, with the feature `cudarc-0_19`.
 ///
 /// A launch takes cudarc's `CudaStream` as its queue, and `CudaSlice`, `CudaView` and `CudaViewMut` as its slices,
-/// with no copy. cudarc's reads know nothing of faults, so call [`synchronize`](cudarc_0_19::synchronize) first.
+/// with no copy. cudarc's reads know nothing of faults, so a panic in a kernel that can write cudarc's memory ends the
+/// GPU's context, as CUDA's `assert` does, and its message is printed. [`Recoverable`](cudarc_0_19::Recoverable) keeps
+/// the context alive instead.
 ///
 /// ```no_run
 /// use cudarc::driver::CudaContext;
-/// use kernel_runtime::{cudarc_0_19, prelude::*};
+/// use kernel_runtime::prelude::*;
 ///
 /// #[kernel]
 /// fn double(x: &mut [f32]) {
@@ -79,14 +74,13 @@ pub use plain::Plain;
 ///     let stream = CudaContext::new(0)?.new_stream()?;
 ///     let mut x = stream.clone_htod(&[1.0f32, 2.0])?;
 ///     double::launch(&stream, x.len(), &mut x)?;
-///     cudarc_0_19::synchronize(&stream)?;
 ///     assert_eq!(stream.clone_dtoh(&x)?, [2.0, 4.0]);
 ///     Ok(())
 /// }
 /// ```
 #[cfg(feature = "cudarc-0_19")]
 pub mod cudarc_0_19 {
-    pub use crate::host::cudarc::{lend, lend_mut, synchronize};
+    pub use crate::host::interop::cudarc::{Recoverable, lend, lend_mut, synchronize};
 }
 
 /// All that a program with kernels usually needs: `use kernel_runtime::prelude::*;`.
@@ -99,9 +93,10 @@ pub mod prelude {
 /// What generated code calls. None of it is a stable interface.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::host::cpu::{Rewrite, rewriting};
-    pub use crate::host::kernel::{kernel, variant, with_fast};
-    pub use crate::host::launch::{Arg, launch};
+    pub use crate::host::backend::cpu::Rewrite;
+    pub use crate::host::backend::{kernel, variant, with_fast};
+    pub use crate::host::handles::{launch, rewriting};
+    pub use crate::host::submit::Arg;
     pub use crate::plain::zero_padding;
     pub use kernel_macros::step;
 

@@ -34,8 +34,11 @@ impl<'a> Context<'a> {
             slots.fold(0u64, |sum, slot| sum.saturating_add(padded(slot.size)))
         };
         let allocate = |bytes: u64| {
-            Storage::zeroed(bytes)
-                .ok_or_else(|| Error::Launch(format!("the host has no memory for a block's {bytes} bytes")))
+            Storage::zeroed(bytes).ok_or_else(|| {
+                Error::Launch(format!(
+                    "the host has no memory for a block's {bytes} bytes of local or shared memory"
+                ))
+            })
         };
         let (dynamic, per_thread) = (u64::from(inputs.dynamic_shared_bytes), total(SlotSpace::Local));
         let shared = allocate(total(SlotSpace::Shared).saturating_add(padded(dynamic)))?;

@@ -57,6 +57,11 @@ impl Message {
 /// How many words the arguments of one message may take.
 pub const MAX_WORDS: usize = 27;
 
+/// In PTX, the path of each panic starts with this, and then the register that has its [`FaultRecord`]'s address.
+pub const PANIC_START: &str = "{ .reg .pred late; .reg .b32 a, b; atom.global.cas.b32 a, [";
+/// Ends that path, once the thread has filled in the record. The runtime can put code of its own before it.
+pub const PANIC_END: &str = "exit; }";
+
 /// What the first thread of a launch to panic leaves behind. It starts as zeros.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]

@@ -26,7 +26,7 @@ kernel_macros::portable!(pub small);
 kernel_macros::portable!(pub tensor);
 
 use crate::Plain;
-use crate::host::tensor_map;
+use crate::host::handles::tensor_map;
 pub use float::Float;
 pub use half::{bf16, f16};
 pub use kernel_macros::ptx;

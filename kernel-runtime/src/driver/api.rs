@@ -7,8 +7,8 @@
 use crate::error::DriverError;
 use cudarc::driver::sys::{
     CUcontext, CUdevice, CUdevice_attribute, CUdeviceptr, CUevent, CUfunction, CUfunction_attribute, CUgraph,
-    CUgraphExec, CUjit_option, CUjitInputType, CUlinkState, CUmodule, CUstream, CUstreamCaptureMode,
-    CUstreamCaptureStatus,
+    CUgraphExec, CUgraphNode, CUhostFn, CUjit_option, CUjitInputType, CUlinkState, CUmodule, CUstream,
+    CUstreamCaptureMode, CUstreamCaptureStatus, CUuserObject,
 };
 use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uchar, c_uint, c_void};
@@ -18,14 +18,14 @@ pub(super) type Outcome<T = ()> = Result<T, DriverError>;
 macro_rules! api {
     ($($(#[$bindings:meta])? fn $name:ident($($arg:ident: $ty:ty),*);)*) => {
         #[allow(non_snake_case)]
-        #[cfg_attr(not(feature = "cudarc-0_19"), allow(dead_code))]
+        #[cfg_attr(not(feature = "nccl"), allow(dead_code))]
         pub(super) struct Api {
             $($name: Option<unsafe extern "system" fn($($ty),*) -> u32>,)*
             library: Library,
         }
 
         #[allow(non_snake_case, clippy::too_many_arguments)]
-        #[cfg_attr(not(feature = "cudarc-0_19"), allow(dead_code))]
+        #[cfg_attr(not(feature = "nccl"), allow(dead_code))]
         impl Api {
             /// # Safety
             ///
@@ -69,6 +69,9 @@ api! {
     fn cuDevicePrimaryCtxRetain(context: *mut CUcontext, device: CUdevice);
     fn cuCtxGetCurrent(context: *mut CUcontext);
     fn cuCtxSetCurrent(context: CUcontext);
+    fn cuCtxPushCurrent_v2(context: CUcontext);
+    fn cuCtxPopCurrent_v2(context: *mut CUcontext);
+    fn cuCtxSynchronize();
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
     fn cuMemAlloc_v2(address: *mut CUdeviceptr, bytes: usize);
     fn cuMemFree_v2(address: CUdeviceptr);
@@ -78,10 +81,13 @@ api! {
     fn cuMemsetD8_v2(to: CUdeviceptr, value: c_uchar, bytes: usize);
     fn cuMemHostAlloc(address: *mut *mut c_void, bytes: usize, flags: c_uint);
     fn cuMemFreeHost(address: *mut c_void);
+    fn cuMemHostRegister_v2(address: *mut c_void, bytes: usize, flags: c_uint);
+    fn cuMemHostGetDevicePointer_v2(mapped: *mut CUdeviceptr, address: *mut c_void, flags: c_uint);
     fn cuMemcpyHtoDAsync_v2(to: CUdeviceptr, from: *const c_void, bytes: usize, stream: CUstream);
     fn cuMemcpyDtoHAsync_v2(to: *mut c_void, from: CUdeviceptr, bytes: usize, stream: CUstream);
     fn cuMemcpyDtoDAsync_v2(to: CUdeviceptr, from: CUdeviceptr, bytes: usize, stream: CUstream);
     fn cuMemsetD8Async(to: CUdeviceptr, value: c_uchar, bytes: usize, stream: CUstream);
+    fn cuMemsetD32Async(to: CUdeviceptr, value: c_uint, words: usize, stream: CUstream);
     fn cuModuleLoadDataEx(
         module: *mut CUmodule, image: *const c_void, count: c_uint, options: *mut CUjit_option,
         values: *mut *mut c_void
@@ -121,8 +127,15 @@ api! {
     fn cuStreamWaitEvent(stream: CUstream, event: CUevent, flags: c_uint);
     fn cuStreamBeginCapture_v2(stream: CUstream, mode: CUstreamCaptureMode);
     fn cuStreamIsCapturing(stream: CUstream, status: *mut CUstreamCaptureStatus);
+    fn cuStreamGetCaptureInfo_v2(
+        stream: CUstream, status: *mut CUstreamCaptureStatus, id: *mut u64, graph: *mut CUgraph,
+        dependencies: *mut *const CUgraphNode, count: *mut usize
+    );
+    fn cuUserObjectCreate(
+        object: *mut CUuserObject, data: *mut c_void, destroy: CUhostFn, references: c_uint, flags: c_uint
+    );
+    fn cuGraphRetainUserObject(graph: CUgraph, object: CUuserObject, references: c_uint, flags: c_uint);
     fn cuThreadExchangeStreamCaptureMode(mode: *mut CUstreamCaptureMode);
-    fn cuStreamQuery(stream: CUstream);
     fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
     fn cuGraphInstantiateWithFlags(executable: *mut CUgraphExec, graph: CUgraph, flags: u64);
     fn cuGraphDestroy(graph: CUgraph);

@@ -4,16 +4,19 @@ use super::api::{Api, Outcome};
 use super::{Driver, Properties, RawStream};
 use crate::error::{DriverError, Error, Result};
 use cudarc::driver::sys::CUcontext;
+use std::ffi::c_void;
 use std::ptr::null_mut;
 use std::sync::OnceLock;
 
-/// A GPU's primary context, which other CUDA libraries in the process share, or one of cudarc's. It is never
-/// released: making one takes a quarter of a second, and releasing it would discard every compiled kernel.
+/// A GPU's primary context, which other CUDA libraries in the process share, or one of cudarc's. The
+/// primary one is never released: making it takes a quarter of a second, and releasing it would discard every compiled kernel.
 pub(crate) struct Context {
     pub(super) api: &'static Api,
     pub(super) raw: CUcontext,
     /// The error that ended the context.
     pub(super) lost: OnceLock<DriverError>,
+    /// Gives the text of a kernel's panic, if that is what has ended the context.
+    pub find_panic: OnceLock<Box<dyn Fn() -> Option<String> + Send + Sync>>,
 }
 
 // SAFETY: the driver lets any number of threads use a context at once.
@@ -24,7 +27,7 @@ unsafe impl Sync for Context {}
 /// Proof that a context is current on this thread. A context that it displaced comes back on drop.
 pub(crate) struct Current<'a> {
     context: &'a Context,
-    displaced: CUcontext,
+    is_pushed: bool,
 }
 
 impl Context {
@@ -32,7 +35,7 @@ impl Context {
         let mut raw = null_mut();
         // SAFETY: the call writes only to `raw`.
         unsafe { driver.api.cuDevicePrimaryCtxRetain(&mut raw, gpu.device) }?;
-        Ok(Context { api: &driver.api, raw, lost: OnceLock::new() })
+        Ok(Context { api: &driver.api, raw, lost: OnceLock::new(), find_panic: OnceLock::new() })
     }
 
     /// Fails once an error has ended the context.
@@ -43,10 +46,14 @@ impl Context {
 
     /// Remembers an error that ends the context.
     #[cold]
-    fn failed(&self, error: DriverError) -> Error {
+    pub(super) fn failed(&self, error: DriverError) -> Error {
         if !error.ends_context() {
             return error.into();
         }
+        let error = match self.find_panic.get().and_then(|find| find()) {
+            Some(panic) => error.caused_by(panic),
+            None => error,
+        };
         log::error!("{error}");
         lost(self.lost.get_or_init(|| error))
     }
@@ -54,7 +61,7 @@ impl Context {
     #[inline]
     pub fn enter(&self) -> Result<Current<'_>> {
         self.usable()?;
-        let mut current = Current { context: self, displaced: null_mut() };
+        let mut current = Current { context: self, is_pushed: false };
         let mut previous = null_mut();
         // SAFETY: the call writes only to `previous`.
         current.call(|api| unsafe { api.cuCtxGetCurrent(&mut previous) })?;
@@ -73,25 +80,55 @@ fn lost(error: &DriverError) -> Error {
 impl Drop for Current<'_> {
     #[inline]
     fn drop(&mut self) {
-        if !self.displaced.is_null() {
-            // SAFETY: that context was current on this thread a moment ago. If it has gone, the call fails.
-            let _ = unsafe { self.context.api.cuCtxSetCurrent(self.displaced) };
+        if self.is_pushed {
+            // SAFETY: this undoes the push, and the call writes only to its argument.
+            let _ = unsafe { self.context.api.cuCtxPopCurrent_v2(&mut null_mut()) };
         }
     }
 }
 
 impl Current<'_> {
+    /// `previous` may have been destroyed. Only the thread's stack keeps its handle valid then, so it must stay there.
     #[cold]
     fn displace(&mut self, previous: CUcontext) -> Result<()> {
-        // SAFETY: the context is never released.
-        self.call(|api| unsafe { api.cuCtxSetCurrent(self.context.raw) })?;
-        self.displaced = previous;
+        let raw = self.context.raw;
+        // SAFETY: a context is released only once nothing can enter it.
+        self.call(|api| unsafe {
+            if previous.is_null() { api.cuCtxSetCurrent(raw) } else { api.cuCtxPushCurrent_v2(raw) }
+        })?;
+        self.is_pushed = !previous.is_null();
         Ok(())
     }
 
     #[inline]
     pub(super) fn call(&self, call: impl FnOnce(&Api) -> Outcome) -> Result<()> {
         call(self.context.api).map_err(|error| self.context.failed(error))
+    }
+
+    /// Waits for all work in the context, other libraries' too.
+    pub fn synchronize_all(&self) -> Result<()> {
+        // SAFETY: the call takes nothing.
+        self.call(|api| unsafe { api.cuCtxSynchronize() })
+    }
+
+    /// A page of zeros that kernels write and the host reads, with its address for kernels. It is never freed.
+    pub fn map_page(&self) -> Result<(*mut u8, u64)> {
+        const PAGE: usize = 4096;
+        const DEVICE_MAP: u32 = 2;
+        #[repr(align(4096))]
+        struct Page(#[allow(dead_code)] [u8; PAGE]);
+        // Our own memory outlasts the context, whatever other code does to that.
+        let mut page = Box::into_raw(Box::new(Page([0; PAGE]))).cast::<c_void>();
+        let mut mapped = 0;
+        // SAFETY: both pages have that size and are never freed, and the calls write only `page` and `mapped`.
+        self.call(|api| unsafe {
+            if api.cuMemHostRegister_v2(page, PAGE, DEVICE_MAP).is_err() {
+                api.cuMemHostAlloc(&mut page, PAGE, DEVICE_MAP)?;
+                page.cast::<u8>().write_bytes(0, PAGE);
+            }
+            api.cuMemHostGetDevicePointer_v2(&mut mapped, page, 0)
+        })?;
+        Ok((page.cast(), mapped))
     }
 
     pub fn free_memory(&self) -> Result<usize> {

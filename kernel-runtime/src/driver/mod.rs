@@ -1,4 +1,4 @@
-//! Finds NVIDIA's driver. Nothing outside this module calls the driver.
+//! Finds NVIDIA's driver. Nothing outside this module calls the driver, or NCCL.
 
 mod api;
 mod context;
@@ -6,6 +6,8 @@ mod function;
 #[cfg(feature = "cudarc-0_19")]
 mod guest;
 mod link;
+#[cfg(feature = "nccl")]
+pub(crate) mod nccl;
 mod properties;
 mod stream;
 pub(crate) mod tensor_map;

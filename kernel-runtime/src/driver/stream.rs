@@ -77,6 +77,15 @@ impl Current<'_> {
         })
     }
 
+    /// # Safety
+    ///
+    /// `to` is the address of a word that lasts until the stream has set it.
+    #[cfg(feature = "nccl")]
+    pub unsafe fn queue_store(&self, stream: RawStream, to: u64, value: u32) -> Result<()> {
+        // SAFETY: the contract is the same.
+        self.call(|api| unsafe { api.cuMemsetD32Async(to, value, 1, stream.0) })
+    }
+
     /// One that is not `timed` costs less to record.
     pub fn create_event(&self, timed: bool) -> Result<RawEvent> {
         let (mut raw, flags) = (null_mut(), if timed { 0 } else { DISABLE_TIMING });
@@ -104,11 +113,6 @@ impl Current<'_> {
     pub fn has_passed(&self, event: RawEvent) -> Result<bool> {
         // SAFETY: a handle is alive as long as its maker hands it out.
         readiness(self.call(|api| unsafe { api.cuEventQuery(event.0) }))
-    }
-
-    pub fn is_idle(&self, stream: RawStream) -> Result<bool> {
-        // SAFETY: a handle is alive as long as its maker hands it out.
-        readiness(self.call(|api| unsafe { api.cuStreamQuery(stream.0) }))
     }
 
     /// Both events are timed, and have passed. Zero if `end` came first.

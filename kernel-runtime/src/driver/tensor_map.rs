@@ -4,6 +4,7 @@
 
 use super::Current;
 use crate::error::Result;
+use kernel_ir::target::DriverVersion;
 use std::ffi::c_void;
 
 /// A `CUtensorMap`.
@@ -30,9 +31,12 @@ const INTERLEAVE_NONE: u32 = 0;
 const SWIZZLE_128_BYTES: u32 = 3;
 const PROMOTE_256_BYTES_TO_L2: u32 = 3;
 const FILL_WITH_ZEROS: u32 = 0;
+/// The bit of a descriptor which says that its matrix spans at least [`LARGE_BYTES`].
+const LARGE_BIT: usize = 85;
+const LARGE_BYTES: usize = 128 << 10;
 
 impl Current<'_> {
-    pub fn tensor_map(&self, address: u64, matrix: &Matrix) -> Result<Descriptor> {
+    pub fn tensor_map(&self, address: u64, matrix: &Matrix, driver: &DriverVersion) -> Result<Descriptor> {
         // A copy moves bits, so the unsigned type of each size serves for all.
         let ty = match matrix.element_size {
             1 => 0,
@@ -61,6 +65,12 @@ impl Current<'_> {
                 FILL_WITH_ZEROS,
             )
         })?;
+        // Drivers before CUDA 13.2 set the bit even for a small matrix, whose copies then fault now and then on
+        // Blackwell. Hopper ignores it. CUTLASS and Triton clear it in the same way.
+        let span = ((matrix.rows - 1) * matrix.stride + matrix.columns) * matrix.element_size;
+        if span < LARGE_BYTES && *driver < DriverVersion::new(13, 2) {
+            descriptor.0[LARGE_BIT / 8] &= !(1 << (LARGE_BIT % 8));
+        }
         Ok(descriptor)
     }
 }

@@ -56,6 +56,11 @@ impl DriverError {
         DriverError { text, code: None }
     }
 
+    /// This error, which ended the context, as the work of a kernel's panic.
+    pub(crate) fn caused_by(self, panic: String) -> Self {
+        DriverError { text: panic, ..self }
+    }
+
     #[cfg(feature = "nccl")]
     pub(crate) fn of_nccl(text: String) -> Self {
         DriverError { text, code: None }
@@ -77,8 +82,9 @@ impl From<DriverError> for Error {
     }
 }
 
+/// `cuda.h` says so of most. It does not of 214 and 220, but after those no data on the GPU can be trusted.
 fn ends_context(code: u32) -> bool {
-    matches!(code, 226 | 700 | 702 | 709 | 710 | 714..=719 | 721)
+    matches!(code, 214 | 220 | 226 | 700 | 702 | 709 | 710 | 714..=719 | 721 | 810 | 911)
 }
 
 const FIND_THE_KERNEL: &str = "run the program under `compute-sanitizer` to find the kernel; if that has no \
@@ -108,6 +114,8 @@ const KNOWN: &[(u32, &str, &str, &str)] = &[
         "see `nvidia-smi -q -d ECC`, and use another GPU until this one has been serviced"),
     (218, "INVALID_PTX", "the driver's JIT could not compile the kernel's PTX",
         "install a newer driver; if that does not help, please report this as a bug in `kernel-runtime`"),
+    (220, "NVLINK_UNCORRECTABLE", "NVLink had an error that it could not correct",
+        "see `nvidia-smi nvlink -e`, and look for `Xid` lines in `dmesg`"),
     (221, "JIT_COMPILER_NOT_FOUND", "the driver's JIT compiler, `libnvidia-ptxjitcompiler.so.1`, is missing",
         "install the driver's package that has it; in a container, mount it beside `libcuda.so.1`"),
     (222, "UNSUPPORTED_PTX_VERSION", "the kernel's PTX version is newer than the driver",
@@ -136,4 +144,8 @@ const KNOWN: &[(u32, &str, &str, &str)] = &[
     (804, "COMPAT_NOT_SUPPORTED_ON_DEVICE", "CUDA's forward compatibility package does not support this GPU",
         "remove `cuda-compat`, or take its folder out of the library path, so that the driver's own library \
          is loaded"),
+    (810, "MPS_CLIENT_TERMINATED", "the MPS server has terminated this process's use of the GPU",
+        "the server's log says why"),
+    (911, "EXTERNAL_DEVICE", "a device that the GPU was waiting for has failed",
+        "look for that device's errors in `dmesg`"),
 ];

@@ -24,6 +24,42 @@ struct Details {
     thread: [u32; 3],
 }
 
+impl Details {
+    fn headline(&self) -> String {
+        let Details { kernel, message, file, line, column, .. } = self;
+        let [block, thread] = [self.block, self.thread].map(|[x, y, z]| format!("({x}, {y}, {z})"));
+        format!(
+            "kernel `{kernel}` panicked at {file}:{line}:{column} in block {block}, thread {thread}:\n{message}"
+        )
+    }
+}
+
+#[cfg(feature = "nccl")]
+impl Fault {
+    /// The fields on one line each, for another process. The message comes last, so a cut harms it alone.
+    pub(crate) fn to_lines(&self) -> String {
+        let Details { kernel, message, file, line, column, block, thread, .. } = &*self.0;
+        let numbers = [*line, *column].into_iter().chain(*block).chain(*thread);
+        let numbers: Vec<_> = numbers.map(|number| number.to_string()).collect();
+        let last =
+            |text: &str| text.chars().skip(text.chars().count().saturating_sub(40)).collect::<String>();
+        format!("{}\n{kernel:.40}\n{}\n{message}", numbers.join(" "), last(file))
+    }
+
+    /// The fault whose `to_lines` gave `text`, which came from `rank`.
+    pub(crate) fn from_lines(text: &str, rank: usize) -> Option<Fault> {
+        let mut lines = text.splitn(4, '\n').map(str::to_owned);
+        let numbers: Vec<u32> =
+            lines.next()?.split(' ').map(|word| word.parse().ok()).collect::<Option<_>>()?;
+        let [line, column, block @ .., x, y, z]: [u32; 8] = numbers.try_into().ok()?;
+        let [kernel, file, message] = [(); 3].map(|()| lines.next().unwrap_or_default());
+        let mut details =
+            Details { text: String::new(), kernel, message, file, line, column, block, thread: [x, y, z] };
+        details.text = format!("{}\nnote: this came with the data of rank {rank}", details.headline());
+        Some(Fault(Box::new(details)))
+    }
+}
+
 impl Fault {
     fn new(module: &Module, loc: Loc, message: String, block: [u32; 3], thread: [u32; 3]) -> Fault {
         let locations = &module.locations;
@@ -41,11 +77,8 @@ impl Fault {
         };
         let loc = Loc(record.loc);
         let mut fault = Fault::new(module, loc, message, record.block, record.thread);
-        let Details { text, kernel, message, file, line, column, block, thread } = &mut *fault.0;
-        let [block, thread] = [block, thread].map(|[x, y, z]| format!("({x}, {y}, {z})"));
-        *text = format!(
-            "kernel `{kernel}` panicked at {file}:{line}:{column} in block {block}, thread {thread}:\n{message}"
-        );
+        fault.0.text = fault.0.headline();
+        let text = &mut fault.0.text;
         let locations = &module.locations;
         for (callee, call) in locations.chain(loc).zip(locations.chain(loc).skip(1)) {
             let (function, file) = (locations.name(callee.function), locations.name(call.file));

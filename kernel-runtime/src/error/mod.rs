@@ -28,7 +28,7 @@ pub enum Error {
     /// The driver or NCCL is broken, or refused a call.
     #[error("{0}")]
     Driver(DriverError),
-    /// An error has ended the GPU's context. Every later call on that GPU gives this again.
+    /// An error, or a panic in a kernel that can write cudarc's memory, has ended the GPU's context. Every later call on that GPU gives this again.
     #[error("{0}")]
     ContextLost(DriverError),
     /// The kernel needs a newer GPU or driver.
@@ -43,7 +43,7 @@ pub enum Error {
     /// A block, a grid, or a kernel's shared or local memory is larger than the device allows.
     #[error("{0}")]
     Limit(LimitError),
-    /// A buffer does not fit in the memory that is left.
+    /// A buffer, or a kernel's local arrays, do not fit in the memory that is left.
     #[error("{0}")]
     OutOfMemory(LimitError),
     /// An argument or an environment variable is wrong, such as a buffer from another device.

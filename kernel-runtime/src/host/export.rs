@@ -1,14 +1,14 @@
 //! Writes a kernel's PTX and a manifest, from which a program in any language can launch it.
 
-use super::jit::lift_grid_limit;
-use super::json::{array, object, or_null, quote};
-use super::kernel::Kernel;
-use super::ready::dynamic_shared_bytes;
+use super::backend::Kernel;
+use super::backend::gpu::{dynamic_shared_bytes, lift_grid_limit};
+use super::to_json;
 use crate::error::{Error, Result};
 use kernel_ir::interface::{DESCRIPTOR, Interface, Param};
 use kernel_ir::ir::{Loc, Module};
 use kernel_ir::message::{ArgKind, FaultRecord, Piece};
 use kernel_ir::target::Target;
+use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::mem::offset_of;
@@ -74,94 +74,150 @@ impl Kernel {
             let target = own.max(OLDEST);
             let file = format!("{stem}.{target}.ptx");
             write(&file, &lift_grid_limit(variant.ptx(), own, OLDEST.sm))?;
-            let fields = [("target", quote(target)), ("ptx_version", quote(version)), ("file", quote(file))];
-            variants.insert(target, object(fields));
+            variants.insert(
+                target,
+                VariantFile { target: target.to_string(), ptx_version: version.to_string(), file },
+            );
         }
-        write(&format!("{stem}.json"), &manifest(self, interface, module, variants.into_values()))
+        let manifest = Manifest::new(self, interface, module, variants.into_values().collect());
+        write(&format!("{stem}.json"), &(to_json(&manifest) + "\n"))
     }
 }
 
-fn manifest(
-    kernel: &Kernel,
-    interface: &Interface,
-    module: &Module,
-    variants: impl Iterator<Item = String>,
-) -> String {
-    let triple = |sizes: Option<[u32; 3]>| or_null(sizes.map(|sizes| format!("{sizes:?}")));
-    let params = interface.params.iter().zip(&module.param_names).zip(&module.param_types);
-    let record = [
-        ("bytes", size_of::<FaultRecord>()),
-        ("message", offset_of!(FaultRecord, message)),
-        ("location", offset_of!(FaultRecord, loc)),
-        ("block", offset_of!(FaultRecord, block)),
-        ("thread", offset_of!(FaultRecord, thread)),
-        ("words", offset_of!(FaultRecord, words)),
-    ];
-    let messages = module.messages.iter().map(|message| array(message.0.iter().map(piece)));
-    let fields = [
-        ("format", quote("kernel-runtime")),
-        ("version", VERSION.to_string()),
-        ("name", quote(kernel.name())),
-        ("entry", quote(kernel.entry)),
-        ("variants", lines(variants)),
-        ("parameters", lines(params.map(|((&param, name), ty)| parameter(param, name, ty)))),
-        ("block", triple(interface.block)),
-        ("cluster", triple(interface.cluster)),
-        ("max_threads", or_null(interface.max_threads.map(|most| most.to_string()))),
-        ("stride_only", interface.stride_only.to_string()),
-        ("cooperative", interface.cooperative.to_string()),
-        ("reserved_shared_bytes", dynamic_shared_bytes(interface.static_shared_bytes as u32, 0).to_string()),
-        ("fault_record", object(record.map(|(name, offset)| (name, offset.to_string())))),
-        ("messages", lines(messages)),
-        ("strings", lines(module.strings.iter().map(quote))),
-        ("locations", lines((0..).map_while(|index| location(module, Loc(index))))),
-    ];
-    format!("{{\n{}\n}}\n", fields.map(|(name, value)| format!("  \"{name}\": {value}")).join(",\n"))
+/// `docs/inspecting.md` says what each field means.
+#[derive(Serialize)]
+struct Manifest<'a> {
+    format: &'a str,
+    version: u32,
+    name: &'a str,
+    entry: &'a str,
+    variants: Vec<VariantFile>,
+    parameters: Vec<Parameter<'a>>,
+    block: Option<[u32; 3]>,
+    cluster: Option<[u32; 3]>,
+    max_threads: Option<u32>,
+    stride_only: bool,
+    cooperative: bool,
+    reserved_shared_bytes: u32,
+    fault_record: RecordLayout,
+    messages: Vec<Vec<MessagePiece<'a>>>,
+    strings: &'a [String],
+    locations: Vec<Location<'a>>,
 }
 
-fn parameter(param: Param, name: &str, ty: &str) -> String {
+#[derive(Serialize)]
+struct VariantFile {
+    target: String,
+    ptx_version: String,
+    file: String,
+}
+
+#[derive(Serialize)]
+struct Parameter<'a> {
+    name: &'a str,
+    #[serde(flatten)]
+    kind: ParameterKind,
+    r#type: &'a str,
+    size: u64,
+    align: u32,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+enum ParameterKind {
+    Value,
+    Slice { mutable: bool, optional: bool },
+}
+
+#[derive(Serialize)]
+struct RecordLayout {
+    bytes: usize,
+    message: usize,
+    location: usize,
+    block: usize,
+    thread: usize,
+    words: usize,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum MessagePiece<'a> {
+    Text(&'a str),
+    Argument { r#type: &'a str, format: &'a str },
+}
+
+#[derive(Serialize)]
+struct Location<'a> {
+    file: &'a str,
+    line: u32,
+    column: u32,
+    function: &'a str,
+    caller: Option<u32>,
+}
+
+impl<'a> Manifest<'a> {
+    fn new(kernel: &Kernel, interface: &Interface, module: &'a Module, variants: Vec<VariantFile>) -> Self {
+        let params = interface.params.iter().zip(&module.param_names).zip(&module.param_types);
+        Manifest {
+            format: "kernel-runtime",
+            version: VERSION,
+            name: kernel.name(),
+            entry: kernel.entry,
+            variants,
+            parameters: params.map(|((&param, name), ty)| parameter(param, name, ty)).collect(),
+            block: interface.block,
+            cluster: interface.cluster,
+            max_threads: interface.max_threads,
+            stride_only: interface.stride_only,
+            cooperative: interface.cooperative,
+            reserved_shared_bytes: dynamic_shared_bytes(interface.static_shared_bytes as u32, 0),
+            fault_record: RecordLayout {
+                bytes: size_of::<FaultRecord>(),
+                message: offset_of!(FaultRecord, message),
+                location: offset_of!(FaultRecord, loc),
+                block: offset_of!(FaultRecord, block),
+                thread: offset_of!(FaultRecord, thread),
+                words: offset_of!(FaultRecord, words),
+            },
+            messages: module.messages.iter().map(|message| message.0.iter().map(piece).collect()).collect(),
+            strings: &module.strings,
+            locations: (0..).map_while(|index| location(module, Loc(index))).collect(),
+        }
+    }
+}
+
+fn parameter<'a>(param: Param, name: &'a str, ty: &'a str) -> Parameter<'a> {
     let (kind, size, align) = match param {
-        Param::Scalar(ty) => ("value", ty.size().into(), ty.size()),
-        Param::Bytes { size, align } => ("value", size, align),
-        Param::Slice { element_size, align, .. } => ("slice", element_size, align),
+        Param::Scalar(ty) => (ParameterKind::Value, ty.size().into(), ty.size()),
+        Param::Bytes { size, align } => (ParameterKind::Value, size, align),
+        Param::Slice { element_size, align, mutable, optional } => {
+            (ParameterKind::Slice { mutable, optional }, element_size, align)
+        }
     };
-    let mut fields = vec![("name", quote(name)), ("kind", quote(kind)), ("type", quote(ty))];
-    fields.extend([("size", size.to_string()), ("align", align.to_string())]);
-    if let Param::Slice { mutable, optional, .. } = param {
-        fields.extend([("mutable", mutable.to_string()), ("optional", optional.to_string())]);
-    }
-    object(fields)
+    Parameter { name, kind, r#type: ty, size, align }
 }
 
-fn piece(piece: &Piece) -> String {
-    let (ty, spec) = match piece {
-        Piece::Text(literal) => return quote(literal),
+fn piece(piece: &Piece) -> MessagePiece<'_> {
+    let (ty, format) = match piece {
+        Piece::Text(text) => return MessagePiece::Text(text),
         Piece::Arg(ArgKind::Scalar(ty), spec) => (ty.name(), spec),
         Piece::Arg(ArgKind::Char, spec) => ("char", spec),
         Piece::Arg(ArgKind::Str, spec) => ("str", spec),
         Piece::Arg(ArgKind::Width, spec) => ("width", spec),
         Piece::Arg(ArgKind::Precision, spec) => ("precision", spec),
     };
-    object([("type", quote(ty)), ("format", quote(spec))])
+    MessagePiece::Argument { r#type: ty, format }
 }
 
 /// Location 0 is the kernel's own.
-fn location(module: &Module, loc: Loc) -> Option<String> {
+fn location(module: &Module, loc: Loc) -> Option<Location<'_>> {
     let locations = &module.locations;
     let place = locations.get(if loc == Loc::CALLER { module.loc } else { loc })?;
-    Some(object([
-        ("file", quote(locations.name(place.file))),
-        ("line", place.line.to_string()),
-        ("column", place.column.to_string()),
-        ("function", quote(locations.name(place.function))),
-        ("caller", or_null(place.caller.map(|caller| caller.0.to_string()))),
-    ]))
-}
-
-/// An array with a line for each item.
-fn lines(items: impl Iterator<Item = String>) -> String {
-    match items.collect::<Vec<_>>().join(",\n    ").as_str() {
-        "" => "[]".to_owned(),
-        items => format!("[\n    {items}\n  ]"),
-    }
+    Some(Location {
+        file: locations.name(place.file),
+        line: place.line,
+        column: place.column,
+        function: locations.name(place.function),
+        caller: place.caller.map(|caller| caller.0),
+    })
 }

@@ -1,42 +1,23 @@
-//! The host's side of a kernel: devices, buffers and launches.
+//! The host's side of a kernel, in layers. Each imports only those below it, as `tests/layers.rs` checks.
+//!
+//! | Layer | Job |
+//! | --- | --- |
+//! | `tune`, `export`, `interop` | Tools on top of the handles |
+//! | `handles` | The public types: devices, streams, buffers, graphs |
+//! | `submit` | Checks a launch, and runs or records it |
+//! | `memory` | Allocations, and copies between them |
+//! | `tracking` | The order of a device's work, and which data its faults have reached |
+//! | `backend` | Compiles and starts a kernel, on a GPU or the CPU |
+//! | `crate::driver` | Calls NVIDIA's libraries |
 
-mod allocation;
-pub(crate) mod buffer;
-pub(crate) mod cpu;
-#[cfg(feature = "cudarc-0_19")]
-pub(crate) mod cudarc;
-pub(crate) mod device;
-mod engine;
-pub(crate) mod event;
+pub(crate) mod backend;
 mod export;
-mod fast;
-mod gpu;
-pub(crate) mod graph;
-pub(crate) mod grid;
-mod jit;
-mod json;
-pub(crate) mod kernel;
-pub(crate) mod launch;
-mod ledger;
-pub(crate) mod link;
-#[cfg(feature = "nccl")]
-pub mod nccl;
-pub(crate) mod pinned;
-mod plan;
-mod pool;
-mod print;
-pub(crate) mod queue;
-mod ready;
-pub(crate) mod report;
-pub(crate) mod resources;
-mod schedule;
-mod select;
-pub(crate) mod slice;
-mod slot;
-mod span;
-pub(crate) mod stream;
-pub(crate) mod tensor_map;
-mod transfer;
+pub(crate) mod handles;
+#[cfg(feature = "cudarc-0_19")]
+pub(crate) mod interop;
+mod memory;
+pub(crate) mod submit;
+mod tracking;
 pub(crate) mod tune;
 
 use crate::error::{Error, Result};
@@ -60,5 +41,16 @@ fn setting(name: &str) -> Result<Option<String>> {
         Ok(value) => Ok(Some(value).filter(|value| !value.is_empty())),
         Err(std::env::VarError::NotPresent) => Ok(None),
         Err(error) => Err(Error::invalid(format!("cannot read `{name}`: {error}"))),
+    }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    let mut buffer = vec![0; 4096];
+    loop {
+        // Its only error is a full buffer.
+        match serde_json_core::to_slice(value, &mut buffer) {
+            Ok(len) => return String::from_utf8_lossy(&buffer[..len]).into_owned(),
+            Err(_) => buffer.resize(2 * buffer.len(), 0),
+        }
     }
 }

@@ -81,7 +81,8 @@ fn a_failure_of_any_call_is_an_error() {
 fn after_an_error_that_ends_the_context_every_call_says_so() {
     let causes = [(700, "invalid address"), (702, "watchdog"), (714, "stack"), (715, "illegal instruction")];
     let more = [(716, "misaligned"), (717, "address space"), (718, "jumped"), (719, "exception")];
-    for (code, cause) in causes.into_iter().chain(more) {
+    let outside = [(214, "ECC"), (220, "NVLink"), (810, "MPS server"), (911, "was waiting for")];
+    for (code, cause) in causes.into_iter().chain(more).chain(outside) {
         Machine::h100().gpu("spare", 86, 28).run(|| {
             let (dev, kernel) = (Device::gpu(0).unwrap(), plain());
             let (mut buffer, empty) = (dev.zeros::<u8>(4).unwrap(), dev.zeros::<u8>(0).unwrap());

@@ -119,13 +119,14 @@ fn shared_memory_is_opted_into_once_and_only_above_48_kib() {
     Machine::h100().run(|| {
         let dev = gpu();
         let mut out = dev.zeros(3).unwrap();
-        for (bytes, opt_ins) in [(48_128, 0), (48_129, 1), ((227 << 10) - 1024, 1)] {
+        for (bytes, opt_ins) in [(48_128, 0), (48_144, 1), ((227 << 10) - 1024, 1)] {
             tiles::<1000>::launch(&dev, Grid::new(1, 1).shared_bytes(bytes), 0, &mut out).unwrap();
             assert_has(ask("shape"), &[&format!("+ {bytes}")]);
             assert_eq!(calls("cuFuncSetAttribute"), opt_ins);
         }
         tiles::<60001>::launch(&dev, Grid::new(1, 1).shared_bytes(5), 0, &mut out).unwrap();
-        assert_has(ask("shape"), &["+ 60037"]);
+        assert_has(ask("shape"), &["+ 60048"]);
+        assert_eq!(ask("shared-seen"), "Some(60037)");
     });
     Machine::driver(13000).gpu("GeForce GTX 1080", 61, 20).run(|| {
         let error = tiles::<60001>::launch(&gpu(), 1, 0, &mut gpu().zeros(3).unwrap()).unwrap_err();

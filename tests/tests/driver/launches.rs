@@ -50,6 +50,54 @@ fn a_kernels_own_limits_count() {
 }
 
 #[test]
+fn local_arrays_that_do_not_fit_are_blamed_on_their_kernel() {
+    Machine::h100().run(|| {
+        let dev = Device::gpu(0).unwrap();
+        let error = launch(&dev, kernel(&["sm_80 7.0 local 400000"]), 1).unwrap_err();
+        assert_has(&error, &["kernel `fake`", "local arrays take 400000 bytes", "all 270336 threads"]);
+        assert!(matches!(error, Error::OutOfMemory(error) if error.requested() == 400_000 * 270_336));
+        // These fit once the pool has given way.
+        drop(dev.stream().unwrap().zeros::<u8>(40 << 20).unwrap());
+        launch(&dev, kernel(&["sm_80 7.0 local 200"]), 1).unwrap();
+    });
+}
+
+#[test]
+fn the_driver_gets_whole_words_of_shared_memory_and_the_kernel_its_own_size() {
+    use kernel_runtime::prelude::*;
+
+    #[kernel]
+    fn size(out: &mut [usize]) {
+        out[0] = shared_slice::<u8>().len();
+    }
+    Machine::h100().run(|| {
+        let dev = Device::gpu(0).unwrap();
+        let mut out = dev.zeros(1).unwrap();
+        for (wanted, asked) in [(0, 0), (1, 16), (16, 16), (100, 112), ((227 << 10) - 1, 227 << 10)] {
+            size::launch(&dev, Grid::new(1, 1).shared_bytes(wanted), &mut out).unwrap();
+            assert_eq!(ask("shape"), format!("[1, 1, 1] x [1, 1, 1] + {asked}"));
+            assert_eq!(ask("shared-seen"), format!("Some({wanted})"));
+        }
+    });
+}
+
+#[test]
+fn a_small_tensor_map_loses_the_bit_that_older_drivers_set_wrongly() {
+    use kernel_runtime::tensor::TensorMap;
+
+    for (version, rows, eleventh_byte) in [(13000, 511, 0xdf), (13000, 513, 0xff), (16000, 511, 0xff)] {
+        Machine::driver(version).gpu("B200", 100, 148).run(|| {
+            let data = Device::gpu(0).unwrap().zeros::<f32>(64 * 513).unwrap();
+            let descriptor = TensorMap::<f32, 8>::with_stride(&data, rows, 32, 64).unwrap().__descriptor();
+            let mut wanted = [0xff; 128];
+            wanted[10] = eleventh_byte;
+            // SAFETY: a descriptor is 128 bytes.
+            assert_eq!(unsafe { std::mem::transmute_copy::<_, [u8; 128]>(&descriptor) }, wanted);
+        });
+    }
+}
+
+#[test]
 fn another_librarys_context_stays_current() {
     Machine::h100().run(|| {
         ask("set-context 12345");

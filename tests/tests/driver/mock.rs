@@ -11,6 +11,7 @@ const SOURCES: &[(&str, &str)] = &[
     ("guests.rs", include_str!("libcuda/guests.rs")),
     ("lib.rs", include_str!("libcuda/lib.rs")),
     ("link.rs", include_str!("libcuda/link.rs")),
+    ("nccl.rs", include_str!("libcuda/nccl.rs")),
     ("state.rs", include_str!("libcuda/state.rs")),
     ("streams.rs", include_str!("libcuda/streams.rs")),
     ("work.rs", include_str!("libcuda/work.rs")),
@@ -111,8 +112,8 @@ fn library_folder(lacks: &str) -> PathBuf {
             .arg(work.path().join("lib.rs"))
             .status();
         assert!(status.expect("rustc builds the mock").success());
-        // cudarc looks for these names, and must not find the machine's own libraries.
-        for name in ["libcuda.so", "libnccl.so"] {
+        // cudarc and the runtime look for these names, and must not find the machine's own libraries.
+        for name in ["libcuda.so", "libnccl.so.2"] {
             let _ = std::os::unix::fs::symlink("libcuda.so.1", folder.join(name));
         }
         std::fs::rename(built, folder.join("libcuda.so.1")).unwrap();

@@ -54,7 +54,7 @@ fn buffers_are_few_and_are_used_again() {
 }
 
 #[test]
-fn lines_that_are_never_read_are_reported() {
+fn lines_that_are_never_waited_for_appear_at_exit() {
     let part = |dev: Device| say::launch(Box::leak(Box::new(dev)), 1, 1).unwrap();
-    prints(part, "", &["the program ended before it read what kernel `say` may have printed"]);
+    prints(part, "1", &[]);
 }

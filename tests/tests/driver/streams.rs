@@ -3,7 +3,7 @@
 use crate::child::assert_has;
 use crate::kernels::{gpu, poke, scale};
 use crate::mock::{Machine, ask, calls, logged};
-use crate::shuffled;
+use crate::{flows, shuffled};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Queue, Result, Slice, SliceMut};
 
@@ -80,6 +80,72 @@ fn shuffled_copies_give_the_results_of_their_order() {
     }
     // More streams than the runtime asks the driver for.
     on(Machine::h100(), |dev| shuffled::check(&dev, 0, 70, None));
+}
+
+#[test]
+fn faults_follow_shuffled_work_though_they_are_learnt_late() {
+    #[kernel]
+    fn step(fault: usize, _x: &[u32], _y: &mut [u32], z: &mut [u32]) {
+        z[fault] = 0;
+    }
+    let step: flows::Step = |stream, fault, x, y, z| step::launch(stream, 1, fault, x, y, z);
+    for machine in [Machine::h100(), without_graphs()] {
+        on(machine.command("fault-by-argument"), |dev| {
+            (0..40).try_for_each(|seed| flows::check(&dev, seed, step))
+        });
+    }
+}
+
+#[test]
+fn a_read_waits_for_no_launch_that_its_data_did_not_come_from() {
+    on(Machine::h100(), |dev| {
+        let (a, b, [x, mut y, mut z, mut other]) = (dev.stream()?, dev.stream()?, buffers(&dev));
+        copy(&a, 1, &x, &mut y)?;
+        copy(&b, 2, &y, &mut z)?;
+        copy(&a, 3, &x, &mut other)?;
+        copy(&b, 4, &y, &mut z)?;
+        z.to_vec()?;
+        assert_eq!(ask("ran"), "[1, 2, 4]");
+        Ok(())
+    });
+}
+
+#[test]
+fn a_fault_on_a_forgotten_stream_reaches_the_end_of_a_long_pipeline() {
+    on(Machine::h100().command("fault-by-argument"), |dev| {
+        let (first, second, mut x) = (dev.stream()?, dev.stream()?, dev.zeros(1)?);
+        poke::launch(&first, 1, 7, &mut x)?;
+        // More than the journal holds.
+        for _ in 0..12_000 {
+            let mut next = second.zeros(1)?;
+            second.copy(&x, &mut next)?;
+            poke::launch(&second, 1, 0, &mut next)?;
+            x = next;
+        }
+        assert_has(x.to_vec().unwrap_err(), &["index is 7"]);
+        first.synchronize()
+    });
+}
+
+#[test]
+fn threads_that_share_a_device_each_get_their_own_faults() {
+    let work = |thread: usize| -> Result<()> {
+        let (dev, stream) = (gpu(), gpu().stream()?);
+        for round in 1..30 {
+            let (mut bad, mut good, mut copy) = (dev.zeros(1)?, stream.zeros(1)?, stream.zeros(1)?);
+            let index = 100 * round + thread;
+            poke::launch(&dev, 1, index, &mut bad)?;
+            (0..100).try_for_each(|_| poke::launch(&dev, 1, 0, &mut good))?;
+            stream.copy(&bad, &mut copy)?;
+            good.to_vec()?;
+            assert!(copy.to_vec().unwrap_err().to_string().ends_with(&format!("is {index}")));
+            dev.synchronize()?;
+        }
+        Ok(())
+    };
+    Machine::h100().command("fault-by-argument").run(|| {
+        std::thread::scope(|scope| (0..8).for_each(|thread| _ = scope.spawn(move || work(thread).unwrap())));
+    });
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! How a panic in a kernel comes back, and to whom.
 
 use crate::child::{self, assert_has};
-use crate::{add_to, device, lacks, poke};
+use crate::{add_to, device, flows, lacks, poke};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Error, Fault, Result};
 
@@ -64,6 +64,49 @@ fn a_fault_comes_back_once_from_a_read_or_from_synchronize() -> Result<()> {
     poke::launch(&dev, 1, 1, 5, &mut out)?;
     assert_eq!(out.to_vec()?, [0, 5]);
     dev.synchronize()
+}
+
+#[kernel(block = 1)]
+fn fan_out(index: usize, x: &[u32], y: &mut [u32], z: &mut [u32]) {
+    y[0] = x[0];
+    z[index] = x[0];
+}
+
+#[test]
+fn each_buffer_that_a_fault_has_reached_returns_it_once() -> Result<()> {
+    let dev = device();
+    let [input, mut y, mut z, mut derived, mut refilled] = [(); 5].map(|()| dev.zeros(1).unwrap());
+    fan_out::launch(&dev, 1, 7, &input, &mut y, &mut z)?;
+    fan_out::launch(&dev, 1, 0, &y, &mut derived, &mut refilled)?;
+    refilled.fill(3)?;
+    assert_eq!([input.to_vec()?, refilled.to_vec()?], [[0], [3]]);
+    for buffer in [derived, y, z] {
+        assert_eq!(poked(buffer.to_vec()), 7);
+        buffer.to_vec()?;
+        dev.synchronize()?;
+    }
+    Ok(())
+}
+
+#[test]
+fn faults_follow_shuffled_work() -> Result<()> {
+    let step: flows::Step = |stream, index, x, y, z| fan_out::launch(stream, 1, index, x, y, z);
+    let devices = [device(), Device::checked()];
+    (0..20).try_for_each(|seed| flows::check(&devices[seed as usize % 2], seed, step))
+}
+
+#[test]
+fn a_pipeline_whose_every_step_fails_keeps_each_fault() -> Result<()> {
+    let dev = device();
+    let (mut x, mut scratch) = (dev.zeros(1)?, dev.zeros(1)?);
+    for index in 1..500 {
+        let mut next = dev.zeros(1)?;
+        fan_out::launch(&dev, 1, index, &x, &mut scratch, &mut next)?;
+        x = next;
+    }
+    (1..499).for_each(|index| assert_eq!(poked(dev.synchronize()), index));
+    assert_eq!([poked(x.to_vec()), poked(scratch.to_vec())], [499; 2]);
+    x.to_vec().and(dev.synchronize())
 }
 
 #[test]
@@ -214,5 +257,5 @@ fn a_fault_that_nobody_collects_is_printed_once() {
     };
     child::run(|_| {}, kept_for_ever, printed_before("no marker", 1));
     child::run(|_| {}, || _ = poked(start(1).0.synchronize()), printed_before("no marker", 0));
-    child::run(|_| {}, || drop(start(100)), |stderr| assert_has(stderr, &["92 more faults"]));
+    child::run(|_| {}, || drop(start(50)), |stderr| assert_has(stderr, &["42 more faults"]));
 }

@@ -44,10 +44,9 @@ fn a_replayed_fault_belongs_to_its_launch_and_its_replay() -> Result<()> {
     [&one, &one, &one, &other].into_iter().try_for_each(|stream| graph.replay(stream))?;
     assert_eq!(good.to_vec()?, [5]);
     dev.synchronize()?;
-    let faults =
-        [poked(other.synchronize()), poked(bad.to_vec()), poked(host.read()), poked(one.synchronize())];
-    assert_eq!(faults, [8; 4]);
-    one.synchronize().and(other.synchronize()).and(bad.to_vec()).map(drop)
+    let faults = [poked(other.synchronize()), poked(one.synchronize()), poked(one.synchronize())];
+    assert_eq!((faults, poked(bad.to_vec()), poked(host.read())), ([8; 3], 8, 8));
+    one.synchronize().and(other.synchronize()).and(bad.to_vec()).and(host.read()).map(drop)
 }
 
 #[test]

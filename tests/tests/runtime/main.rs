@@ -2,8 +2,11 @@
 
 mod buffers;
 mod child;
+#[cfg(unix)]
+mod endings;
 mod export;
 mod faults;
+mod flows;
 mod foreign;
 mod graphs;
 mod grids;
@@ -13,6 +16,8 @@ mod launches;
 mod limits;
 mod nccl;
 mod printing;
+#[cfg(unix)]
+mod process;
 mod resources;
 mod shuffled;
 mod streams;

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::ir::{Loc, MessageId, Type, Value};
-use crate::message::FaultRecord;
+use crate::message::{FaultRecord, PANIC_END, PANIC_START};
 use std::mem::offset_of;
 
 const END: &str = "cold noreturn nounwind memory(inaccessiblemem: readwrite)";
@@ -21,8 +21,7 @@ impl Writer<'_> {
             place = "$1".to_owned();
         }
         let mut text = format!(
-            "{{ .reg .pred late; .reg .b32 a, b; atom.global.cas.b32 a, [$0], 0, {}; \
-             setp.ne.b32 late, a, 0; @late exit; st.global.b32 [$0+{}], {place}; ",
+            "{PANIC_START}$0], 0, {}; setp.ne.b32 late, a, 0; @late exit; st.global.b32 [$0+{}], {place}; ",
             message.0 + 1,
             offset_of!(FaultRecord, loc),
         );
@@ -41,7 +40,7 @@ impl Writer<'_> {
                 offset += 8;
             }
         }
-        put!(self, "call void asm sideeffect \"{text}exit; }}\", \"{constraints}\"({operands}) {END}");
+        put!(self, "call void asm sideeffect \"{text}{PANIC_END}\", \"{constraints}\"({operands}) {END}");
         put!(self, "unreachable");
     }
 

@@ -1,14 +1,11 @@
 //! Times candidates on the user's own data, and puts that back as it was.
 
 use crate::error::{Error, Result, code};
-use crate::host::allocation::Allocation;
-use crate::host::device::Device;
-use crate::host::graph::Step;
-use crate::host::launch::Payload;
-use crate::host::queue::Place;
-use crate::host::queue::sealed::Sealed;
-use crate::host::stream::Stream;
-use crate::host::transfer::Transfer;
+use crate::host::backend::Value;
+use crate::host::handles::queue::sealed::Sealed;
+use crate::host::handles::{Device, Stream};
+use crate::host::memory::{Location, Transfer};
+use crate::host::submit::Step;
 use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
@@ -27,15 +24,14 @@ pub(super) unsafe fn measure(device: &Device, candidates: &[Vec<Step>]) -> Resul
     let place = stream.place()?;
     let steps = || candidates.iter().flatten();
     // SAFETY: the ranges are those that the steps write.
-    let backup =
-        |(allocation, start, end)| unsafe { Transfer::backup(allocation, start, (end - start) as usize) };
-    let backups = written(place, steps()).into_iter().map(backup).collect::<Result<Vec<_>>>()?;
-    let copy = |way: usize| backups.iter().try_for_each(|pair| pair[way].run(device.engine, place.route));
+    let backup = |Written { start, bytes }| unsafe { Transfer::backup(start, bytes) };
+    let backups = written(steps()).into_iter().map(backup).collect::<Result<Vec<_>>>()?;
+    let copy = |way: usize| backups.iter().try_for_each(|pair| pair[way].run(place.route));
 
     // The steps run as a graph's do, without the borrows that they were recorded with.
-    let _alone = device.engine.replays.write().unwrap_or_else(PoisonError::into_inner);
+    let _alone = device.state.replays.write().unwrap_or_else(PoisonError::into_inner);
     if steps()
-        .any(|step| matches!(step, Step::Transfer(copy) if copy.uses().any(|used| used.allocation.is_lent())))
+        .any(|step| matches!(step, Step::Transfer(copy) if copy.operands().any(|operand| operand.allocation.is_lent())))
     {
         return Err(Error::invalid(
             "cannot tune a copy of pinned memory that is lent out\nhelp: first drop what `read` gave"
@@ -64,7 +60,7 @@ fn take_turns(
         for (steps, samples) in candidates.iter().zip(&mut samples) {
             let Ok(times) = samples else { continue };
             restore()?;
-            match stream.time(|| steps.iter().try_for_each(|step| step.run(place))) {
+            match stream.time(|| steps.iter().try_for_each(|step| step.run(&place))) {
                 Ok(time) => times.push(time),
                 Err(error) if rules_out(&error) => *samples = stream.synchronize().map(|()| Err(error))?,
                 Err(error) => return Err(error),
@@ -84,33 +80,34 @@ fn rules_out(error: &Error) -> bool {
         || error.driver_code() == Some(code::LAUNCH_OUT_OF_RESOURCES)
 }
 
-/// The start and end of each range that the steps can write, with those that overlap made one.
-fn written<'a>(
-    place: Place<'a>,
-    steps: impl Iterator<Item = &'a Step>,
-) -> Vec<(&'a Arc<Allocation>, u64, u64)> {
+struct Written {
+    start: Location,
+    bytes: usize,
+}
+
+/// Each range that the steps can write, with those that overlap made one.
+fn written<'a>(steps: impl Iterator<Item = &'a Step>) -> Vec<Written> {
     let mut ranges = Vec::new();
     for step in steps {
         match step {
-            Step::Launch(launch) => {
-                ranges.extend(launch.at(place).payloads().filter_map(|payload| match *payload {
-                    Payload::Slice { address, len, element_size, allocation, mutable: true } => {
-                        Some((allocation?, address, address + len * element_size as u64))
-                    }
-                    _ => None,
-                }))
-            }
+            Step::Launch(kept) => ranges.extend(kept.args().iter().filter_map(|arg| {
+                let Value::Slice { address, len, element_size, mutable: true } = arg.value else {
+                    return None;
+                };
+                let start = Location { allocation: Arc::clone(arg.allocation?), address };
+                Some(Written { start, bytes: len as usize * element_size })
+            })),
             Step::Transfer(transfer) => {
-                let (allocation, address, bytes) = transfer.target();
-                ranges.push((allocation, address, address + bytes as u64));
+                ranges.push(Written { start: transfer.to.clone(), bytes: transfer.bytes })
             }
         }
     }
-    ranges.sort_by_key(|&(allocation, start, _)| (Arc::as_ptr(allocation), start));
+    ranges.sort_by_key(|range| (Arc::as_ptr(&range.start.allocation), range.start.address));
     ranges.dedup_by(|next, kept| {
-        let joins = Arc::ptr_eq(next.0, kept.0) && next.1 <= kept.2;
+        let offset = next.start.address.wrapping_sub(kept.start.address) as usize;
+        let joins = Arc::ptr_eq(&next.start.allocation, &kept.start.allocation) && offset <= kept.bytes;
         if joins {
-            kept.2 = kept.2.max(next.2);
+            kept.bytes = kept.bytes.max(offset + next.bytes);
         }
         joins
     });

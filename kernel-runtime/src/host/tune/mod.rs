@@ -3,11 +3,9 @@
 mod cache;
 mod measure;
 
-use super::device::Device;
-use super::graph::{Recorder, Step};
+use super::handles::{Device, Queue, Stream};
 use super::lock;
-use super::queue::Queue;
-use super::stream::Stream;
+use super::submit::{Recorder, Step};
 use crate::error::{Error, Result};
 use cache::{Hash, Question};
 use std::collections::BTreeMap;
@@ -79,7 +77,9 @@ impl Tuner {
         candidates: &'c [C],
         mut work: impl FnMut(&Stream, &C) -> Result<()>,
     ) -> Result<&'c C> {
-        let device = queue.place()?.device;
+        // Unlike `device`, this gives an error if the queue's GPU cannot be opened.
+        queue.place()?;
+        let device = queue.device();
         let record =
             |candidate| Stream::capture(device, Recorder::tentative(), |stream| work(stream, candidate));
         let recordings = candidates.iter().map(record).collect::<Result<Vec<_>>>()?;
@@ -162,7 +162,7 @@ fn fastest(device: &Device, key: &str, labels: &[String], recordings: &[Vec<Step
 
 /// What makes two devices equally fast.
 fn describe(device: &Device) -> String {
-    let Some(gpu) = device.engine.gpu() else { return device.engine.line.clone() };
+    let Some(gpu) = device.state.gpu() else { return device.to_string() };
     format!("{}, {} SMs", gpu.machine(), gpu.properties.multiprocessors)
 }
 
@@ -171,8 +171,7 @@ fn fingerprint(labels: &[String], recordings: &[Vec<Step>]) -> Hash {
     let mut add = |text: &str| [text, "\0"].into_iter().for_each(|text| hash.add(text));
     for (label, steps) in labels.iter().zip(recordings) {
         add(label);
-        for step in steps {
-            let Step::Launch(launch) = step else { continue };
+        for launch in steps.iter().filter_map(Step::launch).map(|kept| kept.launch) {
             add(launch.kernel.name());
             if !seen.contains(&std::ptr::from_ref(launch.kernel)) {
                 seen.push(std::ptr::from_ref(launch.kernel));

@@ -1,8 +1,9 @@
-//! The mock's functions that only cudarc calls for, and an NCCL whose collectives are copies within one rank.
+//! The mock's functions that only cudarc calls for.
 
-use crate::state::{OTHER_CONTEXT, State, call, current_context};
+use crate::state::{OTHER_CONTEXT, State, call, current_context, pop_context, push_context};
 use crate::work::Work;
 use std::cell::Cell;
+use std::sync::Arc;
 
 thread_local!(static CAPTURE_MODE: Cell<u32> = const { Cell::new(0) });
 
@@ -11,10 +12,15 @@ pub fn is_relaxed() -> bool {
     CAPTURE_MODE.get() == 2
 }
 
-fn collective(state: &mut State, text: String, (from, to): (u64, u64), stream: usize) -> Result<(), u32> {
-    state.last_collective = text;
-    state.current()?.push(stream, Work::Copy { to, from: Some(from), bytes: 4 });
-    Ok(())
+pub struct UserObject {
+    data: usize,
+    destroy: extern "C" fn(usize),
+}
+
+impl Drop for UserObject {
+    fn drop(&mut self) {
+        (self.destroy)(self.data);
+    }
 }
 
 exports! {
@@ -22,16 +28,21 @@ exports! {
 
     fn cuCtxCreate_v3(state, context: *mut usize, _affinity: usize, _count: u32, _flags: u32, device: u32) {
         *context = (device + OTHER_CONTEXT * state.count("cuCtxCreate_v3")) as usize;
-        current_context().set(*context);
+        push_context(*context);
     }
 
-    fn cuCtxDestroy_v2(_, _context: usize) {}
+    fn cuCtxDestroy_v2(state, context: usize) {
+        state.destroyed.push(context);
+        if current_context().get() == context {
+            pop_context();
+        }
+    }
 
     fn cuCtxSynchronize(state) {
         let gpu = state.current()?;
         for stream in gpu.streams.keys().copied().collect::<Vec<_>>() {
             let end = gpu.end(stream);
-            gpu.run_until(end);
+            gpu.run_until(end)?;
         }
     }
 
@@ -44,28 +55,16 @@ exports! {
         *mode = CAPTURE_MODE.replace(*mode);
     }
 
-    fn ncclGetUniqueId(_, id: *mut [u8; 128]) {
-        *id = std::array::from_fn(|index| 2 * index as u8);
+    /// The graph that is being captured goes by its stream's handle.
+    fn cuStreamGetCaptureInfo_v2(state, stream: usize, status: *mut u32, id: *mut u64, graph: *mut usize) {
+        (*status, *id, *graph) = (1, state.count("cuStreamBeginCapture_v2").into(), stream);
     }
 
-    fn ncclCommInitRank(state, comm: *mut usize, ranks: u32, id: Id, rank: u32) {
-        state.current()?;
-        state.last_collective = format!("rank {rank} of {ranks} in {}", id.0[127]);
-        *comm = 1;
+    fn cuUserObjectCreate(_, object: *mut *mut UserObject, data: usize, destroy: extern "C" fn(usize)) {
+        *object = Box::into_raw(Box::new(UserObject { data, destroy }));
     }
 
-    fn ncclCommAbort(state, _comm: usize) {
-        assert!(state.gpus[0].waiting().all(|work| !matches!(work, Work::Copy { .. })), "work was cut short");
-    }
-
-    fn ncclAllReduce(state, from: u64, to: u64, count: usize, ty: u32, op: u32, _comm: usize, stream: usize) {
-        collective(state, format!("all-reduce {count} of type {ty} by {op}"), (from, to), stream)?;
-    }
-
-    fn ncclAllGather(state, from: u64, to: u64, count: usize, ty: u32, _comm: usize, stream: usize) {
-        collective(state, format!("all-gather {count} of type {ty}"), (from, to), stream)?;
+    fn cuGraphRetainUserObject(state, graph: usize, object: *mut UserObject) {
+        state.current()?.push(graph, Work::Keep(Arc::from(Box::from_raw(object))));
     }
 }
-
-#[repr(C)]
-pub struct Id([u8; 128]);

@@ -42,12 +42,16 @@ unsafe fn launch(
         unsafe { word.as_mut_ptr().copy_from(*params.add(index), size.min(16)) };
         u128::from_le_bytes(word)
     };
-    let params: Vec<_> = module.param_sizes.iter().enumerate().map(read).collect();
+    let mut params: Vec<_> = module.param_sizes.iter().enumerate().map(read).collect();
+    let shared_seen = params.pop_if(|_| module.takes_shared_size).map(|size| size as u32);
+    let (mailbox, local_bytes) = (module.mailbox, module.local_bytes as usize);
     let (target, can_fault, fault) = (module.target.clone(), module.can_fault, state.next_fault.take());
     let fault = fault.or(Some(params[0] as u64).filter(|&word| word != 0 && state.fault_by_argument));
     let (grid, block) = ([grid_x, grid_y, grid_z], [x, y, z]);
-    let launch = Launch { target, can_fault, grid, block, shared, params, fault };
-    state.current()?.push(stream, work::Work::Launch(launch.clone()));
+    let launch = Launch { target, can_fault, grid, block, shared, params, fault, mailbox, shared_seen };
+    let gpu = state.current()?;
+    require(local_bytes * 2048 * gpu.multiprocessors as usize <= gpu.free_bytes(), 2)?;
+    gpu.push(stream, work::Work::Launch(launch.clone()));
     state.last_launch = Some(launch);
     Ok(())
 }
@@ -66,6 +70,7 @@ macro_rules! exports {
 
 mod guests;
 mod link;
+mod nccl;
 mod streams;
 
 exports! {
@@ -132,8 +137,17 @@ exports! {
         *context = current_context().get();
     }
 
-    fn cuCtxSetCurrent(_, context: usize) {
+    fn cuCtxSetCurrent(state, context: usize) {
+        assert!(!state.destroyed.contains(&context), "a destroyed context was made current");
         current_context().set(context);
+    }
+
+    fn cuCtxPushCurrent_v2(_, context: usize) {
+        state::push_context(context);
+    }
+
+    fn cuCtxPopCurrent_v2(_, context: *mut usize) {
+        *context = state::pop_context();
     }
 
     fn cuMemGetInfo_v2(state, free: *mut usize, total: *mut usize) {
@@ -235,6 +249,11 @@ exports! {
     ) {
         require(grid_x * grid_y * grid_z <= state.current()?.multiprocessors * occupancy(x * y * z, shared), 720)?;
         launch(state, function, [grid_x, grid_y, grid_z], [x, y, z], shared, stream, params)?;
+    }
+
+    /// Sets every bit of the descriptor.
+    fn cuTensorMapEncodeTiled(_, map: *mut u8) {
+        map.write_bytes(0xff, 128);
     }
 
     fn cuOccupancyMaxActiveBlocksPerMultiprocessor(state, blocks: *mut u32, function: usize, threads: u32, shared: usize) {

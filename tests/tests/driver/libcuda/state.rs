@@ -8,6 +8,9 @@ use std::sync::{LazyLock, Mutex, MutexGuard};
 pub const FIRST_HANDLE: u32 = 70;
 /// What each further context on a GPU adds to that.
 pub const OTHER_CONTEXT: u32 = 1000;
+pub const LAUNCH_FAILED: u32 = 719;
+/// No code of the driver's: the call has to wait for another thread.
+pub const BLOCKED: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct State {
@@ -17,13 +20,14 @@ pub struct State {
     pub newest_ptx: u32,
     pub gpus: Vec<Gpu>,
     pub modules: Vec<Module>,
+    pub destroyed: Vec<usize>,
     pub next_address: u64,
     /// The kind of each input of the last link.
     pub linked: Vec<u32>,
     pub next_fault: Option<u64>,
     /// Whether each launch whose first argument is not 0 panics with that.
     pub fault_by_argument: bool,
-    pub last_collective: String,
+    pub nccl: crate::nccl::Nccl,
     pub last_launch: Option<Launch>,
     calls: BTreeMap<&'static str, u32>,
     failures: BTreeMap<String, u32>,
@@ -43,6 +47,18 @@ pub struct Gpu {
     pub streams: BTreeMap<usize, Stream>,
     /// The width in blocks of each launch that has run since a test last asked.
     pub ran: Vec<u32>,
+    /// Whether a kernel has trapped.
+    pub is_lost: bool,
+    /// The communicators that were aborted, and the status that each rank last sent.
+    pub aborted: Vec<usize>,
+    pub statuses: BTreeMap<u32, Vec<u64>>,
+}
+
+/// Where a module that traps posts its fault record, and the number that follows it.
+#[derive(Clone, Copy)]
+pub struct Mailbox {
+    pub address: u64,
+    pub sender: u32,
 }
 
 #[derive(Clone)]
@@ -56,15 +72,21 @@ pub struct Launch {
     pub params: Vec<u128>,
     /// The kernel is to panic with its first message, and this as each argument.
     pub fault: Option<u64>,
+    pub mailbox: Option<Mailbox>,
+    /// The size of dynamic shared memory, if that is a parameter.
+    pub shared_seen: Option<u32>,
 }
 
 pub struct Module {
     context: usize,
+    ptx: String,
     pub entry: String,
     pub target: String,
     /// Its text has a path that reports a panic.
     pub can_fault: bool,
     pub sm: u32,
+    pub mailbox: Option<Mailbox>,
+    pub takes_shared_size: bool,
     pub param_sizes: Vec<usize>,
     pub max_threads: u32,
     pub local_bytes: u32,
@@ -77,6 +99,16 @@ pub fn current_context() -> &'static std::thread::LocalKey<std::cell::Cell<usize
     &CURRENT
 }
 
+thread_local!(static BELOW_CURRENT: std::cell::RefCell<Vec<usize>> = const { std::cell::RefCell::new(Vec::new()) });
+
+pub fn push_context(context: usize) {
+    BELOW_CURRENT.with_borrow_mut(|stack| stack.push(current_context().replace(context)));
+}
+
+pub fn pop_context() -> usize {
+    current_context().replace(BELOW_CURRENT.with_borrow_mut(Vec::pop).unwrap_or(0))
+}
+
 pub fn lock() -> MutexGuard<'static, State> {
     static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
         let mut state = State { next_address: 0x7f00_0000_0000, ..State::default() };
@@ -87,11 +119,18 @@ pub fn lock() -> MutexGuard<'static, State> {
 }
 
 /// Counts a call of the driver, and runs it unless it is to fail.
-pub fn call(name: &'static str, body: impl FnOnce(&mut State) -> Result<(), u32>) -> u32 {
-    let mut state = lock();
-    *state.calls.entry(name).or_default() += 1;
-    let failure = state.failures.get(name).or(state.failures.get("*")).copied();
-    failure.filter(|&code| code != 0).or_else(|| body(&mut state).err()).unwrap_or(0)
+pub fn call(name: &'static str, mut body: impl FnMut(&mut State) -> Result<(), u32>) -> u32 {
+    *lock().calls.entry(name).or_default() += 1;
+    loop {
+        let mut state = lock();
+        let is_lost = !name.starts_with("cuCtxGet") && state.current().is_ok_and(|gpu| gpu.is_lost);
+        let failure = state.failures.get(name).or(state.failures.get("*")).copied().filter(|&code| code != 0);
+        match failure.or(is_lost.then_some(LAUNCH_FAILED)).or_else(|| body(&mut state).err()) {
+            Some(BLOCKED) => drop(state),
+            code => return code.unwrap_or(0),
+        }
+        std::thread::sleep(std::time::Duration::from_millis(1));
+    }
 }
 
 impl State {
@@ -122,7 +161,10 @@ impl State {
                 return waiting.filter(|work| matches!(work, Work::Launch(_))).count().to_string();
             }
             ["ran"] => return format!("{:?}", std::mem::take(&mut self.gpus[0].ran)),
-            ["collective"] => return self.last_collective.clone(),
+            ["nccl", command] => return self.nccl.obey(command),
+            ["ptx"] => return self.modules.last().unwrap().ptx.clone(),
+            ["hang"] => self.gpus[0].push(0, Work::Stuck(0)),
+            ["shared-seen"] => return format!("{:?}", self.last_launch.as_ref().unwrap().shared_seen),
             ["target"] => return self.last_launch.as_ref().unwrap().target.clone(),
             ["can-fault"] => return self.last_launch.as_ref().unwrap().can_fault.to_string(),
             ["params"] => return format!("{:x?}", self.last_launch.as_ref().unwrap().params),
@@ -151,7 +193,7 @@ impl State {
     pub fn idle(&mut self) -> Result<&mut Gpu, u32> {
         let gpu = self.current()?;
         let end = gpu.end(0);
-        gpu.run_until(end);
+        gpu.run_until(end)?;
         Ok(gpu)
     }
 
@@ -210,10 +252,16 @@ impl Module {
         };
         Ok(Module {
             context: current_context().get(),
+            ptx: ptx.to_owned(),
             entry: after(".entry ").unwrap().to_owned(),
             target: target.to_owned(),
             can_fault: ptx.contains("atom.global.cas"),
             sm,
+            mailbox: ptx.split_once("; post:").map(|(before, _)| Mailbox {
+                address: before.rsplit(' ').next().unwrap().parse().unwrap(),
+                sender: after("b32 [to], ").unwrap().trim_end_matches(';').parse().unwrap(),
+            }),
+            takes_shared_size: signature.ends_with("dynamic_shared_size"),
             param_sizes: signature.split(".param").skip(1).map(declared_bytes).collect(),
             max_threads: hint("// mock-threads ").unwrap_or(1024),
             local_bytes: hint("// mock-local ").unwrap_or(0),

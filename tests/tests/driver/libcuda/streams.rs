@@ -22,6 +22,15 @@ exports! {
         state.current()?.pinned.insert(*address as u64, bytes);
     }
 
+    #[cfg(not(lacks = "cuMemHostRegister_v2"))]
+    fn cuMemHostRegister_v2(_, address: usize, _bytes: usize, _flags: u32) {
+        require(address % 4096 == 0, INVALID_VALUE)?;
+    }
+
+    fn cuMemHostGetDevicePointer_v2(_, mapped: *mut u64, address: u64, _flags: u32) {
+        *mapped = address;
+    }
+
     fn cuMemFreeHost(state, address: *mut u8) {
         let gpu = state.current()?;
         let bytes = gpu.pinned.remove(&(address as u64)).expect("freed what is not pinned");
@@ -50,6 +59,14 @@ exports! {
         state.current()?.push(stream, Work::Copy { to, from: None, bytes });
     }
 
+    /// Only a collective is followed by one, and runs without being waited for.
+    fn cuMemsetD32Async(state, to: u64, value: u32, _words: usize, stream: usize) {
+        let gpu = state.current()?;
+        gpu.push(stream, Work::Store { to, value });
+        let end = gpu.end(stream);
+        let _ = gpu.run_until(end);
+    }
+
     fn cuStreamCreate(state, stream: *mut usize, flags: u32) {
         assert_eq!(flags, 1, "only streams that ignore the default stream are played");
         *stream = 100 + state.count("cuStreamCreate") as usize;
@@ -64,13 +81,7 @@ exports! {
     fn cuStreamSynchronize(state, stream: usize) {
         let gpu = state.current()?;
         let end = gpu.end(stream);
-        gpu.run_until(end);
-    }
-
-    fn cuStreamQuery(state, stream: usize) {
-        let gpu = state.current()?;
-        let end = gpu.end(stream);
-        require(gpu.has_reached(end), NOT_READY)?;
+        gpu.run_until(end)?;
     }
 
     fn cuStreamWaitEvent(state, stream: usize, event: *const Event, _flags: u32) {
@@ -93,7 +104,7 @@ exports! {
     }
 
     fn cuEventSynchronize(state, event: *const Event) {
-        state.current()?.run_until((*event).unwrap().0);
+        state.current()?.run_until((*event).unwrap().0)?;
     }
 
     /// Each launch takes a millisecond.

@@ -1,7 +1,9 @@
 //! A mock GPU's streams. Work runs only when the host waits for it or for something that follows it, so any
 //! order that the runtime has not asked for shows.
 
-use crate::state::{Gpu, Launch};
+use crate::guests::UserObject;
+use crate::state::{BLOCKED, Gpu, LAUNCH_FAILED, Launch, Mailbox};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub enum Work {
@@ -12,8 +14,23 @@ pub enum Work {
         from: Option<u64>,
         bytes: usize,
     },
+    Store {
+        to: u64,
+        value: u32,
+    },
     /// Waits for this much of a stream.
     Follow(Point),
+    /// Never ends, unless the communicator with this number is aborted.
+    Stuck(usize),
+    /// A graph's reference to a user object.
+    Keep(#[allow(dead_code)] Arc<UserObject>),
+    /// An operation of NCCL's on statuses, by this rank.
+    Status {
+        rank: u32,
+        from: u64,
+        to: u64,
+        bytes: usize,
+    },
 }
 
 /// A stream, and a number of pieces of its work.
@@ -61,25 +78,41 @@ impl Gpu {
         self.waiting().any(|work| match work {
             Work::Launch(launch) => launch.params.iter().any(|&word| within(word as u64)),
             Work::Copy { to, from, .. } => within(*to) || from.is_some_and(within),
-            Work::Follow(_) => false,
+            Work::Status { from, to, .. } => within(*from) || within(*to),
+            Work::Store { to, .. } => within(*to),
+            Work::Follow(_) | Work::Stuck(_) | Work::Keep(_) => false,
         })
     }
 
-    pub fn run_until(&mut self, point: Point) {
+    pub fn run_until(&mut self, point: Point) -> Result<(), u32> {
         while !self.has_reached(point) {
-            match self.stream(point.0).waiting.pop_front().unwrap() {
-                Work::Launch(launch) => self.run(&launch),
+            match self.stream(point.0).waiting[0].clone() {
+                Work::Launch(launch) => self.run(&launch)?,
                 Work::Copy { to, from, bytes } => {
                     let copy = from.map_or(vec![0; bytes], |from| self.any_bytes(from, bytes).to_vec());
                     self.any_bytes(to, bytes).copy_from_slice(&copy);
                 }
-                Work::Follow(other) => self.run_until(other),
+                Work::Store { to, value } => self.any_bytes(to, 4).copy_from_slice(&value.to_le_bytes()),
+                Work::Follow(other) => self.run_until(other)?,
+                Work::Stuck(comm) if !self.aborted.contains(&comm) => return Err(BLOCKED),
+                Work::Stuck(_) | Work::Keep(_) => {}
+                Work::Status { rank, from, to, bytes } => {
+                    let word = |bytes: &[u8]| u64::from_le_bytes(bytes.try_into().unwrap());
+                    let sent = self.bytes(from, bytes).chunks(8).map(word).collect();
+                    self.statuses.insert(rank, sent);
+                    for index in 0..bytes / 8 {
+                        let greatest = self.statuses.values().map(|status| status[index]).max().unwrap();
+                        self.bytes(to + 8 * index as u64, 8).copy_from_slice(&greatest.to_le_bytes());
+                    }
+                }
             }
+            self.stream(point.0).waiting.pop_front();
             self.stream(point.0).ran += 1;
         }
+        Ok(())
     }
 
-    fn run(&mut self, launch: &Launch) {
+    fn run(&mut self, launch: &Launch) -> Result<(), u32> {
         self.ran.push(launch.grid[0]);
         if let (true, &[value, buffer, number, _]) = (self.echoes, &launch.params[..]) {
             let used = self.bytes(buffer as u64, 8);
@@ -93,7 +126,14 @@ impl Gpu {
         if let Some(word) = launch.fault {
             record[0] = 1;
             record[32..248].chunks_mut(8).for_each(|bytes| bytes.copy_from_slice(&word.to_le_bytes()));
+            if let Some(Mailbox { address, sender }) = launch.mailbox {
+                let letter = [record, &sender.to_le_bytes()[..]].concat();
+                self.any_bytes(address, letter.len()).copy_from_slice(&letter);
+                self.is_lost = true;
+                return Err(LAUNCH_FAILED);
+            }
         }
+        Ok(())
     }
 
     fn any_bytes(&mut self, address: u64, len: usize) -> &mut [u8] {

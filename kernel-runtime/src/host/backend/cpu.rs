@@ -1,0 +1,105 @@
+//! The CPU devices, which interpret a kernel's IR.
+
+use super::plan::{Limits, Plan};
+use super::{Description, Launch, Value, guard, pointer};
+use crate::error::{Error, Fault, Result};
+use kernel_ir::guard::Input;
+use kernel_ir::interface::ABSENT;
+use kernel_ir::{Valid, cpu};
+
+/// An H100's limits.
+pub(super) const LIMITS: Limits = Limits {
+    threads: 1024,
+    block: [1024, 1024, 64],
+    grid: [i32::MAX as u32, 65_535, 65_535],
+    shared_bytes: 227 << 10,
+    // Enough blocks to share out among many cores. It does not depend on their number, so that every machine
+    // gives each thread the same indices. A stride of a power of two would keep a warp to a few sets of each cache.
+    stride_threads: 251 * 256,
+    wide_stride_threads: [251 * 256; 2],
+};
+
+/// Gives the program to run in place of a kernel's own, given a reader of a guard's inputs.
+pub type Rewrite = fn(&'static Valid, &dyn Fn(Input) -> i64) -> &'static cpu::Program;
+
+/// In bytes, where the system says.
+pub(crate) fn free_memory() -> Option<usize> {
+    memory_info("MemAvailable:")
+}
+
+fn memory_info(key: &str) -> Option<usize> {
+    let text = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let value = text.lines().find_map(|line| line.strip_prefix(key))?;
+    value.trim().strip_suffix(" kB")?.parse::<usize>().ok()?.checked_mul(1024)
+}
+
+pub(crate) struct Cpu {
+    pub description: Description,
+    checked: bool,
+}
+
+impl Cpu {
+    pub fn new(checked: bool) -> Cpu {
+        let name = if checked { "checked CPU" } else { "CPU" };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let plural = if cores == 1 { "" } else { "s" };
+        let description = Description {
+            name: name.to_owned(),
+            label: format!("the {name} device"),
+            line: format!("{name} (interpreter, {cores} core{plural})"),
+            memory: memory_info("MemTotal:").unwrap_or(isize::MAX as usize),
+            limits: LIMITS,
+        };
+        Cpu { description, checked }
+    }
+
+    pub fn plan(&self, launch: &Launch) -> Result<Plan> {
+        let planner = launch.planner(&self.description, LIMITS.threads);
+        let mut plan = planner.plan(&launch.grid)?;
+        if launch.interface.cooperative {
+            // An H100 has 132 multiprocessors, each with room for 64 warps in at most 32 blocks.
+            let warps = plan.block.iter().product::<u32>().div_ceil(32);
+            planner.fit_at_once(&mut plan, &launch.grid, 132 * (64 / warps).min(32))?;
+        }
+        Ok(plan)
+    }
+
+    /// Runs the kernel to its end, and gives its fault if it has one.
+    ///
+    /// # Safety
+    ///
+    /// The arguments have the types that the kernel was compiled for. Its slices are aligned, in the host's memory,
+    /// and borrowed until this returns.
+    pub unsafe fn run(
+        &self,
+        launch: &Launch,
+        args: &[impl AsRef<Value>],
+        rewrite: Option<Rewrite>,
+    ) -> Result<Option<Fault>> {
+        let kernel = launch.kernel;
+        let plan = self.plan(launch)?;
+        let program = match rewrite {
+            Some(rewrite) => rewrite(kernel.valid()?, &|input| guard::read(input, launch, args, &plan)),
+            None => kernel.program()?,
+        };
+        let convert = |value: &Value| match *value {
+            Value::Bytes { data, .. } => cpu::Arg::Value(data),
+            Value::Slice { len: ABSENT, .. } => cpu::Arg::Absent,
+            Value::Slice { address, len, .. } => cpu::Arg::Slice { data: pointer(address), len },
+        };
+        let args: Vec<_> =
+            args.iter().map(AsRef::as_ref).filter(|value| value.has_param()).map(convert).collect();
+        let Plan { grid, block, dynamic_shared_bytes } = plan;
+        let run = cpu::Launch { grid, block, dynamic_shared_bytes, args: &args, checked: self.checked };
+        // SAFETY: the contract is the same.
+        let Err(error) = (unsafe { program.run(&run) }) else { return Ok(None) };
+        let module = kernel.valid()?.module();
+        match error {
+            cpu::Error::Fault(record) => Ok(Some(Fault::panic(module, &record))),
+            cpu::Error::Defect(defect) => Ok(Some(Fault::defect(module, &defect))),
+            cpu::Error::Launch(why) => {
+                Err(Error::invalid(format!("cannot launch kernel `{}`: {why}", kernel.name())))
+            }
+        }
+    }
+}

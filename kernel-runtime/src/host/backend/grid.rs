@@ -1,0 +1,81 @@
+//! The threads that a launch asks for.
+
+/// A size in one, two or three dimensions, made from `n`, `[x, y]` or `[x, y, z]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Extent([usize; 3]);
+
+// With a second integer type here, a literal would no longer infer `usize`.
+impl From<usize> for Extent {
+    fn from(x: usize) -> Self {
+        Extent([x, 1, 1])
+    }
+}
+
+impl From<[usize; 2]> for Extent {
+    fn from([x, y]: [usize; 2]) -> Self {
+        Extent([x, y, 1])
+    }
+}
+
+impl From<[usize; 3]> for Extent {
+    fn from(size: [usize; 3]) -> Self {
+        Extent(size)
+    }
+}
+
+/// The threads of a launch.
+///
+/// `n`, `[w, h]` and `[w, h, d]` convert to a grid of at least that many threads in each dimension, with the
+/// block's size chosen for you. A kernel that sees the grid only through `grid_stride` may get fewer.
+/// [`Grid::new`] gives exactly what it is asked for. Launching an empty grid does nothing.
+///
+/// ```
+/// use kernel_runtime::Grid;
+///
+/// let image = Grid::from([1920, 1080]);
+/// let tiles = Grid::new([120, 68], [16, 16]).shared_bytes(4096);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Grid {
+    pub(super) shape: Shape,
+    pub(super) shared_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Shape {
+    AtLeast([usize; 3]),
+    Exact { blocks: [usize; 3], threads: [usize; 3] },
+}
+
+impl Grid {
+    /// Exactly `blocks` blocks of `threads` threads. Each is `n`, `[x, y]` or `[x, y, z]`.
+    pub fn new(blocks: impl Into<Extent>, threads: impl Into<Extent>) -> Grid {
+        Grid { shape: Shape::Exact { blocks: blocks.into().0, threads: threads.into().0 }, shared_bytes: 0 }
+    }
+
+    /// Gives each block this much dynamic shared memory, which the kernel gets from `shared_slice`.
+    pub fn shared_bytes(self, bytes: usize) -> Grid {
+        Grid { shared_bytes: bytes, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        match self.shape {
+            Shape::AtLeast(threads) => threads.contains(&0),
+            Shape::Exact { blocks, threads } => blocks.contains(&0) || threads.contains(&0),
+        }
+    }
+}
+
+macro_rules! at_least {
+    ($($size:ty),*) => {$(
+        impl From<$size> for Grid {
+            fn from(threads: $size) -> Grid {
+                Grid { shape: Shape::AtLeast(Extent::from(threads).0), shared_bytes: 0 }
+            }
+        }
+    )*};
+}
+
+at_least!(usize, [usize; 2], [usize; 3]);

@@ -1,0 +1,128 @@
+//! Evaluates the guard that says which launches may use a kernel's fast module.
+
+use super::plan::Plan;
+use super::{Launch, Value};
+use kernel_ir::guard::{Guard, Input, MAX_NUMBERS};
+use kernel_ir::ir::Type;
+
+/// A guard, with where a launch has each of its inputs.
+pub(super) struct LaunchGuard {
+    guard: Guard,
+    /// The guard's inputs that the arguments decide, each with its place among the numbers.
+    fields: Vec<(Field, usize)>,
+    /// The same for its multiples, each with the bits that must be 0.
+    multiples: Vec<(Field, i64)>,
+}
+
+/// A guard's numbers in the last launch, and what came of them. It takes its steps again only when one changes.
+pub(super) struct Evaluation {
+    verdict: Option<bool>,
+    numbers: [i64; MAX_NUMBERS],
+}
+
+impl Default for Evaluation {
+    fn default() -> Evaluation {
+        Evaluation { verdict: None, numbers: [0; MAX_NUMBERS] }
+    }
+}
+
+impl LaunchGuard {
+    pub fn new(guard: Guard) -> LaunchGuard {
+        let field = |(place, input)| Some((Field::of(input)?, place));
+        let multiple = |(input, of): (Input, u8)| Some((Field::of(input)?, i64::from(of) - 1));
+        LaunchGuard {
+            fields: guard.placed_inputs().filter_map(field).collect(),
+            multiples: guard.multiples.iter().copied().filter_map(multiple).collect(),
+            guard,
+        }
+    }
+
+    /// Readies `evaluation` for the launches that have this plan. False if the plan alone fails the guard.
+    pub fn accepts_plan(&self, evaluation: &mut Evaluation, plan: &Plan) -> bool {
+        let Guard { constants, multiples, .. } = &self.guard;
+        evaluation.numbers[..constants.len()].copy_from_slice(constants);
+        for (place, input) in self.guard.placed_inputs() {
+            evaluation.set(place, of_plan(input, plan).unwrap_or(evaluation.numbers[place]));
+        }
+        multiples.iter().all(|&(input, of)| of_plan(input, plan).unwrap_or(0) & (i64::from(of) - 1) == 0)
+    }
+
+    /// For a launch whose plan was the last that `evaluation` accepted.
+    #[inline]
+    pub fn accepts(&self, evaluation: &mut Evaluation, launch: &Launch, args: &[impl AsRef<Value>]) -> bool {
+        for &(field, place) in &self.fields {
+            evaluation.set(place, field.read(launch, args));
+        }
+        self.multiples.iter().all(|&(field, bits)| field.read(launch, args) & bits == 0)
+            && *evaluation.verdict.get_or_insert_with(|| self.guard.take_steps(&mut evaluation.numbers))
+    }
+}
+
+impl Evaluation {
+    #[inline]
+    fn set(&mut self, place: usize, number: i64) {
+        if self.numbers[place] != number {
+            (self.verdict, self.numbers[place]) = (None, number);
+        }
+    }
+}
+
+pub(super) fn read(input: Input, launch: &Launch, args: &[impl AsRef<Value>], plan: &Plan) -> i64 {
+    let number = Field::of(input).map(|field| field.read(launch, args)).or(of_plan(input, plan));
+    number.expect("an input is of an argument or of the plan")
+}
+
+fn of_plan(input: Input, plan: &Plan) -> Option<i64> {
+    match input {
+        Input::Argument { .. } | Input::Address(_) => None,
+        Input::Blocks(axis) => Some(plan.grid[usize::from(axis)].into()),
+        Input::Threads(axis) => Some(plan.block[usize::from(axis)].into()),
+        Input::DynamicSharedBytes => Some(plan.dynamic_shared_bytes.into()),
+    }
+}
+
+/// A number in an argument.
+#[derive(Clone, Copy)]
+struct Field {
+    param: usize,
+    /// Its bytes, in a value.
+    start: usize,
+    end: usize,
+    /// In a slice, `Ptr` means the address, and any other the length.
+    ty: Type,
+}
+
+impl Field {
+    fn of(input: Input) -> Option<Field> {
+        let (param, start, ty) = match input {
+            Input::Argument { param, offset, ty } => (param, usize::from(offset), ty),
+            Input::Address(param) => (param, 0, Type::Ptr),
+            Input::Blocks(_) | Input::Threads(_) | Input::DynamicSharedBytes => return None,
+        };
+        Some(Field { param: param.into(), start, end: start + ty.size() as usize, ty })
+    }
+
+    #[inline(always)]
+    fn read(self, launch: &Launch, args: &[impl AsRef<Value>]) -> i64 {
+        match *launch.value(args, self.param) {
+            Value::Slice { address, .. } if self.ty == Type::Ptr => address as i64,
+            Value::Slice { len, .. } => len as i64,
+            Value::Bytes { data, size } => {
+                assert!(self.end <= size, "a guard reads within its argument");
+                // SAFETY: the argument is borrowed for the launch, and has an integer or a `bool` of this size there.
+                unsafe {
+                    let data = data.add(self.start);
+                    match self.ty {
+                        Type::Bool | Type::U8 => data.read().into(),
+                        Type::I8 => data.cast::<i8>().read().into(),
+                        Type::U16 => data.cast::<u16>().read_unaligned().into(),
+                        Type::I16 => data.cast::<i16>().read_unaligned().into(),
+                        Type::U32 => data.cast::<u32>().read_unaligned().into(),
+                        Type::I32 => data.cast::<i32>().read_unaligned().into(),
+                        _ => data.cast::<i64>().read_unaligned(),
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! Launches and copies that are recorded once and replayed many times.
+
+use super::device::Device;
+use super::queue::Queue;
+use super::stream::Stream;
+use crate::error::{Error, Result};
+use crate::host::memory::{Allocation, Operand};
+use crate::host::submit::{CudaGraph, Place, Recorder, Step};
+use crate::host::tracking::{Access, DeviceState};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, PoisonError};
+
+/// Launches and copies that [`Device::capture`] has recorded. On a GPU they start as one CUDA graph, which
+/// costs the host much less than starting each.
+///
+/// A graph keeps the values that its launches were given, and keeps their buffers alive. It borrows nothing, so
+/// between replays you can refill and read the buffers as ever.
+///
+/// ```
+/// # fn main() -> kernel_runtime::Result<()> {
+/// let dev = kernel_runtime::Device::best()?;
+/// let (mut x, mut y) = (dev.zeros::<u32>(2)?, dev.zeros(2)?);
+/// let graph = dev.capture(|stream| stream.copy(&x, &mut y))?;
+/// for round in 1..4 {
+///     x.fill(round)?;
+///     graph.replay(&dev)?;
+///     assert_eq!(y.to_vec()?, [round; 2]);
+/// }
+/// # Ok(())
+/// # }
+/// ```
+#[must_use = "a graph's work does not run until it is replayed"]
+pub struct Graph {
+    state: &'static DeviceState,
+    /// Without one, a replay queues each step.
+    native: Option<CudaGraph>,
+    steps: Vec<Step>,
+    /// Each allocation once, with what the steps together may do to it.
+    memory: Vec<(Arc<Allocation>, Access)>,
+}
+
+impl Graph {
+    pub(crate) fn capture(device: &Device, work: impl FnOnce(&Stream) -> Result<()>) -> Result<Graph> {
+        let state = device.state;
+        state.usable()?;
+        let steps = Stream::capture(device, Recorder::default(), work)?;
+        let mut memory = BTreeMap::new();
+        for Operand { allocation, access } in steps.iter().flat_map(Step::operands) {
+            let (_, overall) =
+                memory.entry(Arc::as_ptr(allocation)).or_insert((Arc::clone(allocation), Access::Read));
+            if access.writes() {
+                *overall = Access::Write;
+            }
+        }
+        // A CUDA graph would fix the buffer that a kernel prints to.
+        let prints = steps.iter().filter_map(Step::launch).any(|kept| kept.launch.interface.prints);
+        let scheduler = state.scheduler().filter(|_| !prints);
+        let native = match scheduler.map(|scheduler| CudaGraph::new(state, scheduler, &steps)).transpose() {
+            Err(Error::Driver(error)) => {
+                log::warn!(
+                    "no CUDA graph could be made, so each replay queues its steps one by one: {error}"
+                );
+                None
+            }
+            native => native?,
+        };
+        Ok(Graph { state, native, steps, memory: memory.into_values().collect() })
+    }
+
+    /// Queues the graph's work on a device or a stream, just as if each call were made again.
+    ///
+    /// So the fault of a launch comes back from a read of the data that it has reached, or from `synchronize` on `queue`.
+    /// It fails while a [`PinnedRef`](crate::PinnedRef) or [`PinnedMut`](crate::PinnedMut) of memory that the
+    /// graph copies is alive.
+    pub fn replay(&self, queue: &(impl Queue + ?Sized)) -> Result<()> {
+        self.replay_at(&queue.place()?)
+    }
+
+    fn replay_at(&self, place: &Place<'_>) -> Result<()> {
+        let state = self.state;
+        let other = place.device;
+        state.usable()?;
+        if !std::ptr::eq(state, other) {
+            return Err(Error::invalid(format!(
+                "a graph of {} cannot be replayed on another device, {}\nhelp: capture one for each device",
+                state.label(),
+                other.label()
+            )));
+        }
+        #[cfg(feature = "cudarc-0_19")]
+        crate::host::submit::guest::refuse_capture(place, "replay a graph")?;
+        if let Some(recorder) = place.recorder {
+            self.steps.iter().for_each(|step| recorder.push(step.clone()));
+            return Ok(());
+        }
+        let _alone = state.replays.write().unwrap_or_else(PoisonError::into_inner);
+        if self.memory.iter().any(|(allocation, _)| allocation.is_lent()) {
+            return Err(Error::invalid(
+                "cannot replay a graph while memory that it uses is lent out\nhelp: first drop what `read` or \
+                 `write` gave for its pinned memory"
+                    .to_owned(),
+            ));
+        }
+        // Even a replay that fails halfway may have written them.
+        for (allocation, _) in self.memory.iter().filter(|(_, access)| access.writes()) {
+            allocation.raw.store(true, Ordering::Relaxed);
+        }
+        let uses = self.memory.iter().map(|(allocation, access)| allocation.used(*access));
+        match &self.native {
+            // SAFETY: those are its steps and their memory, and the lock keeps other replays away.
+            Some(native) => unsafe { native.replay(place, &self.steps, uses) },
+            None => self.steps.iter().try_for_each(|step| step.run(place)),
+        }
+    }
+
+    /// Whether the graph is a CUDA graph. It is not on the CPU, with a driver before CUDA 11.4, or if a kernel
+    /// in it prints.
+    pub fn is_native(&self) -> bool {
+        self.native.is_some()
+    }
+}
+
+impl fmt::Debug for Graph {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Graph of {} steps on {}", self.steps.len(), self.state.label())
+    }
+}

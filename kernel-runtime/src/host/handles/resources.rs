@@ -1,0 +1,109 @@
+//! What a compiled kernel takes of a GPU, and how much of the GPU a launch can therefore keep busy.
+
+use super::queue::Queue;
+use crate::error::{Error, Result};
+use crate::host::backend::gpu::{self, OnPanic};
+use crate::host::backend::{Grid, Kernel, Launch};
+use crate::host::tracking::DeviceState;
+use std::fmt;
+
+const WARP: usize = 32;
+
+/// What a launch would take of a GPU, from [`Kernel::resources`]. `Display` puts it on one line.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The registers of each thread.
+    pub registers: usize,
+    /// The local memory of each thread: arrays that are indexed by a variable, and spills.
+    pub local_bytes: usize,
+    /// The part of `local_bytes` that the PTX does not ask for, and that the driver added for lack of registers.
+    pub spill_bytes: usize,
+    /// The shared memory of each block, static and dynamic.
+    pub shared_bytes: usize,
+    /// The threads in each block.
+    pub block_threads: usize,
+    /// The most threads that a block of this kernel can have.
+    pub max_block_threads: usize,
+    /// How many such blocks a multiprocessor holds at once.
+    pub blocks_per_multiprocessor: usize,
+    /// Their warps, as a fraction of the most that a multiprocessor holds.
+    pub occupancy: f64,
+}
+
+impl Kernel {
+    /// Compiles the kernel for a GPU, and says what a launch over `grid` would take. The CPU devices give `None`.
+    ///
+    /// It fails as that launch would, and for an empty grid. If the kernel has a fast module, this describes that one.
+    ///
+    /// ```
+    /// # use kernel_runtime::prelude::*;
+    /// # #[kernel] fn clear(y: &mut [f32]) { y[global_idx().x] = 0.0 }
+    /// if let Some(resources) = clear::kernel().resources(&Device::best()?, Grid::new(1024, 256))? {
+    ///     println!("{resources}");
+    ///     assert_eq!(resources.spill_bytes, 0);
+    /// }
+    /// # Ok::<(), kernel_runtime::Error>(())
+    /// ```
+    pub fn resources(
+        &'static self,
+        queue: &(impl Queue + ?Sized),
+        grid: impl Into<Grid>,
+    ) -> Result<Option<Resources>> {
+        self.resources_on(queue.place()?.device, grid.into())
+    }
+
+    fn resources_on(&'static self, device: &DeviceState, grid: Grid) -> Result<Option<Resources>> {
+        if grid.is_empty() {
+            return Err(Error::invalid(format!(
+                "kernel `{}` takes no resources over an empty grid\nhelp: pass the grid that you launch it on",
+                self.name()
+            )));
+        }
+        let Some(gpu) = device.gpu() else { return Ok(None) };
+        let (module, fast_ptx) = match gpu::load_guarded(gpu, self, OnPanic::EndThread)? {
+            Some(guarded) => (&guarded.module, guarded.module.variant.fast_ptx()),
+            None => (gpu::load(gpu, self, OnPanic::EndThread)?, None),
+        };
+        let ptx = fast_ptx.unwrap_or(module.variant.ptx());
+        let prepared = gpu::plan(gpu, &Launch::new(self, grid)?, module)?;
+        let function = prepared.function;
+        let threads = prepared.plan.block.iter().product();
+        let blocks = gpu.context.enter()?.occupancy(function, threads, prepared.shared)? as usize;
+        let local_bytes = function.local_bytes as usize;
+        let block_threads = threads as usize;
+        let resident = blocks * block_threads.next_multiple_of(WARP);
+        Ok(Some(Resources {
+            registers: function.registers as usize,
+            local_bytes,
+            spill_bytes: local_bytes.saturating_sub(declared_local_bytes(ptx)),
+            shared_bytes: (function.static_shared_bytes + prepared.shared) as usize,
+            block_threads,
+            max_block_threads: function.max_threads as usize,
+            blocks_per_multiprocessor: blocks,
+            occupancy: resident as f64 / f64::from(gpu.properties.threads_per_multiprocessor),
+        }))
+    }
+}
+
+/// The sum of the sizes in lines such as `.local .align 4 .b8 __local_depot0[64];`.
+fn declared_local_bytes(ptx: &str) -> usize {
+    let size = |line: &str| {
+        let (_, size) = line.trim_start().strip_prefix(".local ")?.strip_suffix("];")?.rsplit_once('[')?;
+        size.parse::<usize>().ok()
+    };
+    ptx.lines().filter_map(size).sum()
+}
+
+impl fmt::Display for Resources {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Resources { registers, local_bytes, spill_bytes, shared_bytes, block_threads, .. } = self;
+        write!(
+            f,
+            "{registers} registers, {local_bytes} bytes local ({spill_bytes} spilled), {shared_bytes} bytes shared; \
+             {} blocks of {block_threads} threads on each SM, {:.0}% occupancy",
+            self.blocks_per_multiprocessor,
+            self.occupancy * 100.0
+        )
+    }
+}

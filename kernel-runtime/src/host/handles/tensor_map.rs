@@ -1,0 +1,157 @@
+//! Matrices in device memory, described for the Tensor Memory Accelerator.
+
+use super::slice::{Slice, SliceMut};
+use crate::device::device_only;
+use crate::driver::tensor_map::{Descriptor, Matrix};
+use crate::error::{Error, Result};
+use crate::host::memory::Region;
+use crate::tensor::Element;
+use std::fmt;
+
+/// A matrix in a buffer, stored row by row, from which [`tma`](crate::tensor::tma) loads tiles of `ROWS` rows.
+///
+/// A kernel takes it as `&TensorMap<T, ROWS>`, and so does its `launch`. It can be made on any device, and where
+/// there is no `tma`, a kernel reads it through [`as_slice`](Self::as_slice).
+///
+/// ```
+/// use kernel_runtime::prelude::*;
+/// use tensor::TensorMap;
+///
+/// #[kernel]
+/// fn corner(matrix: &TensorMap<f32, 8>, out: &mut [f32]) {
+///     out[0] = matrix.as_slice()[(matrix.rows() - 1) * matrix.stride()];
+/// }
+///
+/// fn main() -> kernel_runtime::Result<()> {
+///     let dev = Device::best()?;
+///     let (data, mut out) = (dev.upload(&[0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0])?, dev.zeros(1)?);
+///     corner::launch(&dev, Grid::new(1, 1), &TensorMap::new(&data, 2, 4)?, &mut out)?;
+///     assert_eq!(out.to_vec()?, [4.0]);
+///     Ok(())
+/// }
+/// ```
+pub struct TensorMap<'a, T, const ROWS: usize> {
+    data: &'a dyn Slice<T>,
+    matrix: Matrix,
+    descriptor: Descriptor,
+}
+
+/// As [`TensorMap`], for a matrix that a kernel writes. It takes one as `&mut TensorMapMut<T, ROWS>`.
+pub struct TensorMapMut<'a, T, const ROWS: usize> {
+    data: &'a mut dyn SliceMut<T>,
+    matrix: Matrix,
+    descriptor: Descriptor,
+}
+
+macro_rules! map {
+    ($name:ident, $slice:ident $(, $mutable:ident)?) => {
+        impl<'a, T: Element, const ROWS: usize> $name<'a, T, ROWS> {
+            /// The matrix whose rows follow each other in `data`.
+            ///
+            /// It fails unless `data` holds the matrix and starts at a multiple of 16 bytes, a row is a multiple of
+            /// 16 bytes, each side is from 1 to 2³¹ - 1, and `ROWS` is a multiple of 8 up to 256.
+            pub fn new(data: &'a $($mutable)? impl $slice<T>, rows: usize, columns: usize) -> Result<Self> {
+                Self::with_stride(data, rows, columns, columns)
+            }
+
+            /// As [`new`](Self::new), with rows that start `stride` elements apart: also a multiple of 16 bytes.
+            pub fn with_stride(
+                data: &'a $($mutable)? impl $slice<T>,
+                rows: usize,
+                columns: usize,
+                stride: usize,
+            ) -> Result<Self> {
+                let matrix = Matrix { rows, columns, stride, element_size: size_of::<T>(), tile_rows: ROWS };
+                let descriptor = describe((*data).region()?, &matrix)?;
+                Ok($name { data, matrix, descriptor })
+            }
+
+            /// The rows of the whole matrix.
+            pub fn rows(&self) -> usize {
+                self.matrix.rows
+            }
+
+            /// The columns of the whole matrix.
+            pub fn columns(&self) -> usize {
+                self.matrix.columns
+            }
+
+            /// The elements from the start of one row to that of the next.
+            pub fn stride(&self) -> usize {
+                self.matrix.stride
+            }
+
+            /// In a kernel, all of the data that the map was made from. Panics on the host.
+            #[track_caller]
+            pub fn as_slice(&self) -> &[T] {
+                device_only("as_slice")
+            }
+
+            /// In a kernel for `sm_90` or later, the generic address of the hardware's descriptor, for use in
+            /// `ptx!`. Panics on the host.
+            #[track_caller]
+            pub fn address(&self) -> u64 {
+                device_only("address")
+            }
+
+            #[doc(hidden)]
+            pub fn __descriptor(&self) -> impl Sized + use<T, ROWS> {
+                self.descriptor
+            }
+
+            #[doc(hidden)]
+            pub fn __data(&$($mutable)? self) -> &$($mutable)? (dyn $slice<T> + 'a) {
+                self.data
+            }
+        }
+
+        impl<T, const ROWS: usize> fmt::Debug for $name<'_, T, ROWS> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_tuple(stringify!($name)).field(&self.matrix).finish()
+            }
+        }
+    };
+}
+
+map!(TensorMap, Slice);
+map!(TensorMapMut, SliceMut, mut);
+
+impl<T: Element, const ROWS: usize> TensorMapMut<'_, T, ROWS> {
+    /// As [`as_slice`](Self::as_slice), to write.
+    #[track_caller]
+    pub fn as_mut_slice(&mut self) -> &mut [T] {
+        device_only("as_mut_slice")
+    }
+}
+
+/// Every device refuses the same matrices, so that the CPU shows what a GPU would say.
+fn describe<T>(region: Region<'_, T>, matrix: &Matrix) -> Result<Descriptor> {
+    let &Matrix { rows, columns, stride, element_size, tile_rows } = matrix;
+    let each = 16 / element_size;
+    let is_side = |side: usize| (1..1 << 31).contains(&side);
+    let problem = if !(8..=256).contains(&tile_rows) || !tile_rows.is_multiple_of(8) {
+        format!("its tiles have {tile_rows} rows\nhelp: use a multiple of 8, up to 256")
+    } else if !is_side(rows) || !is_side(columns) || !is_side(stride) {
+        "a side or the stride is 0, or 2^31 or more\nhelp: skip an empty matrix, and split a huge one"
+            .to_owned()
+    } else if stride < columns {
+        format!("its stride, {stride}, is less than a row\nhelp: give the stride in elements")
+    } else if !columns.is_multiple_of(each) || !stride.is_multiple_of(each) {
+        format!(
+            "a row or the stride is not a multiple of 16 bytes\nhelp: pad both to a multiple of {each} elements"
+        )
+    } else if (rows - 1) * stride + columns > region.len {
+        let needed = (rows - 1) * stride + columns;
+        format!("it takes {needed} elements, but the data has {}\nhelp: check the sides", region.len)
+    } else if !region.address.is_multiple_of(16) {
+        format!("its data is not aligned to 16 bytes\nhelp: start the view at a multiple of {each} elements")
+    } else {
+        return match region.allocation.device.gpu() {
+            Some(gpu) if gpu.properties.sm >= 90 => {
+                gpu.context.enter()?.tensor_map(region.address, matrix, &gpu.driver.version)
+            }
+            _ => Ok(Descriptor::BLANK),
+        };
+    };
+    Err(Error::invalid(format!("cannot make a tensor map of {rows} by {columns} elements: {problem}")))
+}

@@ -1,0 +1,13 @@
+//! The memory behind buffers, and the copies that move it.
+
+mod allocation;
+pub(crate) mod pool;
+mod region;
+mod transfer;
+
+pub(crate) use allocation::{Allocation, Loan, Operand, Storage, free_memory};
+pub use region::Region;
+pub(crate) use transfer::{Location, Transfer};
+
+/// What NVIDIA's driver aligns memory to, and so what the CPU devices do too.
+pub(crate) const ALIGN: usize = 256;
