@@ -2,7 +2,7 @@
 
 use kernel_ir::Valid;
 use kernel_ir::cpu::Program;
-use kernel_ir::guard::{Guard, Input};
+use kernel_ir::guard::{Geometry, Guard, Input};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::target::Target;
 use kernel_runtime::{__private, Device};
@@ -12,11 +12,13 @@ use std::collections::HashMap;
 struct Versions {
     general: Program,
     fast: Option<(Program, Guard)>,
+    coarse: Option<Program>,
 }
 
 thread_local! {
     static VERSIONS: RefCell<HashMap<*const Valid, &'static Versions>> = RefCell::default();
     static WAS_FAST: Cell<bool> = const { Cell::new(false) };
+    static WAS_COARSE: Cell<bool> = const { Cell::new(false) };
 }
 
 /// It shares its buffers with `Device::cpu()`.
@@ -30,12 +32,21 @@ pub fn was_fast() -> bool {
     WAS_FAST.get()
 }
 
-fn choose(valid: &'static Valid, input: &dyn Fn(Input) -> i64) -> &'static Program {
+/// Whether that was its coarse entry, which such a device takes for a grid of any size.
+pub fn was_coarse() -> bool {
+    WAS_COARSE.get()
+}
+
+fn choose(valid: &'static Valid, geometry: &mut Geometry, input: &dyn Fn(Input) -> i64) -> &'static Program {
     let make = || &*Box::leak(Box::new(Versions::new(valid)));
     let versions = VERSIONS.with_borrow_mut(|all| *all.entry(valid).or_insert_with(make));
     let fast = versions.fast.as_ref().filter(|(_, guard)| guard.holds(input));
     WAS_FAST.set(fast.is_some());
-    fast.map_or(&versions.general, |(program, _)| program)
+    let coarse = fast.and_then(|(_, guard)| guard.coarsening.as_ref()?.launch(*geometry, input));
+    WAS_COARSE.set(coarse.is_some());
+    *geometry = coarse.unwrap_or(*geometry);
+    let fast = coarse.and(versions.coarse.as_ref()).or(fast.map(|(program, _)| program));
+    fast.unwrap_or(&versions.general)
 }
 
 impl Versions {
@@ -43,9 +54,11 @@ impl Versions {
         let lowest = valid.module().options.min_sm.map_or(Target::LOWEST, |(sm, _)| Target::plain(sm));
         // As on the CPU device, the answers lead around inline PTX.
         let reached = if valid.module().snippets.is_empty() { lowest.sm } else { 0 };
-        let special = valid.specialize(&|query, sm| query == Intrinsic::TargetAtLeast && sm <= reached);
+        let answer = |query, sm| query == Intrinsic::TargetAtLeast && sm <= reached;
+        let special = valid.specialize_observed(&answer, &kernel_ir::passes::verify_after);
         let fast =
             special.fast().map(|fast| (Program::new(&fast.valid, lowest), fast.assumptions.guard.clone()));
-        Versions { general: Program::new(&special, lowest), fast }
+        let coarse = special.fast().and_then(|fast| Some(Program::new(&fast.coarse.as_ref()?.0, lowest)));
+        Versions { general: Program::new(&special, lowest), fast, coarse }
     }
 }

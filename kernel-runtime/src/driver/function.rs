@@ -12,6 +12,7 @@ pub(super) const LOG_BYTES: usize = 16 << 10;
 /// A compiled kernel. Its module stays loaded as long as the context.
 pub(crate) struct Function {
     raw: CUfunction,
+    module: CUmodule,
     /// The most threads that a block can have, given the registers that each takes.
     pub max_threads: u32,
     pub static_shared_bytes: u32,
@@ -71,6 +72,11 @@ impl Current<'_> {
         })
     }
 
+    /// Another entry of the module that has `function`.
+    pub fn sibling(&self, function: &Function, entry: &str) -> Result<Function> {
+        self.function(function.module, entry)
+    }
+
     fn function(&self, module: CUmodule, entry: &str) -> Result<Function> {
         let (name, mut raw) = (format!("{entry}\0"), null_mut());
         // SAFETY: the module is loaded, and `name` ends in a NUL.
@@ -83,6 +89,7 @@ impl Current<'_> {
         };
         Ok(Function {
             raw,
+            module,
             max_threads: get(Attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)?,
             static_shared_bytes: get(Attribute::CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)?,
             local_bytes: get(Attribute::CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)?,

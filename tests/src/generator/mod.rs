@@ -3,8 +3,9 @@
 //! A program is one `#[device]` module that stands alone: some types, some helpers, the functions under test, a
 //! kernel that calls them, and a test. A function leaves a digest of each of its variables in a slot of `out`.
 //! It ends, and its result does not depend on anything that Rust leaves open, such as the bits of a NaN.
-//! Two kernels follow, which are about their indices, and then some that are about safety.
+//! Three kernels follow, which are about their indices, and then some that are about safety.
 
+mod adjacent;
 mod expression;
 mod hazards;
 mod indexing;
@@ -46,13 +47,16 @@ pub fn program(seed: u64) -> String {
         calls += &format!("        {number} => f{number}(ints, floats, data, out),\n");
     }
 
-    let indexing = |name| {
+    let mut kernels = String::new();
+    for (name, domain) in [("first", "Line"), ("second", "Line"), ("adjacent", "Plane")] {
+        let kernel =
+            if domain == "Line" { generator.indexing_kernel(name) } else { generator.adjacent_kernel(name) };
         let launch = format!("|dev, grid, [a, b, c], x, y| {name}::launch(dev, grid, a, b, c, x, y)");
-        let test = block(&format!("kernel_tests::bounds::check({seed}, {launch})"));
-        let test = format!("#[test]\nfn {name}_keeps_its_faults() -> kernel_runtime::Result<()> {test}");
-        format!("\n{}\n{test}\n", generator.indexing_kernel(name))
-    };
-    let mut kernels = ["first", "second"].map(indexing).concat();
+        let test = block(&format!("use kernel_tests::bounds::*;\ncheck({seed}, Domain::{domain}, {launch})"));
+        kernels += &format!(
+            "\n{kernel}\n#[test]\nfn {name}_keeps_its_faults() -> kernel_runtime::Result<()> {test}\n"
+        );
+    }
     for number in 0..HAZARDOUS_KERNELS {
         kernels += &generator.hazardous_kernel(&format!("hazard_{number}"), seed * 10 + number as u64);
     }

@@ -82,3 +82,29 @@ fn the_general_module_can_be_forced() {
         );
     });
 }
+
+#[test]
+fn a_large_launch_on_aligned_slices_runs_four_threads_as_one() {
+    #[kernel]
+    fn double(x: &[f32], y: &mut [f32]) {
+        let i = global_idx().x;
+        if i < y.len() {
+            y[i] = 2.0 * x[i];
+        }
+    }
+    let shape = |blocks: usize, threads: usize, offset: usize| {
+        let (dev, len) = (gpu(), blocks * threads);
+        let (x, mut y) = (dev.zeros(offset + len).unwrap(), dev.zeros(len).unwrap());
+        double::launch(&dev, Grid::new(blocks, threads), &x.slice(offset..), &mut y).unwrap();
+        ask("shape")
+    };
+    Machine::h100().run(|| {
+        assert_eq!(shape(4096, 256, 0), "[1024, 1, 1] x [64, 1, 4] + 0");
+        assert_eq!(shape(4096, 256, 1), "[4096, 1, 1] x [256, 1, 1] + 0");
+        assert_eq!(shape(4096, 255, 0), "[4096, 1, 1] x [255, 1, 1] + 0");
+        assert_eq!(shape(64, 256, 0), "[64, 1, 1] x [256, 1, 1] + 0");
+    });
+    Machine::h100()
+        .env("KERNEL_MODULE", "coarse")
+        .run(|| assert_eq!(shape(6, 256, 0), "[2, 1, 1] x [64, 1, 3] + 0"));
+}

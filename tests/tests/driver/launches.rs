@@ -40,10 +40,12 @@ fn a_kernels_own_limits_count() {
         launch(&dev, heavy, 1000).unwrap();
         assert_eq!(ask("shape"), "[8, 1, 1] x [128, 1, 1] + 0");
         launch(&dev, heavy, Grid::new(1, 192)).unwrap();
-        assert_has(
-            launch(&dev, heavy, Grid::new(1, 193)).unwrap_err(),
-            &["193 threads", "registers", "is 192"],
-        );
+        assert_eq!(calls("cuModuleLoadDataEx"), 1);
+        for threads in [193, 1024, 192] {
+            launch(&dev, heavy, Grid::new(1, threads)).unwrap();
+        }
+        assert_eq!(calls("cuModuleLoadDataEx"), 2, "once more, in fewer registers");
+        assert_has(launch(&dev, heavy, Grid::new(1, 1025)).unwrap_err(), &["1025 threads", "is 1024"]);
         let error = launch(&dev, kernel(&["sm_80 7.0 local 600000"]), 1).unwrap_err();
         assert_has(error, &["600000 bytes of local memory", "is 524288"]);
     });

@@ -90,3 +90,20 @@ fn static_shared_memory_above_48_kib_needs_no_opting_in() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn the_largest_block_suits_a_kernel_that_would_like_more_registers() -> Result<()> {
+    #[kernel]
+    fn reverse(rows: &mut [[u32; 96]]) {
+        let mut row = rows[thread_idx().x];
+        sync_threads();
+        row.reverse();
+        rows[block_dim().x - 1 - thread_idx().x] = row.map(|value| value + 1);
+    }
+    let dev = device();
+    let mut rows =
+        dev.upload(&Vec::from_iter((0..1024).map(|i| std::array::from_fn(|j| 96 * i + j as u32))))?;
+    reverse::launch(&dev, Grid::new(1, 1024), &mut rows)?;
+    assert!(rows.to_vec()?.into_iter().flatten().eq((1..=96 * 1024).rev()));
+    Ok(())
+}

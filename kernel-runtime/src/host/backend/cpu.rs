@@ -3,7 +3,7 @@
 use super::plan::{Limits, Plan};
 use super::{Description, Launch, Value, guard, pointer};
 use crate::error::{Error, Fault, Result};
-use kernel_ir::guard::Input;
+use kernel_ir::guard::{Geometry, Input};
 use kernel_ir::interface::ABSENT;
 use kernel_ir::{Valid, cpu};
 
@@ -19,8 +19,8 @@ pub(super) const LIMITS: Limits = Limits {
     wide_stride_threads: [251 * 256; 2],
 };
 
-/// Gives the program to run in place of a kernel's own, given a reader of a guard's inputs.
-pub type Rewrite = fn(&'static Valid, &dyn Fn(Input) -> i64) -> &'static cpu::Program;
+/// Gives the program to run in place of a kernel's own, given a reader of a guard's inputs. It may change the grid.
+pub type Rewrite = fn(&'static Valid, &mut Geometry, &dyn Fn(Input) -> i64) -> &'static cpu::Program;
 
 /// In bytes, where the system says.
 pub(crate) fn free_memory() -> Option<usize> {
@@ -78,8 +78,10 @@ impl Cpu {
     ) -> Result<Option<Fault>> {
         let kernel = launch.kernel;
         let plan = self.plan(launch)?;
+        let mut geometry = Geometry { grid: plan.grid, block: plan.block };
+        let input = |input| guard::read(input, launch, args, &plan);
         let program = match rewrite {
-            Some(rewrite) => rewrite(kernel.valid()?, &|input| guard::read(input, launch, args, &plan)),
+            Some(rewrite) => rewrite(kernel.valid()?, &mut geometry, &input),
             None => kernel.program()?,
         };
         let convert = |value: &Value| match *value {
@@ -89,7 +91,7 @@ impl Cpu {
         };
         let args: Vec<_> =
             args.iter().map(AsRef::as_ref).filter(|value| value.has_param()).map(convert).collect();
-        let Plan { grid, block, dynamic_shared_bytes } = plan;
+        let (Geometry { grid, block }, Plan { dynamic_shared_bytes, .. }) = (geometry, plan);
         let run = cpu::Launch { grid, block, dynamic_shared_bytes, args: &args, checked: self.checked };
         // SAFETY: the contract is the same.
         let Err(error) = (unsafe { program.run(&run) }) else { return Ok(None) };

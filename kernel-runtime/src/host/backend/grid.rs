@@ -54,6 +54,12 @@ impl Grid {
         Grid { shape: Shape::Exact { blocks: blocks.into().0, threads: threads.into().0 }, shared_bytes: 0 }
     }
 
+    /// The threads in a block, unless those are left to the runtime.
+    pub(super) fn block_threads(&self) -> Option<u64> {
+        let Shape::Exact { threads, .. } = self.shape else { return None };
+        Some(threads.into_iter().fold(1, |all, side| all.saturating_mul(side as u64)))
+    }
+
     /// Gives each block this much dynamic shared memory, which the kernel gets from `shared_slice`.
     pub fn shared_bytes(self, bytes: usize) -> Grid {
         Grid { shared_bytes: bytes, ..self }

@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::{Launch, Value};
-use kernel_ir::guard::{Guard, Input, MAX_NUMBERS};
+use kernel_ir::guard::{Geometry, Guard, Input, MAX_NUMBERS};
 use kernel_ir::ir::Type;
 
 /// A guard, with where a launch has each of its inputs.
@@ -12,6 +12,8 @@ pub(super) struct LaunchGuard {
     fields: Vec<(Field, usize)>,
     /// The same for its multiples, each with the bits that must be 0.
     multiples: Vec<(Field, i64)>,
+    /// And for those that the coarse entry needs besides.
+    coarse_multiples: Vec<(Field, i64)>,
 }
 
 /// A guard's numbers in the last launch, and what came of them. It takes its steps again only when one changes.
@@ -29,10 +31,12 @@ impl Default for Evaluation {
 impl LaunchGuard {
     pub fn new(guard: Guard) -> LaunchGuard {
         let field = |(place, input)| Some((Field::of(input)?, place));
-        let multiple = |(input, of): (Input, u8)| Some((Field::of(input)?, i64::from(of) - 1));
+        let multiple = |&(input, of): &(Input, u8)| Some((Field::of(input)?, i64::from(of) - 1));
+        let coarse = guard.coarsening.iter().flat_map(|coarsening| &coarsening.multiples);
         LaunchGuard {
             fields: guard.placed_inputs().filter_map(field).collect(),
-            multiples: guard.multiples.iter().copied().filter_map(multiple).collect(),
+            multiples: guard.multiples.iter().filter_map(multiple).collect(),
+            coarse_multiples: coarse.filter_map(multiple).collect(),
             guard,
         }
     }
@@ -53,9 +57,28 @@ impl LaunchGuard {
         for &(field, place) in &self.fields {
             evaluation.set(place, field.read(launch, args));
         }
-        self.multiples.iter().all(|&(field, bits)| field.read(launch, args) & bits == 0)
+        are_multiples(&self.multiples, launch, args)
             && *evaluation.verdict.get_or_insert_with(|| self.guard.take_steps(&mut evaluation.numbers))
     }
+
+    /// The plan for the coarse entry, if there is one and the grid suits it.
+    pub fn coarsen(&self, plan: &Plan) -> Option<Plan> {
+        let asked = Geometry { grid: plan.grid, block: plan.block };
+        let Geometry { grid, block } =
+            self.guard.coarsening.as_ref()?.launch(asked, |input| of_plan(input, plan).unwrap_or(0))?;
+        Some(Plan { grid, block, ..*plan })
+    }
+
+    /// For a launch that the guard accepts, and whose plan it has coarsened.
+    #[inline]
+    pub fn accepts_coarse(&self, launch: &Launch, args: &[impl AsRef<Value>]) -> bool {
+        are_multiples(&self.coarse_multiples, launch, args)
+    }
+}
+
+#[inline]
+fn are_multiples(multiples: &[(Field, i64)], launch: &Launch, args: &[impl AsRef<Value>]) -> bool {
+    multiples.iter().all(|&(field, bits)| field.read(launch, args) & bits == 0)
 }
 
 impl Evaluation {

@@ -61,12 +61,17 @@ impl Kernel {
             )));
         }
         let Some(gpu) = device.gpu() else { return Ok(None) };
-        let (module, fast_ptx) = match gpu::load_guarded(gpu, self, OnPanic::EndThread)? {
-            Some(guarded) => (&guarded.module, guarded.module.variant.fast_ptx()),
-            None => (gpu::load(gpu, self, OnPanic::EndThread)?, None),
+        let launch = Launch::new(self, grid)?;
+        let fast = gpu::load_guarded(gpu, self, OnPanic::EndThread)?.and_then(|guarded| {
+            Some((gpu::plan(gpu, &launch, &guarded.module).ok()?, guarded.module.variant.fast_ptx()?))
+        });
+        let (prepared, ptx) = match fast {
+            Some(fast) => fast,
+            None => {
+                let module = gpu::load_for(gpu, &launch, OnPanic::EndThread)?;
+                (gpu::plan(gpu, &launch, module)?, module.variant.ptx())
+            }
         };
-        let ptx = fast_ptx.unwrap_or(module.variant.ptx());
-        let prepared = gpu::plan(gpu, &Launch::new(self, grid)?, module)?;
         let function = prepared.function;
         let threads = prepared.plan.block.iter().product();
         let blocks = gpu.context.enter()?.occupancy(function, threads, prepared.shared)? as usize;
@@ -86,13 +91,13 @@ impl Kernel {
     }
 }
 
-/// The sum of the sizes in lines such as `.local .align 4 .b8 __local_depot0[64];`.
+/// For the first entry and the functions, the sum of the sizes in lines such as `.local .align 4 .b8 __local_depot0[64];`.
 fn declared_local_bytes(ptx: &str) -> usize {
     let size = |line: &str| {
         let (_, size) = line.trim_start().strip_prefix(".local ")?.strip_suffix("];")?.rsplit_once('[')?;
         size.parse::<usize>().ok()
     };
-    ptx.lines().filter_map(size).sum()
+    ptx.split(".entry ").take(2).flat_map(str::lines).filter_map(size).sum()
 }
 
 impl fmt::Display for Resources {

@@ -212,8 +212,14 @@ exports! {
     }
 
     fn cuModuleGetFunction(state, function: *mut usize, module: usize, name: *const c_char) {
-        require(state.module(module)?.entry == CStr::from_ptr(name).to_str().unwrap(), 500)?;
+        let (mut first, name) = (state.module(module)?.clone(), CStr::from_ptr(name).to_str().unwrap());
         *function = module;
+        if first.entry != name {
+            require(!first.entry.is_empty() && first.ptx.contains(&format!(".entry {name}(")), 500)?;
+            first.entry = name.to_owned();
+            state.modules.push(first);
+            *function = state.modules.len();
+        }
     }
 
     fn cuFuncGetAttribute(state, value: *mut u32, attribute: u32, function: usize) {

@@ -77,9 +77,10 @@ pub struct Launch {
     pub shared_seen: Option<u32>,
 }
 
+#[derive(Clone)]
 pub struct Module {
     context: usize,
-    ptx: String,
+    pub ptx: String,
     pub entry: String,
     pub target: String,
     /// Its text has a path that reports a panic.
@@ -263,7 +264,7 @@ impl Module {
             }),
             takes_shared_size: signature.ends_with("dynamic_shared_size"),
             param_sizes: signature.split(".param").skip(1).map(declared_bytes).collect(),
-            max_threads: hint("// mock-threads ").unwrap_or(1024),
+            max_threads: hint(".maxntid ").or(hint("// mock-threads ")).unwrap_or(1024),
             local_bytes: hint("// mock-local ").unwrap_or(0),
             static_shared_bytes,
             max_dynamic_bytes,

@@ -123,6 +123,26 @@ pub(super) fn compile_fast(
     }
 }
 
+/// Compiles `general` again, for blocks of the most threads that the GPU allows. `None` if the JIT refuses that.
+pub(super) fn compile_capped(kernel: &Kernel, gpu: &Gpu, general: &Module) -> Result<Option<Module>> {
+    let (name, ptx, threads) = (kernel.name(), general.variant.ptx(), gpu.properties.max_threads);
+    let body = ptx.find(".entry ").and_then(|entry| Some(entry + ptx[entry..].find('{')?));
+    let (head, body) = ptx.split_at(body.unwrap_or(ptx.len()));
+    let capped = format!("{head}.maxntid {threads}, 1, 1\n{body}");
+    match attempt(kernel, gpu, general.variant, &capped, general.on_panic, &general.code)? {
+        Ok(module) => {
+            let registers = module.function.registers;
+            log::info!("kernel `{name}`: compiled again with {registers} registers, for {threads} threads");
+            Ok(Some(module))
+        }
+        Err((error, log)) if is_refusal(&error) || matches!(error, Error::Jit(_)) => {
+            log::warn!("kernel `{name}`: the JIT found no room for {threads} threads: {error}\n{log}");
+            Ok(None)
+        }
+        Err((error, _)) => Err(error),
+    }
+}
+
 /// Whether the driver objects to the code that it was given. After any other error, no module would fare better.
 pub(super) fn is_refusal(error: &Error) -> bool {
     use code::{INVALID_IMAGE, INVALID_PTX, NO_BINARY_FOR_GPU, UNSUPPORTED_PTX_VERSION};

@@ -3,7 +3,7 @@
 //! The driver's call takes a few microseconds, so a few hundred instructions here show. What a launch usually runs
 //! is therefore inlined, and the rest is kept out of line.
 
-use super::modules::{GuardedModule, Module, Modules, load, load_guarded};
+use super::modules::{GuardedModule, Module, Modules, load_for, load_guarded};
 use super::{Gpu, OnPanic};
 use crate::driver::{Current, Function, RawStream};
 use crate::error::{Error, LimitError, Result, code};
@@ -44,6 +44,8 @@ pub(super) struct LastLaunch {
     grid: Option<Grid>,
     /// `None` if the kernel has no fast module, or the grid does not suit it.
     guarded: Option<(&'static GuardedModule, Prepared)>,
+    /// The same for the fast module's second entry.
+    coarse: Option<Prepared>,
     /// `None` until a launch needs it.
     general: Option<Prepared>,
     evaluation: Evaluation,
@@ -64,7 +66,8 @@ pub(crate) fn prepare(
     if let Some((guarded, prepared)) = &last.guarded
         && guarded.guard.accepts(&mut last.evaluation, launch, args)
     {
-        return Ok(*prepared);
+        let coarse = last.coarse.as_ref().filter(|_| guarded.guard.accepts_coarse(launch, args));
+        return Ok(*coarse.unwrap_or(prepared));
     }
     last.general.map_or_else(|| last.plan_general(gpu, launch, on_panic), Ok)
 }
@@ -76,6 +79,16 @@ impl LastLaunch {
             let prepared = plan(gpu, launch, &guarded.module).ok()?;
             guarded.guard.accepts_plan(&mut self.evaluation, &prepared.plan).then_some((guarded, prepared))
         });
+        self.coarse = self.guarded.and_then(|(guarded, prepared)| {
+            let Plan { grid, block, .. } = prepared.plan;
+            let threads: u64 = grid.into_iter().chain(block).map(u64::from).product();
+            let entry = guarded.coarse.as_ref().filter(|entry| threads >= entry.threads)?;
+            Some(Prepared {
+                function: &entry.function,
+                plan: guarded.guard.coarsen(&prepared.plan)?,
+                ..prepared
+            })
+        });
         self.grid = Some(launch.grid);
         self.general = None;
         Ok(())
@@ -83,7 +96,7 @@ impl LastLaunch {
 
     #[inline(never)]
     fn plan_general(&mut self, gpu: &Gpu, launch: &Launch, on_panic: OnPanic) -> Result<Prepared> {
-        let prepared = plan(gpu, launch, load(gpu, launch.kernel, on_panic)?)?;
+        let prepared = plan(gpu, launch, load_for(gpu, launch, on_panic)?)?;
         if let Some(guarded) = load_guarded(gpu, launch.kernel, on_panic)? {
             guarded.refusal_logged.call_once(|| {
                 log::info!(

@@ -12,7 +12,7 @@ pub(crate) use abort::OnPanic;
 pub(crate) use jit::lift_grid_limit;
 pub(crate) use launch::{dynamic_shared_bytes, explain_failure, plan, prepare};
 pub use link::DeviceCode;
-pub(crate) use modules::{Modules, link_with, load, load_guarded, preload};
+pub(crate) use modules::{Modules, link_with, load, load_for, load_guarded, preload};
 
 use super::Description;
 use super::plan::Limits;

@@ -5,16 +5,21 @@ use super::{DeviceCode, Gpu, OnPanic, jit};
 use crate::driver::Function;
 use crate::error::{Error, Result};
 use crate::host::backend::guard::LaunchGuard;
-use crate::host::backend::{Kernel, Variant};
+use crate::host::backend::{Kernel, Launch, Variant};
 use crate::host::{lock, setting};
-use kernel_ir::guard::Guard;
+use kernel_ir::guard::{COARSE_SUFFIX, Guard};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, Once, OnceLock};
+
+/// The coarse entry has up to four times fewer threads. It runs where the kernel's own would fill the GPU this often.
+const COARSE_WAVES: u64 = 2;
 
 /// A kernel's modules for one context and one [`OnPanic`].
 #[derive(Default)]
 pub(crate) struct Modules {
     general: OnceLock<Module>,
+    /// The same in so few registers that a block can be as large as the GPU allows. `None` if the JIT refuses that.
+    capped: OnceLock<Option<Module>>,
     guarded: OnceLock<Option<GuardedModule>>,
     /// Held during the JIT. A failure is not kept, because its cause may pass.
     compiling: Mutex<()>,
@@ -40,7 +45,22 @@ pub(crate) struct Module {
 pub(crate) struct GuardedModule {
     pub module: Module,
     pub(super) guard: LaunchGuard,
+    pub(super) coarse: Option<CoarseEntry>,
     pub(super) refusal_logged: Once,
+}
+
+/// A fast module's second entry, in which a thread does the work of several.
+pub(super) struct CoarseEntry {
+    pub function: Function,
+    /// It is for launches that ask for at least this many.
+    pub threads: u64,
+}
+
+/// What `KERNEL_MODULE` asks for.
+#[derive(PartialEq)]
+enum Forced {
+    General,
+    Coarse,
 }
 
 impl Modules {
@@ -76,6 +96,20 @@ pub(crate) fn load<'k>(gpu: &Gpu, kernel: &'k Kernel, on_panic: OnPanic) -> Resu
     modules.compile_once(&modules.general, || jit::compile(kernel, gpu, on_panic, code))
 }
 
+/// The general module for a launch, whose block may be larger than the kernel's registers allow.
+pub(crate) fn load_for(gpu: &Gpu, launch: &Launch, on_panic: OnPanic) -> Result<&'static Module> {
+    let general = load(gpu, launch.kernel, on_panic)?;
+    let crowded = u64::from(general.function.max_threads) + 1..=gpu.properties.max_threads.into();
+    let is_declared = launch.interface.block.is_some() || launch.interface.max_threads.is_some();
+    if is_declared || !launch.grid.block_threads().is_some_and(|threads| crowded.contains(&threads)) {
+        return Ok(general);
+    }
+    let modules = Modules::of(gpu, launch.kernel, on_panic);
+    let capped =
+        modules.compile_once(&modules.capped, || jit::compile_capped(launch.kernel, gpu, general))?;
+    Ok(capped.as_ref().unwrap_or(general))
+}
+
 /// Links the kernel with `code` for its foreign functions, unless it is linked already. Gives the code that it has.
 pub(crate) fn link_with<'k>(gpu: &Gpu, kernel: &'k Kernel, code: &[DeviceCode]) -> Result<&'k [DeviceCode]> {
     gpu.context.usable()?;
@@ -93,17 +127,33 @@ pub(crate) fn load_guarded<'k>(
 ) -> Result<Option<&'k GuardedModule>> {
     gpu.context.usable()?;
     let compile = || {
-        if kernel.variants().iter().all(|variant| variant.fast.is_none()) || !is_wanted()? {
+        if kernel.variants().iter().all(|variant| variant.fast.is_none())
+            || forced()? == Some(Forced::General)
+        {
             return Ok(None);
         }
         let Some(variant) = jit::best(kernel, gpu)? else { return Ok(None) };
         let Some((ptx, guard)) = variant.fast else { return Ok(None) };
-        let guard = LaunchGuard::new(Guard::from_bytes(guard).map_err(|error| kernel.damaged(&error))?);
-        let module = jit::compile_fast(kernel, gpu, variant, ptx, on_panic)?;
-        Ok(module.map(|module| GuardedModule { module, guard, refusal_logged: Once::new() }))
+        let guard = Guard::from_bytes(guard).map_err(|error| kernel.damaged(&error))?;
+        let Some(module) = jit::compile_fast(kernel, gpu, variant, ptx, on_panic)? else { return Ok(None) };
+        let coarse = guard.coarsening.as_ref().map(|_| coarse_entry(gpu, kernel, &module)).transpose()?;
+        Ok(Some(GuardedModule {
+            module,
+            guard: LaunchGuard::new(guard),
+            coarse,
+            refusal_logged: Once::new(),
+        }))
     };
     let modules = Modules::of(gpu, kernel, on_panic);
     modules.compile_once(&modules.guarded, compile).map(Option::as_ref)
+}
+
+fn coarse_entry(gpu: &Gpu, kernel: &Kernel, fast: &Module) -> Result<CoarseEntry> {
+    let function =
+        gpu.context.enter()?.sibling(&fast.function, &format!("{}{COARSE_SUFFIX}", kernel.entry))?;
+    let resident = u64::from(gpu.properties.multiprocessors * gpu.properties.threads_per_multiprocessor);
+    let waves = if forced()? == Some(Forced::Coarse) { 0 } else { COARSE_WAVES };
+    Ok(CoarseEntry { function, threads: waves * resident })
 }
 
 /// Compiles both modules, and gives their variant.
@@ -112,12 +162,13 @@ pub(crate) fn preload(gpu: &Gpu, kernel: &Kernel, on_panic: OnPanic) -> Result<&
     load_guarded(gpu, kernel, on_panic).map(|_| variant)
 }
 
-fn is_wanted() -> Result<bool> {
+fn forced() -> Result<Option<Forced>> {
     match setting("KERNEL_MODULE")?.as_deref() {
-        None => Ok(true),
-        Some("general") => Ok(false),
+        None => Ok(None),
+        Some("general") => Ok(Some(Forced::General)),
+        Some("coarse") => Ok(Some(Forced::Coarse)),
         Some(other) => Err(Error::invalid(format!(
-            "`KERNEL_MODULE` is `{other}`, which cannot be forced\nhelp: set it to `general`, or unset it"
+            "`KERNEL_MODULE` is `{other}`, which cannot be forced\nhelp: set it to `general` or `coarse`, or unset it"
         ))),
     }
 }
