@@ -44,7 +44,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(options, item, emit::kernel::attribute, false)
 }
 
-/// Lets kernels use a function, const, static, struct, enum, type alias, trait, inline module or `extern "C"` block.
+/// Lets kernels use a function, const, static, struct, enum, union, type alias, trait, inline module or `extern "C"` block.
 ///
 /// The item stays ordinary Rust that the host can use too. Write the attribute above any `#[derive]`, and put a
 /// type that has methods in a `#[device] mod` with its impls. A `#[repr(C)]` struct whose fields are `Plain`, and
@@ -132,7 +132,8 @@ fn attribute(options: TokenStream, item: TokenStream, expand: Expander, keeps_it
         if surroundings::in_editor() && syn::parse2::<syn::Item>(item.clone()).is_err() {
             return Ok(item);
         }
-        expand(options, item)
+        expand(options.clone(), item.clone())
+            .or_else(|error| expand(options, syntax::expand::move_where_clauses(&item).ok_or(error)?))
     });
     let fallback = |error: syn::Error| {
         error

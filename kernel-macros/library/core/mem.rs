@@ -1,6 +1,7 @@
 //! Sizes, and moving values in and out of places.
 
 use core::marker::PhantomData;
+use core::ops::{Deref, DerefMut};
 
 pub fn size_of<T>() -> usize {
     intrinsics::size_of::<T>()
@@ -120,3 +121,40 @@ impl<T> MaybeUninit<T> {
         &mut self.0
     }
 }
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct ManuallyDrop<T>(T);
+
+impl<T> ManuallyDrop<T> {
+    pub fn new(value: T) -> Self {
+        ManuallyDrop(value)
+    }
+
+    pub fn into_inner(slot: Self) -> T {
+        slot.0
+    }
+
+    pub unsafe fn take(slot: &mut Self) -> T {
+        slot.0
+    }
+
+    pub unsafe fn drop(_slot: &mut Self) {}
+}
+
+impl<T> Deref for ManuallyDrop<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+impl<T> DerefMut for ManuallyDrop<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        &mut self.0
+    }
+}
+
+/// Lets a `use` of the macro resolve.
+pub mod offset_of {}

@@ -1,6 +1,7 @@
 //! The parts of Rust's `core` that work on a GPU.
 
 pub mod array;
+pub mod cell;
 pub mod char;
 pub mod cmp;
 pub mod convert;

@@ -47,8 +47,8 @@ pub mod prelude {
         Dim3, Float, GridStride, Uniform, assume_uniform, atomic, block_dim, block_idx, fast, global_idx,
         grid_dim, grid_stride, math, shared, shared_slice, sync_threads, target, thread_idx, warp,
     };
+    pub use super::{Plain, blas, ptx, random, tensor};
     pub use super::{access, bf16, bf16x2, block, f8e4m3, f8e5m2, f16, f16x2, grid, integer, small};
-    pub use super::{blas, ptx, random, tensor};
 }
 
 pub mod target {

@@ -75,6 +75,7 @@ fn declared(item: &syn::Item) -> Vec<(&Ident, &syn::Visibility)> {
         | syn::Item::Static(syn::ItemStatic { ident, vis, .. })
         | syn::Item::Struct(syn::ItemStruct { ident, vis, .. })
         | syn::Item::Enum(syn::ItemEnum { ident, vis, .. })
+        | syn::Item::Union(syn::ItemUnion { ident, vis, .. })
         | syn::Item::Type(syn::ItemType { ident, vis, .. })
         | syn::Item::Trait(syn::ItemTrait { ident, vis, .. })
         | syn::Item::Mod(syn::ItemMod { ident, vis, .. }) => vec![(ident, vis)],

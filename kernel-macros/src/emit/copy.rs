@@ -204,7 +204,7 @@ impl VisitMut for Copier<'_> {
                 *call.receiver = syn::Expr::Verbatim(past_decoys(&call.receiver, &call.method, decoys));
             }
             (_, syn::Expr::Closure(syn::ExprClosure { body, .. })) => {
-                **body = syn::Expr::Verbatim(quote!({ loop {}; #body }))
+                **body = syn::Expr::Verbatim(quote!({ loop {}; (#body) }))
             }
             (_, syn::Expr::Call(call)) if builtin_macro(call).as_deref() == Some("unroll") => {
                 let count = &call.args;
@@ -217,6 +217,9 @@ impl VisitMut for Copier<'_> {
             (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "uninit") => {
                 *expr = syn::Expr::Verbatim(quote!(#guard::uninit()));
             }
+            (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "offset_of") => {
+                *expr = syn::Expr::Verbatim(offset_of(call).unwrap_or_default());
+            }
             (_, syn::Expr::Call(call)) if builtin_macro(call).is_some_and(|name| name == "print") => {
                 let args = call.args.iter().skip(1);
                 *expr = syn::Expr::Verbatim(quote!(#guard::print(&(#(#args,)*))));
@@ -228,6 +231,17 @@ impl VisitMut for Copier<'_> {
             _ => {}
         }
     }
+}
+
+/// The macro call that `__kernel::offset_of::<T>("field", ..)` came from. Its expansion would need `unsafe`.
+fn offset_of(call: &syn::ExprCall) -> Option<TokenStream> {
+    let syn::Expr::Path(callee) = &*call.func else { return None };
+    let syn::PathArguments::AngleBracketed(ty) = &callee.path.segments.last()?.arguments else { return None };
+    let syn::Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(fields), .. }) = call.args.first()? else {
+        return None;
+    };
+    let (ty, fields) = (&ty.args, fields.parse::<TokenStream>().ok()?);
+    Some(quote!(::core::mem::offset_of!(#ty, #fields)))
 }
 
 /// The literal that `expr` is, apart from minus signs and parentheses.

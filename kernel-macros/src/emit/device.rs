@@ -74,6 +74,7 @@ fn prepare(item: &mut syn::Item) {
         | syn::Item::Const(syn::ItemConst { attrs, .. })
         | syn::Item::Struct(syn::ItemStruct { attrs, .. })
         | syn::Item::Enum(syn::ItemEnum { attrs, .. })
+        | syn::Item::Union(syn::ItemUnion { attrs, .. })
         | syn::Item::Type(syn::ItemType { attrs, .. })
         | syn::Item::Trait(syn::ItemTrait { attrs, .. })
         | syn::Item::Impl(syn::ItemImpl { attrs, .. })

@@ -2,7 +2,7 @@
 
 use super::{quiet, refusal};
 use crate::compile::{Claim, Facts};
-use crate::gather::surroundings;
+use crate::gather::{imports, surroundings};
 use crate::source::{Source, ident, mentions};
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
@@ -69,30 +69,23 @@ fn standard_macro(name: &Ident) -> TokenStream {
     let span = name.span();
     // A `macro_rules!` from outside a module is ambiguous with an import inside it.
     let not_by_macro_rules =
-        |args| quote_spanned!(span=> mod not_std { use ::core::#name; fn call() { #name!(#args); } });
+        |args| quote_spanned!(span=> mod not_std { use ::core::#name; fn call() { || #name!(#args); } });
     match name.to_string().as_str() {
         // An import of the bare name would be ambiguous with the attribute.
         "cfg" => {
             let check = not_by_macro_rules(quote!(all()));
             quote!({ #check })
         }
-        // It is std's or core's, so it is compared with whichever a module without imports gets. That one must at least
-        // diverge, since `#[macro_use] extern crate` can replace it.
+        // It is std's or core's, so it is compared with whichever a module without imports gets, unless the file
+        // imports one of the two. `#[macro_use] extern crate` can replace that too, but then it must at least diverge.
         "panic" => {
             let check = not_by_macro_rules(quote!());
             let alias = ident("device_code_takes_this_name_for_the_standard_panic_so_rename_it", span);
-            quote!({
-                #check
-                use #name as #alias;
-                {
-                    mod built_in {
-                        pub(crate) use #name as #alias;
-                        fn diverges() -> ! { #name!() }
-                    }
-                    use built_in::*;
-                    use #alias as _;
-                }
-            })
+            let hints = imports::hints([span].into_iter(), |name| name == "panic");
+            let not_by_import = hints.iter().all(|hint| hint.name.is_none()).then(|| {
+                quote!(use #name as #alias; { mod built_in { pub(crate) use #name as #alias; } use built_in::*; use #alias as _; })
+            });
+            quote!({ #check #not_by_import fn diverges() -> ! { #name!() } })
         }
         _ => same_item(quote!(#name), &["core".into(), name.to_string()], span),
     }

@@ -12,6 +12,7 @@ pub fn type_of(item: &syn::Item) -> Option<(&Ident, &syn::Generics, &[syn::Attri
     match item {
         syn::Item::Struct(item) => Some((&item.ident, &item.generics, &item.attrs)),
         syn::Item::Enum(item) => Some((&item.ident, &item.generics, &item.attrs)),
+        syn::Item::Union(item) => Some((&item.ident, &item.generics, &item.attrs)),
         _ => None,
     }
 }

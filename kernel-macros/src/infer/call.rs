@@ -4,6 +4,7 @@ use super::expr::{Checked, step_down};
 use super::tree::{Closure, Expr, Kind};
 use super::{Checker, Expect};
 use crate::failure::Result;
+use crate::program::LIBRARY;
 use crate::syntax::ast::{self, ExprKind, Node, ScopeId, Segment};
 use crate::types::{Head, Signature, Ty};
 
@@ -147,8 +148,16 @@ impl<'a> Checker<'_, 'a> {
             self.solver.unify(result, &closure.args[1]);
             return;
         }
-        let pending: Vec<Ty> =
+        let mut pending: Vec<Ty> =
             self.solver.pending.iter().map(|obligation| obligation.predicate.clone()).collect();
+        // A user's trait may have one of them as a supertrait.
+        let is_users = |bound: &&Ty| {
+            matches!(bound.head, Head::Trait(of) if of.unit != LIBRARY)
+                && self.solver.shallow(&bound.args[0]) == closure
+        };
+        let implied = self.program.elaborate(pending.iter().filter(is_users).cloned().collect());
+        pending
+            .extend(implied.unwrap_or_default().iter().map(|bound| self.solver.normalize_predicate(bound)));
         for predicate in pending {
             let bound = if predicate.head == Head::Equals { &predicate.args[0] } else { &predicate };
             let of = match bound.head {

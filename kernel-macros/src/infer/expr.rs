@@ -3,7 +3,8 @@
 use super::tree::{Expr, Kind};
 use super::{Checker, Expect, boolean};
 use crate::failure::{self, Result};
-use crate::syntax::ast::{self, ExprKind, Literal, Namespace, Node, Scalar};
+use crate::resolve::{ScopeRef, Visible};
+use crate::syntax::ast::{self, ExprKind, Literal, Namespace, Node, Scalar, ScopeId};
 use crate::types::{Head, Ty, VarKind};
 
 pub(super) type Checked<'a> = Result<(Ty, Kind<'a>)>;
@@ -36,7 +37,7 @@ impl<'a> Checker<'_, 'a> {
             ExprKind::Array(elements) => self.array(elements, expect),
             ExprKind::Repeat(element, len) => self.repeat(element, len, expect),
             ExprKind::Struct(path, fields, base) => self.record(path, fields, base.as_deref(), expect),
-            ExprKind::Field(base, name) => self.field(base, name),
+            ExprKind::Field(scope, base, name) => self.field(*scope, base, name),
             ExprKind::Index(base, index) => self.index(base, index, node),
             ExprKind::Deref(pointer) => {
                 let pointer = self.operand(pointer);
@@ -203,19 +204,34 @@ impl<'a> Checker<'_, 'a> {
         found.ok_or_else(|| self.site(node).puzzle(format!("no field `{name}`")))
     }
 
-    fn field(&mut self, base: &'a ast::Expr, name: &str) -> Checked<'a> {
-        let mut base = self.expr(base, Expect::Nothing);
-        for (index, step) in self.autoderef(&base.ty, base.node)?.into_iter().enumerate() {
-            base = if index == 0 { base } else { step_down(base, &step) };
-            let has_fields = match step.head {
-                Head::Adt(def) => !self.program.adt(def).is_enum,
-                head => head == Head::Tuple,
-            };
-            if has_fields && let Ok((index, ty)) = self.field_of(&step, 0, name, base.node) {
-                return Ok((ty, Kind::Field(Box::new(base), index)));
+    fn field(&mut self, scope: ScopeId, base: &'a ast::Expr, name: &str) -> Checked<'a> {
+        let (base, at) = (self.expr(base, Expect::Nothing), ScopeRef { unit: self.owner.unit, scope });
+        let steps = self.autoderef(&base.ty, base.node)?;
+        let program = self.program;
+        let visible = |step: &Ty| match step.head {
+            Head::Tuple if name.parse().is_ok_and(|index: usize| index < step.args.len()) => Visible::Yes,
+            Head::Adt(def) if !program.adt(def).is_enum => {
+                let index = program.adt(def).variants[0].fields.iter().position(|field| field.0 == name);
+                index.map_or(Visible::No, |index| program.field_visible(def, index as u32, at))
             }
+            _ => Visible::No,
+        };
+        // rustc passes over a field that is private here, and goes on through `Deref`.
+        let mut found = (0..steps.len()).filter(|&depth| visible(&steps[depth]) != Visible::No);
+        let site = self.site(base.node);
+        let depth = found
+            .next()
+            .ok_or_else(|| site.unseen(format!("field `{name}` for `{}`", self.show(&base.ty))))?;
+        if visible(&steps[depth]) == Visible::Maybe
+            && let Some(later) = found.next()
+        {
+            let (own, target) = (self.show(&steps[depth]), self.show(&steps[later]));
+            let message =
+                format!("`{name}` is a field of `{own}` that may be private here, and one of `{target}`");
+            return Err(site.refuse(message, "dereference it with `*`, or make the first field `pub`"));
         }
-        Err(self.site(base.node).unseen(format!("field `{name}` for `{}`", self.show(&base.ty))))
+        let (index, ty) = self.field_of(&steps[depth], 0, name, base.node)?;
+        Ok((ty, Kind::Field(Box::new(steps[1..=depth].iter().fold(base, step_down)), index)))
     }
 
     fn index(&mut self, base: &'a ast::Expr, index: &'a ast::Expr, node: Node) -> Checked<'a> {

@@ -131,6 +131,13 @@ impl<'a> Checker<'_, 'a> {
                 [Passing::AsItIs, Passing::Borrowed(false), Passing::Borrowed(true), Passing::AsConstPointer]
             {
                 let Some(ty) = passed(step, passing) else { continue };
+                // Before 2021, this call borrows the array.
+                if ty.head == Head::Array
+                    && name == "into_iter"
+                    && self.program.unit(self.owner.unit).edition < 2021
+                {
+                    continue;
+                }
                 for candidate in &candidates {
                     let param = &self.program.signature(candidate.def)?.params[0];
                     if self.solver.resembles(param, &ty)
@@ -147,7 +154,7 @@ impl<'a> Checker<'_, 'a> {
         let settled = self.settle(matches.into_iter(), node);
         let (candidate, (depth, passing, ty)) =
             settled.unwrap_or_else(|| Err(self.no_member(&steps, name, node)))?;
-        if self.owner.unit == OWN {
+        if self.owner.unit == OWN && (name != "into_iter" || self.program.unit(OWN).edition >= 2021) {
             self.plant_decoys(&steps[..=depth], passing, name, node);
         }
         let place = steps[1..=depth].iter().fold(receiver, step_down);

@@ -4,7 +4,7 @@ use super::tree::{Kind, Pat, Sub};
 use super::{Checker, Expect};
 use crate::failure::Result;
 use crate::syntax::ast::{self, Namespace, Node, PatKind};
-use crate::types::{Head, Ty};
+use crate::types::{Head, Ty, VarKind};
 
 /// How a binding without `ref` binds: by a borrow, mutable or not, once a reference was matched through.
 type Mode = Option<bool>;
@@ -89,7 +89,10 @@ impl<'a> Checker<'_, 'a> {
         // References in the matched value have been looked through, so those in a const must be too.
         if matches!(self.head(&checked.ty).head, Head::Ref(_)) {
             let steps = self.autoderef(&checked.ty, value.node)?;
-            let depth = steps.iter().position(|step| step.head == ty.head).unwrap_or(0);
+            let innermost = || steps.iter().position(|step| !matches!(step.head, Head::Ref(_)));
+            let is_number = matches!(self.solver.var_kind(ty), Some(VarKind::Int | VarKind::Float));
+            let same = steps.iter().position(|step| step.head == ty.head);
+            let depth = same.or_else(|| innermost().filter(|_| is_number)).unwrap_or(0);
             checked = steps[1..=depth].iter().fold(checked, super::expr::step_down);
         }
         self.equate(ty, &checked.ty, value.node)?;

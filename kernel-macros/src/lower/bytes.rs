@@ -4,18 +4,35 @@ use super::layout::{Layout, scalar_type};
 use super::place::Place;
 use super::{Lowerer, Val};
 use crate::failure::Result;
+use crate::syntax::ast::Scalar;
 use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{SlotSpace, Type, Value};
 use std::rc::Rc;
 
 impl Lowerer<'_, '_, '_> {
-    /// The integer that rustc keeps an enum as, if it has a `repr` of one and no fields.
+    /// The integer that rustc keeps an enum without fields as: that of its `repr`, or the smallest that will do.
     fn as_integer(&self, ty: &Ty) -> Option<(Ty, Type)> {
+        use Scalar::{I8, I16, I32, I64, U8, U16, U32, U64};
         let Head::Adt(def) = ty.head else { return None };
         let adt = self.program.adt(def);
-        let is_bare = adt.align == 1 && adt.variants.iter().all(|variant| variant.fields.is_empty());
-        adt.discriminant.filter(|_| is_bare).map(|scalar| (Ty::scalar(scalar), scalar_type(scalar)))
+        let is_bare =
+            adt.is_enum && adt.align == 1 && adt.variants.iter().all(|variant| variant.fields.is_empty());
+        let smallest = || {
+            let values =
+                self.program.discriminants(def).ok().filter(|values| values.len() > 1 || adt.repr_c)?;
+            let holds = |ty: Type, value: i128| {
+                let half = 1i128 << (ty.bits() - 1);
+                (if ty.is_signed() { -half..half } else { 0..2 * half }).contains(&value)
+            };
+            let candidates =
+                [U8, I8, U16, I16, U32, I32, U64, I64].into_iter().skip(if adt.repr_c { 4 } else { 0 });
+            candidates
+                .into_iter()
+                .find(|&scalar| values.iter().all(|&value| holds(scalar_type(scalar), value)))
+        };
+        let scalar = is_bare.then(|| adt.discriminant.or_else(smallest))??;
+        Some((Ty::scalar(scalar), scalar_type(scalar)))
     }
 
     /// The layout of a type whose size, or also whose `offsets`, a program is about to observe.
@@ -24,11 +41,7 @@ impl Lowerer<'_, '_, '_> {
         if layout.same_size && (layout.same_offsets || !offsets) {
             return Ok(layout);
         }
-        let message =
-            format!("`{}` is laid out differently in device code than on the host", self.program.show(ty));
-        Err(self
-            .site
-            .refuse(message, "only numbers, arrays and `#[repr(C)]` structs of them have a promised layout"))
+        Err(self.program.laid_out_differently(ty, self.site))
     }
 
     /// The size of what `reference`, which is to a `ty`, points to.
@@ -74,7 +87,7 @@ impl Lowerer<'_, '_, '_> {
             return Ok(Val::unit());
         };
         let mut tag = self.builder.constant(tag_type, 0);
-        for (variant, value) in (0..).zip(self.program.discriminants(def, usize::MAX)?).skip(1) {
+        for (variant, value) in (0..).zip(self.program.discriminants(def)?).skip(1) {
             let (variant, value) =
                 (self.builder.constant(tag_type, variant), self.builder.constant(ty, value as u128));
             let is_it = self.op(Intrinsic::Eq, &[bits, value], Type::Bool);

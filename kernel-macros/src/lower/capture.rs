@@ -1,7 +1,7 @@
 //! What a closure captures.
 //!
 //! While a closure lives, nothing else changes what it reads. So a copy serves as well as Rust's shared borrow,
-//! and stays in registers. Only arrays, and what the closure changes or borrows, are captured by address.
+//! and stays in registers. Only arrays, cells, and what the closure changes or borrows, are captured by address.
 
 use super::place::Place;
 use super::{Lowerer, Val};
@@ -51,7 +51,7 @@ impl Program<'_> {
             let Head::Closure(owner, index) = closure.head else { unreachable!("only a closure captures") };
             let typed = self.typed(owner, None)?;
             let source = &typed.closures[index as usize];
-            let mut finder = Finder { typed: &typed, own: Vec::new(), uses: Vec::new() };
+            let mut finder = Finder { program: self, typed: &typed, own: Vec::new(), uses: Vec::new() };
             finder.function(&source.function);
             let instance = |ty: &Ty| self.normal(&typed.resolve(ty).subst(&closure.args[2..]), site);
             let within =
@@ -71,8 +71,10 @@ impl Program<'_> {
                     (instance(&whole.ty)?, || finder.uses.iter().filter(|part| within(part, whole)));
                 let changed =
                     typed.mutable[whole.local as usize] && uses().any(|part| part.mode == Mode::Change);
-                let addressed =
-                    changed || ty.head == Head::Array || uses().any(|part| part.mode == Mode::Borrow);
+                let addressed = changed
+                    || ty.head == Head::Array
+                    || uses().any(|part| part.mode == Mode::Borrow)
+                    || self.layout(&ty, site)?.has_cells;
                 let is_moved = || {
                     uses().any(|part| part.mode == Mode::Take && part.path == whole.path)
                         && !self.is_copy(&ty, site)
@@ -113,6 +115,7 @@ impl Lowerer<'_, '_, '_> {
 
 /// Finds a closure's uses of the locals around it.
 struct Finder<'t, 'a> {
+    program: &'t Program<'a>,
     typed: &'t Typed<'a>,
     /// The locals that the closure itself declares.
     own: Vec<LocalId>,
@@ -139,6 +142,17 @@ impl Finder<'_, '_> {
         self.expr(value, mode);
     }
 
+    /// Whether `expr` lies in a union or a packed struct, which is captured whole.
+    fn is_inseparable(&self, expr: &Expr) -> bool {
+        let Kind::Field(base, _) = &expr.kind else { return false };
+        let adt = if let Head::Adt(def) = self.typed.resolve(&base.ty).head {
+            Some(self.program.adt(def))
+        } else {
+            None
+        };
+        adt.is_some_and(|adt| adt.is_union || adt.packed.is_some()) || self.is_inseparable(base)
+    }
+
     fn take(&mut self, expr: &Expr) {
         self.expr(expr, Mode::Take);
     }
@@ -148,7 +162,7 @@ impl Finder<'_, '_> {
     }
 
     fn expr(&mut self, expr: &Expr, mode: Mode) {
-        if let Some((local, path)) = expr.variable() {
+        if let Some((local, path)) = expr.variable().filter(|_| !self.is_inseparable(expr)) {
             if !self.own.contains(&local) {
                 self.uses.push(Use { local, path, ty: expr.ty.clone(), mode });
             }
@@ -163,6 +177,9 @@ impl Finder<'_, '_> {
             | Kind::ConstParam(_)
             | Kind::Function
             | Kind::Continue(_) => {}
+            Kind::Field(base, _) if mode == Mode::Take && self.is_inseparable(expr) => {
+                self.expr(base, Mode::Read)
+            }
             Kind::Field(base, _) => self.expr(base, mode),
             Kind::Deref(base) if self.typed.resolve(&base.ty).is_pointer() => self.expr(base, Mode::Read),
             Kind::Deref(base) => self.expr(base, in_place),

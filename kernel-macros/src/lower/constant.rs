@@ -41,20 +41,27 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The discriminants of an enum's first `count` variants. A later one may be written in terms of these.
-    pub(super) fn discriminants(&self, def: Def, count: usize) -> Result<Vec<i128>> {
-        let (adt, mut values) = (self.adt(def), Vec::new());
-        let scalar = adt.discriminant.unwrap_or(Scalar::Isize);
-        for variant in adt.variants.iter().take(count) {
-            let written =
-                variant.discriminant.map(|item| self.scalar_const(def.sibling(item), &Ty::scalar(scalar)));
-            values.push(match (written.transpose()?, scalar_type(scalar)) {
-                (Some(bits), ty) if ty.is_signed() => ty.sign_extend(bits),
-                (Some(bits), _) => bits as i128,
-                (None, _) => values.last().map_or(0, |last: &i128| last.wrapping_add(1)),
-            });
+    pub(super) fn discriminants(&self, def: Def) -> Result<Vec<i128>> {
+        let mut values: Vec<i128> = Vec::new();
+        for (index, variant) in self.adt(def).variants.iter().enumerate() {
+            let next =
+                values.last().filter(|_| variant.discriminant.is_none()).map(|last| last.wrapping_add(1));
+            values.push(next.map_or_else(|| self.discriminant(def, index), Ok)?);
         }
         Ok(values)
+    }
+
+    /// It evaluates no other variant's than it counts on from, since those may be written in terms of this one.
+    pub(super) fn discriminant(&self, def: Def, index: usize) -> Result<i128> {
+        let adt = self.adt(def);
+        let scalar = adt.discriminant.unwrap_or(Scalar::Isize);
+        let mut earlier = adt.variants[..=index].iter().rev().zip(0..);
+        let Some((item, steps)) = earlier.find_map(|(variant, steps)| Some((variant.discriminant?, steps)))
+        else {
+            return Ok(index as i128);
+        };
+        let (bits, ty) = (self.scalar_const(def.sibling(item), &Ty::scalar(scalar))?, scalar_type(scalar));
+        Ok((if ty.is_signed() { ty.sign_extend(bits) } else { bits as i128 }).wrapping_add(steps))
     }
 
     /// The value of a const that is not a trait's, or is a trait's default.
@@ -220,7 +227,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let scalars = layout.scalar_types().into_iter().zip(bits);
                 Val::Scalars(scalars.map(|(ty, &bits)| self.builder.constant(ty, bits)).collect())
             }
-            Constant::Bytes(bytes) => Val::ReadOnly(self.table(bytes.clone(), layout.align)),
+            Constant::Bytes(bytes) => {
+                let table = Val::ReadOnly(self.table(bytes.clone(), layout.align));
+                if layout.has_cells { self.owned(table, ty)? } else { table }
+            }
             Constant::Reference { target, len } => {
                 let address = match target {
                     Target::Table(table) => self.table(table.bytes.clone(), table.align),

@@ -104,6 +104,10 @@ impl Lowerer<'_, '_, '_> {
         if draft.depth > 0 && style.is_pretty() && style.spec.starts_with('\n') {
             return self.describe_opaque(place, draft);
         }
+        if let At::Unaligned(..) = place.at {
+            let copy = Place::holding(place.ty.clone(), self.read(place)?);
+            return self.describe(&copy, style, draft);
+        }
         let is_address = style.spec.ends_with('p');
         match place.ty.head {
             _ if !draft.prints && draft.parts > MAX_PARTS => draft.text(".."),
@@ -150,7 +154,7 @@ impl Lowerer<'_, '_, '_> {
             Head::Array | Head::Slice if draft.prints => self.describe_elements(place, style, draft)?,
             Head::Adt(def) => match (self.program.built_in(def), self.program.adt(def)) {
                 (name @ ("f16" | "bf16"), _) => self.describe_half(place, name, style, draft)?,
-                ("Wrapping" | "Saturating" | "NonZero", _) => {
+                ("Wrapping" | "Saturating" | "NonZero" | "NonNull", _) => {
                     let inner = self.field(place, 0, 0)?;
                     self.describe(&inner, style, draft)?;
                 }

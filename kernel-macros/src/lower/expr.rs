@@ -148,7 +148,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 for (index, value) in values {
                     let field = &fields[index as usize];
                     let address = self.offset(address, field.offset);
-                    self.store(address, &value, &field.layout);
+                    self.store_at(address, layout.align_at(field.offset), &value, &field.layout);
                 }
                 self.zero_padding(address, layout);
             }

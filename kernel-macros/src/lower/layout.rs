@@ -1,8 +1,8 @@
 //! Where the parts of a value are: in memory, and in its list of scalars.
 
-use crate::failure::{Result, Site};
+use crate::failure::{Failure, Result, Site};
 use crate::program::Program;
-use crate::syntax::ast::Scalar;
+use crate::syntax::ast::{Adt, Scalar};
 use crate::types::{Head, Ty};
 use kernel_ir::ir::Type;
 use std::ops::Range;
@@ -30,6 +30,8 @@ pub struct Layout {
     pub same_offsets: bool,
     /// Whether it holds an address, a string or a function pointer, which mean nothing outside one module.
     pub has_references: bool,
+    /// Whether it holds an `UnsafeCell`. It then stays in memory, where a shared reference can change it.
+    pub has_cells: bool,
 }
 
 pub struct Field {
@@ -77,6 +79,7 @@ impl Layout {
             same_size: true,
             same_offsets: true,
             has_references: false,
+            has_cells: false,
         }
     }
 
@@ -119,6 +122,23 @@ impl Layout {
         starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
     }
 
+    /// Turns the layout of an ordinary struct into that of a union or a packed one with the same fields.
+    fn rearrange(&mut self, adt: &Adt) {
+        let mut fields: Vec<&mut Field> = self.variants[0].iter_mut().collect();
+        fields.sort_by_key(|field| field.offset);
+        (self.size, self.align) = (0, adt.align);
+        for field in &mut fields {
+            let align = field.layout.align.min(adt.packed.unwrap_or(u32::MAX));
+            field.offset = if adt.is_union { 0 } else { self.size.next_multiple_of(align.into()) };
+            self.size = self.size.max(field.offset + field.layout.size);
+            self.align = self.align.max(align);
+        }
+        self.size = self.size.next_multiple_of(self.align.into());
+        self.same_offsets |= adt.is_union && fields.iter().all(|field| field.layout.same_offsets);
+        self.scalars = None;
+        self.padding.clear();
+    }
+
     /// Takes `free` scalars of earlier variants that `field` could lie on, so that an enum needs fewer registers.
     /// Gives its first scalar and its offset. Pointers stay apart, so that each keeps its address space.
     fn reuse(&self, field: &Layout, free: &mut [bool]) -> Option<(usize, u64)> {
@@ -159,6 +179,11 @@ impl Program<'_> {
         })
     }
 
+    pub(super) fn laid_out_differently(&self, ty: &Ty, site: Site) -> Failure {
+        let message = format!("`{}` is laid out differently in device code than on the host", self.show(ty));
+        site.refuse(message, "only numbers, arrays and `#[repr(C)]` structs of them have a promised layout")
+    }
+
     fn compute_layout(&self, ty: &Ty, site: Site) -> Result<Layout> {
         Ok(match ty.head {
             Head::Scalar(scalar) => Layout::of_scalars(&[scalar_type(scalar)]),
@@ -167,17 +192,18 @@ impl Program<'_> {
                 Layout { same_size: false, has_references: true, ..Layout::of_scalars(&[Type::U32]) }
             }
             Head::Ref(_) | Head::Ptr(_) => {
-                if !ty.args[0].is_unsized() && self.tail(&ty.args[0], site)?.is_unsized() {
+                let pointee = self.as_slice(&ty.args[0]);
+                if !pointee.is_unsized() && self.tail(&ty.args[0], site)?.is_unsized() {
                     let message =
                         format!("device code cannot use the unsized struct `{}`", self.show(&ty.args[0]));
                     return Err(site.refuse(message, "make its last field a reference, or an array"));
                 }
-                let mut layout = Layout::of_scalars(match ty.args[0].head {
+                let mut layout = Layout::of_scalars(match pointee.head {
                     Head::Slice => &[Type::Ptr, Type::U64],
                     Head::Str => &[Type::U32],
                     _ => &[Type::Ptr],
                 });
-                (layout.has_references, layout.same_offsets) = (true, !ty.args[0].is_unsized());
+                (layout.has_references, layout.same_offsets) = (true, !pointee.is_unsized());
                 layout.same_size = ty.args[0].head != Head::Str;
                 layout
             }
@@ -203,15 +229,27 @@ impl Program<'_> {
                 };
                 let variants = (0..adt.variants.len() as u32).map(fields).collect::<Result<_>>()?;
                 let mut layout = self.aggregate(variants, adt.repr_c, adt.align, site)?;
+                if adt.is_union || adt.packed.is_some() {
+                    layout.rearrange(adt);
+                    let parts = || layout.variants[0].iter().filter(|field| field.layout.size > 0);
+                    let differs = |field: &&Field| !(field.layout.same_size && field.layout.same_offsets);
+                    if adt.is_union
+                        && parts().count() > 1
+                        && let Some(field) = parts().find(differs)
+                    {
+                        return Err(self.laid_out_differently(&field.ty, site));
+                    }
+                }
+                layout.has_cells |= self.built_in(def) == "UnsafeCell";
                 // The library's types hold other fields than the real ones, unless they promise a layout.
                 let faithful =
                     !adt.is_enum && (adt.repr_c || layout.size == 0 || self.built_in(def).is_empty());
                 layout.same_size &= faithful;
                 layout.same_offsets &= faithful;
-                if self.built_in(def) == "MaybeUninit" && !layout.keeps_bytes() {
+                if layout.has_cells || self.built_in(def) == "MaybeUninit" && !layout.keeps_bytes() {
                     layout.scalars = None;
                     layout.padding.clear();
-                } else if adt.repr_c && layout.is_plain() {
+                } else if adt.repr_c && !adt.is_union && layout.is_plain() {
                     layout.padding.extend(layout.gaps());
                 }
                 layout
@@ -223,6 +261,14 @@ impl Program<'_> {
             }
             _ => return Err(site.puzzle(format!("no layout for `{}`", self.show(ty)))),
         })
+    }
+
+    /// The slice in a `Cell<[T]>`, which is the one unsized struct that can be pointed to. Any other type as it is.
+    pub(super) fn as_slice<'t>(&self, ty: &'t Ty) -> &'t Ty {
+        match (ty.head, &ty.args[..]) {
+            (Head::Adt(def), [inner]) if inner.head == Head::Slice && self.built_in(def) == "Cell" => inner,
+            _ => ty,
+        }
     }
 
     /// The last field of the last field, and so on.
@@ -273,6 +319,7 @@ impl Program<'_> {
                 whole.same_size &= field.layout.same_size;
                 whole.same_offsets &= field.layout.same_offsets;
                 whole.has_references |= field.layout.has_references;
+                whole.has_cells |= field.layout.has_cells;
                 if field.offset < inherited {
                     continue;
                 }

@@ -1,6 +1,6 @@
 //! Lowers typed bodies to IR, one function for each instance that a kernel reaches.
 //!
-//! A value without arrays is a list of scalars. Any other is the address of a temporary that its user owns.
+//! A value without arrays, unions, packed structs or cells is a list of scalars. Any other is the address of a temporary that its user owns.
 
 mod bounds;
 mod bytes;

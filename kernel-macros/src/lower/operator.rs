@@ -153,6 +153,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 return self.compare(op, left, right);
             }
             _ => {
+                // A const pattern may be compared with a packed field.
+                let left = match left.at {
+                    At::Unaligned(..) => Place::holding(left.ty.clone(), self.read(&left)?),
+                    _ => left,
+                };
                 let args = vec![self.borrow(&left)?, self.borrow(&right)?];
                 let result = self.call_trait(
                     operator_trait(op, false),
@@ -227,8 +232,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             (Head::Adt(def), Head::Scalar(target)) => match operand.kind {
                 Kind::Build(variant, ..) => {
-                    let values = self.program.discriminants(def, variant as usize + 1)?;
-                    self.builder.constant(scalar_type(target), values[variant as usize] as u128)
+                    let value = self.program.discriminant(def, variant as usize)?;
+                    self.builder.constant(scalar_type(target), value as u128)
                 }
                 _ => self.discriminant(&Place::holding(from, value), scalar_type(target))?,
             },
@@ -241,23 +246,27 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let address = self.convert(value.values()[0], Type::U64);
                 self.convert(address, Type::Ptr)
             }
-            (Head::Ref(_) | Head::Ptr(_), Head::Ptr(_)) => match (from.args[0].head, to.args[0].head) {
-                (Head::Str, _) | (_, Head::Str) => {
-                    return Err(self
-                        .site
-                        .refuse("a string has no address in device code", "call `as_bytes` first"));
+            (Head::Ref(_) | Head::Ptr(_), Head::Ptr(_)) => {
+                match (self.program.as_slice(&from.args[0]).head, self.program.as_slice(&to.args[0]).head) {
+                    (Head::Str, _) | (_, Head::Str) => {
+                        return Err(self
+                            .site
+                            .refuse("a string has no address in device code", "call `as_bytes` first"));
+                    }
+                    (Head::Slice, Head::Slice) => return Ok(value),
+                    (Head::Array, Head::Slice) => {
+                        let (first, len) = self.elements(&Place::behind(from.args[0].clone(), &value));
+                        return Ok(Val::Scalars(vec![first, len]));
+                    }
+                    // Only a struct that ends in a slice has a length to give, and it has no layout.
+                    (_, Head::Slice) => {
+                        return self
+                            .layout(&from.args[0])
+                            .and(Err(self.site.puzzle("this cast is not valid")));
+                    }
+                    _ => value.values()[0],
                 }
-                (Head::Slice, Head::Slice) => return Ok(value),
-                (Head::Array, Head::Slice) => {
-                    let (first, len) = self.elements(&Place::behind(from.args[0].clone(), &value));
-                    return Ok(Val::Scalars(vec![first, len]));
-                }
-                // Only a struct that ends in a slice has a length to give, and it has no layout.
-                (_, Head::Slice) => {
-                    return self.layout(&from.args[0]).and(Err(self.site.puzzle("this cast is not valid")));
-                }
-                _ => value.values()[0],
-            },
+            }
             (_, Head::FnPtr) => self.pointer_to(from, to.clone()),
             (Head::Fn(_) | Head::Constructor(..) | Head::FnPtr, _) => {
                 return Err(self.site.refuse(
@@ -273,7 +282,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// What `as` gives for an enum.
     pub(super) fn discriminant(&mut self, place: &Place, to: Type) -> Result<Value> {
         let Head::Adt(def) = place.ty.head else { return Ok(self.builder.constant(to, 0)) };
-        let values = self.program.discriminants(def, usize::MAX)?;
+        let values = self.program.discriminants(def)?;
         let Some(tag_type) = self.layout(&place.ty)?.tag else {
             return Ok(self.builder.constant(to, values.first().map_or(0, |&only| only as u128)));
         };

@@ -20,7 +20,7 @@ use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
 use crate::infer::tree::{Expr, Pat};
-use crate::syntax::ast::{BinOp, LocalId};
+use crate::syntax::ast::{BinOp, LocalId, Scalar};
 use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Label, Op, SlotSpace, Type, Value};
@@ -153,7 +153,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn tag(&mut self, place: &Place, ty: Type) -> Value {
         match &place.at {
             At::Scalars(values) => values[0],
-            At::Memory(address) | At::Slice(address, _) => {
+            &At::Unaligned(address, align) if align < ty.size() => {
+                let bits = Place { ty: Ty::scalar(Scalar::U32), at: At::Unaligned(address, align) };
+                self.read(&bits).expect("a number has a layout").values()[0]
+            }
+            At::Memory(address) | At::Unaligned(address, _) | At::Slice(address, _) => {
                 self.b().value(Op::Load { align: ty.size() }, vec![*address], ty)
             }
         }
@@ -201,7 +205,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             };
             let address = self.element(first, index, element)?;
             let part = if Some(at) != rest {
-                Place { ty: element.clone(), at: At::Memory(address) }
+                place.among_elements(element.clone(), address)
             } else if place.ty.head == Head::Slice {
                 Place {
                     ty: place.ty.clone(),
@@ -210,7 +214,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             } else {
                 let len =
                     Ty::leaf(Head::Value(super::layout::length(&place.ty).saturating_sub(fixed).into()));
-                Place { ty: Ty::new(Head::Array, vec![element.clone(), len]), at: At::Memory(address) }
+                place.among_elements(Ty::new(Head::Array, vec![element.clone(), len]), address)
             };
             self.pattern(pat, &part, otherwise)?;
         }

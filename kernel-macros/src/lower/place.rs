@@ -23,11 +23,30 @@ pub enum At {
     /// A value that is never written. A `str` is always one of these.
     Scalars(Vec<Value>),
     Memory(Value),
+    /// In a packed struct, at an address with this alignment, which is less than its type's.
+    Unaligned(Value, u32),
     /// The first element's address, and the length.
     Slice(Value, Value),
 }
 
+impl At {
+    /// Where a value with `layout` is, at an `address` that is aligned to `align`.
+    fn aligned(address: Value, align: u32, layout: &Layout) -> At {
+        if align < layout.align { At::Unaligned(address, align) } else { At::Memory(address) }
+    }
+}
+
 impl Place {
+    /// A `ty` at `address`, which lies among the elements of this array or slice.
+    pub(super) fn among_elements(&self, ty: Ty, address: Value) -> Place {
+        let at = if let At::Unaligned(_, align) = self.at {
+            At::Unaligned(address, align)
+        } else {
+            At::Memory(address)
+        };
+        Place { ty, at }
+    }
+
     /// A temporary that holds `value`.
     pub(super) fn holding(ty: Ty, value: Val) -> Place {
         match value {
@@ -40,7 +59,7 @@ impl Place {
     pub(super) fn behind(ty: Ty, pointer: &Val) -> Place {
         let at = match (ty.head, pointer.values()) {
             (Head::Str, index) => At::Scalars(index.to_vec()),
-            (Head::Slice, values) => At::Slice(values[0], values[1]),
+            (_, &[first, len]) => At::Slice(first, len),
             (_, values) => At::Memory(values[0]),
         };
         Place { ty, at }
@@ -104,7 +123,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
             At::Scalars(values) => At::Scalars(
                 values[field.first..][..field.layout.scalars.as_ref().map_or(0, Vec::len)].to_vec(),
             ),
-            At::Memory(address) | At::Slice(address, _) => At::Memory(self.offset(*address, field.offset)),
+            At::Memory(address) | At::Slice(address, _) => {
+                At::aligned(self.offset(*address, field.offset), layout.align_at(field.offset), &field.layout)
+            }
+            &At::Unaligned(address, align) => {
+                let align = align.min(layout.align_at(field.offset));
+                At::aligned(self.offset(address, field.offset), align, &field.layout)
+            }
         };
         Ok(Place { ty: field.ty.clone(), at })
     }
@@ -140,7 +165,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let ((first, len), index) = (self.elements(&base), index.values()[0]);
             let within = self.op(Intrinsic::Lt, &[index, len], Type::Bool);
             self.check_index(within, len, index);
-            return Ok(Place { at: At::Memory(self.element(first, index, &element)?), ty: element });
+            let address = self.element(first, index, &element)?;
+            return Ok(base.among_elements(element, address));
         }
         let method =
             if mutable { ("core::ops::IndexMut", "index_mut") } else { ("core::ops::Index", "index") };
@@ -154,7 +180,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn elements(&mut self, place: &Place) -> (Value, Value) {
         match place.at {
             At::Slice(first, len) => (first, len),
-            At::Memory(first) => (first, self.usize(length(&place.ty))),
+            At::Memory(first) | At::Unaligned(first, _) => (first, self.usize(length(&place.ty))),
             At::Scalars(_) => unreachable!("an array is in memory"),
         }
     }
@@ -170,7 +196,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     pub(super) fn borrow(&mut self, place: &Place) -> Result<Val> {
         Ok(match &place.at {
-            At::Memory(address) => Val::one(*address),
+            At::Memory(address) | At::Unaligned(address, _) => Val::one(*address),
             At::Slice(first, len) => Val::Scalars(vec![*first, *len]),
             At::Scalars(index) if place.ty.head == Head::Str => Val::Scalars(index.clone()),
             At::Scalars(values) => {
@@ -183,6 +209,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let address = match &place.at {
             At::Scalars(values) => return Ok(Val::Scalars(values.clone())),
             At::Memory(address) | At::Slice(address, _) => *address,
+            &At::Unaligned(address, align) => {
+                let layout = self.layout(&place.ty)?;
+                let copy = self.slot(&layout, SlotSpace::Local);
+                self.copy(copy, address, layout.size, align);
+                copy
+            }
         };
         let layout = self.layout(&place.ty)?;
         Ok(self.load(address, &layout))
@@ -200,11 +232,28 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub(super) fn write(&mut self, place: &Place, value: &Val) -> Result<()> {
-        // Any other place is a temporary that nothing reads again.
-        if let At::Memory(address) = place.at {
-            self.store(address, value, &*self.layout(&place.ty)?);
+        match place.at {
+            At::Memory(address) => self.store(address, value, &*self.layout(&place.ty)?),
+            At::Unaligned(address, align) => self.store_at(address, align, value, &*self.layout(&place.ty)?),
+            // A temporary that nothing reads again.
+            At::Scalars(_) | At::Slice(..) => {}
         }
         Ok(())
+    }
+
+    /// As `store`, at an address that is aligned only to `align`.
+    pub(super) fn store_at(&mut self, address: Value, align: u32, value: &Val, layout: &Layout) {
+        if align >= layout.align {
+            return self.store(address, value, layout);
+        }
+        let copy = self.spill(value, layout);
+        self.copy(address, copy, layout.size, align);
+    }
+
+    fn copy(&mut self, to: Value, from: Value, size: u64, align: u32) {
+        if size > 0 {
+            self.b().effect(Op::Copy { size, align }, vec![to, from]);
+        }
     }
 
     /// Puts a value in memory that may have held none before.
@@ -224,7 +273,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let left = gap.end - offset;
                 if align > 8 && left > MAX_ZEROED_BY_STORES {
                     let zeros = self.table(vec![0; left as usize], align);
-                    self.b().effect(Op::Copy { size: left, align }, vec![place, zeros]);
+                    self.copy(place, zeros, left, align);
                     break;
                 }
                 let fits = |ty: &Type| ty.size() <= align && u64::from(ty.size()) <= left;
@@ -245,11 +294,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                     self.b().effect(Op::Store { align: layout.align_at(offset) }, vec![address, value]);
                 }
             }
-            None if layout.size == 0 => {}
-            None => self.b().effect(
-                Op::Copy { size: layout.size, align: layout.align },
-                vec![address, value.values()[0]],
-            ),
+            None => self.copy(address, value.values()[0], layout.size, layout.align),
         }
     }
 

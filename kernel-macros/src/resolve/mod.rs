@@ -6,7 +6,7 @@ pub use outside::{Exit, classify};
 
 use crate::failure::{Kind, Result, Site};
 use crate::program::{Def, LIBRARY, Memo, OWN, Program};
-use crate::syntax::ast::{Import, ItemKind, Namespace, Path, Scalar, Scope, ScopeId, Start};
+use crate::syntax::ast::{Import, ItemKind, Namespace, Path, Scalar, Scope, ScopeId, Start, Visibility};
 use std::cell::RefCell;
 
 #[derive(Default)]
@@ -302,6 +302,21 @@ impl<'a> Program<'a> {
         inner == outer
     }
 
+    /// Whether a field of the struct `def` can be named at `at`.
+    pub fn field_visible(&self, def: Def, index: u32, at: ScopeRef) -> Visible {
+        let declared = ScopeRef { unit: def.unit, scope: self.item(def).scope };
+        let home = self.chain(declared).last().unwrap_or(declared);
+        match self.adt(def).variants[0].visibility[index as usize] {
+            Visibility::Public => Visible::Yes,
+            _ if self.encloses(home, at) => Visible::Yes,
+            Visibility::Crate if def.unit == at.unit => Visible::Yes,
+            Visibility::Private if def.unit == at.unit => Visible::No,
+            _ if def.unit == LIBRARY => Visible::No,
+            // Another unit may stand in the same module, or in another crate.
+            _ => Visible::Maybe,
+        }
+    }
+
     fn item_res(&self, def: Def) -> Res {
         match self.item(def).kind {
             ItemKind::Module(scope) => Res::Module(ScopeRef { unit: def.unit, scope }),
@@ -379,7 +394,10 @@ impl<'a> Program<'a> {
         }
         let (name, wanted) = (self.name(of), Some(Res::Item(of)));
         if of.unit == LIBRARY {
-            if self.in_library(["core", "prelude", name].into_iter(), Namespace::Type) == wanted {
+            let is_newer =
+                self.unit(at.unit).edition < 2021 && matches!(name, "TryFrom" | "TryInto" | "FromIterator");
+            if !is_newer && self.in_library(["core", "prelude", name].into_iter(), Namespace::Type) == wanted
+            {
                 return Visible::Yes;
             }
             if self.in_library(["lang", name].into_iter(), Namespace::Type) == wanted {

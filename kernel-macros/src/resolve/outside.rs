@@ -160,9 +160,13 @@ impl Outside {
 /// What kind of host code an unknown path names. `None` for a part of `core` that the library lacks.
 pub fn classify(path: &[String], ns: Namespace) -> Option<RuntimeCall> {
     let in_std = path.first().is_some_and(|first| first == "std");
-    // A user's own `io` module is not the standard one, but the standard types are known by name.
-    let mut telling =
-        path.iter().enumerate().filter(|(index, _)| in_std || *index == 0).map(|(_, name)| name);
+    // A user's own `io` module or `time` function is not the standard one, but the standard types are known by name.
+    let mut telling = path
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| in_std || *index == 0)
+        .map(|(_, name)| name)
+        .filter(|name| path.len() > 1 || name.starts_with(char::is_uppercase));
     let kind = telling.find_map(|name| match name.as_str() {
         "Box" | "Vec" | "String" | "Rc" | "Arc" | "HashMap" | "HashSet" | "BTreeMap" | "BTreeSet"
         | "VecDeque" | "BinaryHeap" | "ToString" | "boxed" | "vec" | "string" | "rc" | "collections" => {

@@ -41,6 +41,7 @@ data! {
         pub links: Vec<Link>,
         /// Whether an imported `PI` and its kin are taken to be `f64`.
         pub doubles: bool,
+        pub edition: u32,
         /// Whether it says `?Sized` anywhere. The bound itself is not kept.
         pub relaxes_sized: bool,
         pub hints: Vec<Hint>,
@@ -155,14 +156,26 @@ data! {
 
     pub struct Adt {
         pub is_enum: bool,
+        pub is_union: bool,
         /// It holds for a `transparent` type too.
         pub repr_c: bool,
         pub transparent: bool,
         pub derives_debug: bool,
         pub align: u32,
+        /// The most that a field of a packed type is aligned to.
+        pub packed: Option<u32>,
         pub discriminant: Option<Scalar>,
         /// A struct has one.
         pub variants: Vec<Variant>,
+    }
+
+    #[derive(Clone, Copy, PartialEq)]
+    pub enum Visibility {
+        Public,
+        Crate,
+        /// To some module around its own.
+        Restricted,
+        Private,
     }
 
     pub struct Variant {
@@ -170,6 +183,8 @@ data! {
         /// It is written with parentheses, so its name is a function.
         pub is_tuple: bool,
         pub fields: Vec<(String, Type)>,
+        /// One for each field.
+        pub visibility: Vec<Visibility>,
         pub discriminant: Option<ItemId>,
     }
 
@@ -250,7 +265,7 @@ data! {
         Array(Vec<Expr>),
         Repeat(Box<Expr>, Box<Type>),
         Struct(Box<Path>, Vec<(String, Expr)>, Option<Box<Expr>>),
-        Field(Box<Expr>, String),
+        Field(ScopeId, Box<Expr>, String),
         Index(Box<Expr>, Box<Expr>),
         Deref(Box<Expr>),
         Borrow { mutable: bool, raw: bool, place: Box<Expr> },

@@ -66,7 +66,7 @@ pub enum Head {
     FnPtr,
     Param(u32),
     Var(u32),
-    /// An associated type of a trait, with the trait's arguments.
+    /// An associated type of a trait, with the trait's arguments and then its own.
     Projection(Def),
     Opaque(Def),
     /// A const argument's bits.

@@ -40,7 +40,14 @@ impl Solver<'_, '_> {
         if predicate.has_error() || !self.thorough && !predicate.has_var() {
             return Ok(Outcome::Done);
         }
-        match self.choose(predicate, false)? {
+        if self.known.contains_key(predicate) {
+            return Ok(Outcome::Done);
+        }
+        let choice = self.choose(predicate, false)?;
+        if matches!(choice, Choice::Impl(_)) && self.thorough {
+            self.remember(predicate, predicate);
+        }
+        match choice {
             Choice::Ambiguous => return Ok(Outcome::Stalled),
             Choice::None if self.thorough || !self.is_marker(predicate) => {
                 return Err(self.unproved(predicate));
@@ -70,14 +77,22 @@ impl Solver<'_, '_> {
 
     fn project(&mut self, alias: &Ty, wanted: &Ty) -> Result<Outcome> {
         let program = self.program;
+        if let Some(known) = self.known.get(alias).cloned() {
+            return self.equate(wanted, &known);
+        }
         let value = match alias.head {
             _ if alias.has_error() => Ty::leaf(Head::Error),
             Head::Opaque(_) if alias.has_var() => return Ok(Outcome::Stalled),
             Head::Opaque(def) => program.revealed(def, &alias.args, self.site)?,
             Head::Projection(member) => {
                 let of = program.parent(member).expect("an associated type has a trait");
-                let predicate = Ty::new(Head::Trait(of), alias.args.clone());
-                match self.choose(&predicate, true)? {
+                let (trait_args, own_args) = alias.args.split_at(program.arity(of));
+                let predicate = Ty::new(Head::Trait(of), trait_args.to_vec());
+                let choice = self.choose(&predicate, true)?;
+                if matches!(choice, Choice::Impl(_)) {
+                    self.remember(alias, wanted);
+                }
+                match choice {
                     Choice::Ambiguous => return Ok(Outcome::Stalled),
                     Choice::None => return Err(self.unproved(&predicate)),
                     choice @ Choice::Bound(_) => {
@@ -95,7 +110,8 @@ impl Solver<'_, '_> {
                         }
                     }
                     Choice::Impl(def) => {
-                        let args = self.confirm(&predicate, Choice::Impl(def))?;
+                        let mut args = self.confirm(&predicate, Choice::Impl(def))?;
+                        args.extend_from_slice(own_args);
                         let given = program.member(def, program.name(member));
                         program.declared(given.ok_or_else(|| self.unproved(&predicate))?)?.subst(&args)
                     }

@@ -5,6 +5,7 @@ use super::{Head, Ty};
 use crate::failure::{Failure, Result, Site};
 use crate::program::Program;
 use crate::syntax::ast::Scalar;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +47,11 @@ pub struct Solver<'p, 'a> {
     pub(super) reveal: bool,
     /// Whether predicates that can teach inference nothing are proved too. Otherwise they are left to rustc.
     pub(super) thorough: bool,
+    /// The value of each projection whose impl has been chosen, and each predicate that is being proved thoroughly.
+    /// Without it, `Map<I, F>: Iterator` would look up `I::Item` three times, and `n` of them 3ⁿ times.
+    pub(super) known: FxHashMap<Ty, Ty>,
+    /// Its keys, in the order in which they came.
+    known_trail: Vec<Ty>,
     vars: Vec<(VarKind, Option<Ty>)>,
     /// The variables that have values, in the order in which they got them.
     trail: Vec<u32>,
@@ -64,6 +70,8 @@ impl<'p, 'a> Solver<'p, 'a> {
             depth: 0,
             reveal: false,
             thorough: false,
+            known: FxHashMap::default(),
+            known_trail: Vec::new(),
             vars: Vec::new(),
             trail: Vec::new(),
             changed: false,
@@ -175,13 +183,22 @@ impl<'p, 'a> Solver<'p, 'a> {
         }
     }
 
+    pub(super) fn remember(&mut self, key: &Ty, value: &Ty) {
+        self.known.insert(key.clone(), value.clone());
+        self.known_trail.push(key.clone());
+    }
+
     /// Runs `attempt` apart from the pending obligations, then takes back all that it did.
     pub fn probe<T>(&mut self, attempt: impl FnOnce(&mut Self) -> T) -> T {
         let (trail, vars, failures, changed) =
             (self.trail.len(), self.vars.len(), self.failures.len(), self.changed);
         let (pending, thorough) =
             (std::mem::take(&mut self.pending), std::mem::replace(&mut self.thorough, true));
+        let known = self.known_trail.len();
         let result = attempt(self);
+        for key in self.known_trail.drain(known..) {
+            self.known.remove(&key);
+        }
         self.undo(trail);
         self.vars.truncate(vars);
         self.failures.truncate(failures);
@@ -218,7 +235,7 @@ impl<'p, 'a> Solver<'p, 'a> {
         self.changed = true;
     }
 
-    pub(super) fn normalize_predicate(&mut self, predicate: &Ty) -> Ty {
+    pub fn normalize_predicate(&mut self, predicate: &Ty) -> Ty {
         if predicate.head != Head::Equals {
             return self.normalize(predicate);
         }

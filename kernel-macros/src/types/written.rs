@@ -143,8 +143,14 @@ impl Written<'_, '_> {
                     Some(first) => program.associated(&program.declared(def)?, &first.name)?,
                     None => None,
                 };
-                rest = &rest[usize::from(member.is_some())..];
-                member.map_or_else(|| program.self_type(def), Ok)?
+                match member {
+                    Some(member) => {
+                        let projection = self.with_own_args(&member, &rest[0], in_expression)?;
+                        rest = &rest[1..];
+                        projection
+                    }
+                    None => program.self_type(def)?,
+                }
             }
             Start::Qualified(ty, None) => self.ty(ty)?,
             Start::Qualified(ty, Some(of)) => {
@@ -152,9 +158,10 @@ impl Written<'_, '_> {
                     (self.ty(ty)?, rest.split_first().ok_or_else(|| site.puzzle("no name"))?);
                 rest = after;
                 let predicate = self.trait_ref(ty, of)?;
-                program
+                let member = program
                     .associated(&predicate, &first.name)?
-                    .ok_or_else(|| site.puzzle("no such associated type"))?
+                    .ok_or_else(|| site.puzzle("no such associated type"))?;
+                self.with_own_args(&member, first, in_expression)?
             }
             Start::Scope | Start::Extern | Start::Library => {
                 let ns = if len == path.segments.len() { Namespace::Type } else { Namespace::Value };
@@ -167,9 +174,19 @@ impl Written<'_, '_> {
         for segment in rest {
             let found =
                 if let Head::Param(index) = ty.head { self.of_param(index, &segment.name)? } else { None };
-            ty = found.ok_or_else(|| site.puzzle(format!("no associated type `{}`", segment.name)))?;
+            let member =
+                found.ok_or_else(|| site.puzzle(format!("no associated type `{}`", segment.name)))?;
+            ty = self.with_own_args(&member, segment, in_expression)?;
         }
         Ok(ty)
+    }
+
+    /// Adds the arguments of a generic associated type to those of its trait.
+    fn with_own_args(&mut self, projection: &Ty, segment: &Segment, in_expression: bool) -> Result<Ty> {
+        let Head::Projection(def) = projection.head else {
+            unreachable!("an associated type is a projection")
+        };
+        Ok(Ty::new(projection.head, self.args(def, &segment.args, projection.args.clone(), in_expression)?))
     }
 
     pub fn named(&mut self, site: Site, res: &Res, segment: &Segment, in_expression: bool) -> Result<Ty> {

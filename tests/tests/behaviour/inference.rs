@@ -5,6 +5,9 @@
 use crate::prelude::*;
 
 same_as_host! {
+    generic_associated_types(u32, bool) -> [u32; 4];
+    corners_of_the_language(u32, bool) -> [u32; 7];
+    a_long_chain_of_adapters(u32, u8) -> u32;
     from_a_later_use(u8, i64) -> [i64; 3];
     defaults(i32, f32) -> [f64; 4];
     through_containers(u8, u16) -> [u32; 4];
@@ -113,4 +116,94 @@ fn coercions_of_associated_types(word: u32, which: bool) -> [u8; 8] {
     let (wide, _): (&[u8], u8) = (&(word as f32).to_le_bytes(), 0);
     (bytes[4], bytes[5], bytes[6]) = (row[1], wide[3], (&word.to_le_bytes() as &[u8]).len() as u8);
     bytes
+}
+
+#[device]
+mod families {
+    pub trait Family {
+        type Of<T: Copy>: Copy + IntoIterator<Item = T>;
+        type Lanes<const N: usize>: Default + AsRef<[u32]>;
+        fn wrap<T: Copy>(value: T) -> Self::Of<T>;
+    }
+
+    impl Family for u8 {
+        type Of<T: Copy> = [T; 2];
+        type Lanes<const N: usize> = [u32; 3];
+        fn wrap<T: Copy>(value: T) -> Self::Of<T> {
+            [value; 2]
+        }
+    }
+
+    impl<F: Family> Family for Option<F> {
+        type Of<T: Copy> = Option<T>;
+        type Lanes<const N: usize> = F::Lanes<N>;
+        fn wrap<T: Copy>(value: T) -> Option<T> {
+            Some(value)
+        }
+    }
+
+    pub struct Holder<F: Family>(pub F::Of<u32>, pub <F as Family>::Of<bool>);
+
+    pub fn total<F: Family>(n: u32) -> u32 {
+        let holder = Holder::<F>(F::wrap(n % 100), F::wrap(true));
+        let lanes = F::Lanes::<2>::default().as_ref().len() as u32;
+        holder.0.into_iter().sum::<u32>() + holder.1.into_iter().count() as u32 + lanes
+    }
+}
+
+#[device]
+fn generic_associated_types(n: u32, first: bool) -> [u32; 4] {
+    use families::{Family, total};
+    [total::<u8>(n), total::<Option<u8>>(n), u8::wrap(n)[1], <Option<u8>>::wrap(first).unwrap() as u32]
+}
+
+#[device]
+#[allow(deprecated_where_clause_location)]
+#[rustfmt::skip]
+mod corners {
+    pub trait Step: Fn(u32) -> u32 {}
+    impl<F: Fn(u32) -> u32> Step for F {}
+    pub fn apply(step: impl Step, n: u32) -> u32 { step(n) }
+
+    pub fn ignore((None | Some(_)): Option<u32>) -> u32 { 1 }
+
+    pub trait Wide { type Out where Self: Into<u64>; }
+    impl Wide for u32 { type Out where Self: Into<u64> = u64; }
+
+    pub mod private {
+        pub struct Inner { pub n: u32 }
+        pub struct Outer { n: u32, inner: Inner }
+        pub fn outer() -> Outer { Outer { n: 1, inner: Inner { n: 50 } } }
+        pub fn own() -> u32 { outer().n }
+        impl core::ops::Deref for Outer {
+            type Target = Inner;
+            fn deref(&self) -> &Inner { &self.inner }
+        }
+    }
+
+    pub fn fields() -> u32 { private::outer().n + private::own() }
+}
+
+#[device]
+fn time(n: u32) -> u32 {
+    n / 2
+}
+
+#[device]
+fn corners_of_the_language(n: u32, first: bool) -> [u32; 7] {
+    const LIMIT: &i32 = &9;
+    let scaled = || if first { 4 } else { 2 } * 3;
+    let wide = <u32 as corners::Wide>::Out::from(n);
+    let limited = matches!(&9, LIMIT) as u32;
+    let squared = corners::apply(|x| x.wrapping_pow(2), n);
+    [scaled(), squared, corners::ignore(Some(n)), wide as u32, limited, corners::fields(), time(n)]
+}
+
+#[device]
+fn a_long_chain_of_adapters(n: u32, len: u8) -> u32 {
+    macro_rules! twice_for_each {
+        ($iter:expr;) => { $iter.map(|x| x ^ n).filter(|x| x % 7 != 0) };
+        ($iter:expr; $first:tt $($more:tt)*) => { twice_for_each!(twice_for_each!($iter; $($more)*); $($more)*) };
+    }
+    twice_for_each!(0..len as u32 % 8; a b c d).fold(0, u32::wrapping_add)
 }

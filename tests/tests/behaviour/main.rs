@@ -15,6 +15,7 @@ mod grid;
 mod indirect;
 mod inference;
 mod iterators;
+mod layouts;
 mod llvm;
 mod opaque;
 mod padding;

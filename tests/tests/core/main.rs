@@ -4,6 +4,7 @@
 #[macro_use]
 mod harness;
 
+mod cells;
 mod digest;
 mod floats;
 mod inputs;

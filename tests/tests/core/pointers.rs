@@ -56,3 +56,24 @@ cases! {
     unsafe { let Padded(number, flag) = MaybeUninit::zeroed().assume_init(); (number, flag) };
     unsafe { ptr::copy(flags.cast::<()>(), flags.add(i).cast(), usize::MAX); v };
 }
+
+cases! {
+    other_pointers(v: [i32; 8], m: usize, n: usize) in crate::inputs::sequences::<8>(), {
+        use core::ptr::{self, NonNull};
+        let (i, j) = (m % 4, n % 4);
+        let p = NonNull::from(&mut v).cast::<i32>();
+        #[repr(align(16))]
+        struct Aligned([u8; 48]);
+        let mut bytes = Aligned(core::array::from_fn(|at| at as u8));
+    } =>
+    unsafe { p.add(i).write(9); *p.add(7).sub(j).as_mut() += 1; (*p.offset(1).as_ref(), p.add(i).offset_from(p), v) };
+    unsafe { p.add(i).swap(p.add(j)); p.copy_to(p.add(i), 4); (p.add(i) < p.add(j), p.add(i).cmp(&p.add(j)), v) };
+    (NonNull::new(ptr::null_mut::<u8>()).is_none(), NonNull::<u64>::dangling().addr().get(), <*const u8>::default().is_null());
+    unsafe { let part = NonNull::slice_from_raw_parts(p, i); (part.len(), part.as_ref(), NonNull::new(part.as_ptr()) == Some(part)) };
+    unsafe { p.add(i).write_volatile(5); ptr::write_volatile(p.as_ptr().add(j).cast(), 1.5f32); (p.add(j).read_volatile(), v) };
+    unsafe { p.add(i).cast::<[i32; 3]>().write_volatile([7, 8, 9]); (ptr::read_volatile(&v), ptr::read_volatile(&m)) };
+    unsafe { (bytes.0[i..].as_ptr().align_offset(8), bytes.0[i..].as_ptr().cast::<[u8; 6]>().align_offset(4 << j.min(2))) };
+    unsafe { bytes.0[i..40 + j].align_to::<u32>() };
+    unsafe { let (before, middle, after) = bytes.0[i..].as_chunks_mut::<3>().0.align_to_mut::<u16>(); (before, middle, after) };
+    (-core::num::NonZero::new(v[i] | 1).unwrap()).get();
+}

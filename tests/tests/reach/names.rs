@@ -44,3 +44,18 @@ fn max(a: u32, b: u32) -> u32 {
 fn a_helper_uses_its_files_own_items_that_have_built_in_names() {
     check!(area(2), 18);
 }
+
+/// Editors add this import, and it names another macro than the prelude does.
+mod imported_panic {
+    use core::panic;
+
+    #[kernel_runtime::device]
+    pub fn checked(n: u32) -> u32 {
+        if n > 9 { panic!("too large") } else { n }
+    }
+}
+
+#[test]
+fn the_panic_of_core_can_be_imported() {
+    check!(imported_panic::checked(3), 3);
+}

@@ -80,6 +80,14 @@ impl<T: Signed> NonZero<T> {
     }
 }
 
+impl<T: Signed> core::ops::Neg for NonZero<T> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        NonZero::new_unchecked(-self.get())
+    }
+}
+
 impl<T: Int> From<NonZero<T>> for T {
     fn from(value: NonZero<T>) -> T {
         value.0

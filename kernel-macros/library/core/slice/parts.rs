@@ -7,12 +7,28 @@ fn chunk<T, const N: usize>(slice: &[T], start: usize) -> *mut [T; N] {
     intrinsics::offset(slice as *const [T] as *const T, start) as *mut [T; N]
 }
 
+/// Where the part of `slice` that can be seen as `U`s starts, how many of them it has, and how many `T`s.
+fn aligned_part<T, U>(slice: &[T]) -> (usize, usize, usize) {
+    let start = slice.as_ptr().align_offset(align_of::<U>());
+    if size_of::<T>() == 0 || size_of::<U>() == 0 || start > slice.len() {
+        return (slice.len(), 0, 0);
+    }
+    let common = const { greatest_divisor(size_of::<T>(), size_of::<U>()) };
+    let (olds, news) = (size_of::<U>() / common, size_of::<T>() / common);
+    let groups = (slice.len() - start) / olds;
+    (start, groups * news, groups * olds)
+}
+
+fn greatest_divisor(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { greatest_divisor(b, a % b) }
+}
+
 macro_rules! parts {
     ([$($mut:tt)?] $first:ident $last:ident $split_first:ident $split_last:ident
      $split_at:ident $split_at_checked:ident $split_at_unchecked:ident
      $first_chunk:ident $last_chunk:ident $split_first_chunk:ident $split_last_chunk:ident
      $as_array:ident $as_chunks:ident $as_rchunks:ident $as_chunks_unchecked:ident $as_flattened:ident
-     $split_off_first:ident $split_off_last:ident) => {
+     $split_off_first:ident $split_off_last:ident $align_to:ident) => {
         impl<T> [T] {
             pub fn $first(&$($mut)? self) -> Option<&$($mut)? T> {
                 if self.is_empty() { None } else { Some(&$($mut)? *element(self, 0)) }
@@ -95,6 +111,13 @@ macro_rules! parts {
                 (rest, whole.$as_chunks_unchecked::<N>())
             }
 
+            pub unsafe fn $align_to<U>(&$($mut)? self) -> (&$($mut)? [T], &$($mut)? [U], &$($mut)? [T]) {
+                let (start, whole, taken) = aligned_part::<T, U>(self);
+                let first = intrinsics::offset(self.as_ptr(), start) as *const U;
+                let (before, after) = (part(self, 0, start), part(self, start + taken, self.len() - start - taken));
+                (&$($mut)? *before, &$($mut)? *intrinsics::slice_from_parts(first, whole), &$($mut)? *after)
+            }
+
             pub unsafe fn $as_chunks_unchecked<const N: usize>(&$($mut)? self) -> &$($mut)? [[T; N]] {
                 &$($mut)? *intrinsics::slice_from_parts(self.as_ptr() as *const [T; N], self.len() / N)
             }
@@ -116,7 +139,7 @@ parts! {
     split_at split_at_checked split_at_unchecked
     first_chunk last_chunk split_first_chunk split_last_chunk
     as_array as_chunks as_rchunks as_chunks_unchecked as_flattened
-    split_off_first split_off_last
+    split_off_first split_off_last align_to
 }
 
 parts! {
@@ -124,5 +147,5 @@ parts! {
     split_at_mut split_at_mut_checked split_at_mut_unchecked
     first_chunk_mut last_chunk_mut split_first_chunk_mut split_last_chunk_mut
     as_mut_array as_chunks_mut as_rchunks_mut as_chunks_unchecked_mut as_flattened_mut
-    split_off_first_mut split_off_last_mut
+    split_off_first_mut split_off_last_mut align_to_mut
 }

@@ -59,7 +59,9 @@ impl<'s> Converter<'s> {
                     record.rest.as_deref().map(|e| self.boxed(e)),
                 )
             }
-            syn::Expr::Field(field) => ExprKind::Field(self.boxed(&field.base), member(&field.member)),
+            syn::Expr::Field(field) => {
+                ExprKind::Field(self.scope, self.boxed(&field.base), member(&field.member))
+            }
             syn::Expr::Index(index) => ExprKind::Index(self.boxed(&index.expr), self.boxed(&index.index)),
             syn::Expr::Unary(unary) => match unary.op {
                 syn::UnOp::Deref(_) => ExprKind::Deref(self.boxed(&unary.expr)),
@@ -171,6 +173,7 @@ impl<'s> Converter<'s> {
             Some("unroll") => self.unroll(node, call.args.first()),
             Some("fault") => ExprKind::Fault(text(0), self.list(call.args.iter().skip(1))),
             Some(name @ ("ptx" | "uninit")) => self.intrinsic_call(node, name, call),
+            Some("offset_of") => self.expr(&call.args[1]).kind,
             Some("print") => ExprKind::Print(text(0), self.list(call.args.iter().skip(1))),
             Some(_) => {
                 self.runtime.push((node, text(1), text(0)));

@@ -2,7 +2,7 @@
 
 use super::super::ast::{
     Adt, GenericParam, Generics, ImplKey, Import, Item, ItemId, ItemKind, Name, Namespace, Path, Scalar,
-    Scope, ScopeId, Segment, Start, Type, Variant,
+    Scope, ScopeId, Segment, Start, Type, Variant, Visibility,
 };
 use super::types::bare;
 use super::{Converter, ImplTrait, name};
@@ -18,6 +18,31 @@ pub(super) struct Header<'s> {
 
 pub(super) fn header<'s>(ident: &'s Ident, vis: &syn::Visibility, parent: Option<ItemId>) -> Header<'s> {
     Header { ident, parent, private: matches!(vis, syn::Visibility::Inherited) }
+}
+
+struct WrittenVariant<'s> {
+    ident: &'s Ident,
+    is_tuple: bool,
+    fields: Vec<&'s syn::Field>,
+    discriminant: Option<&'s syn::Expr>,
+}
+
+fn variant<'s>(
+    ident: &'s Ident,
+    fields: &'s syn::Fields,
+    discriminant: Option<&'s syn::Expr>,
+) -> WrittenVariant<'s> {
+    let is_tuple = matches!(fields, syn::Fields::Unnamed(_));
+    WrittenVariant { ident, is_tuple, fields: fields.iter().collect(), discriminant }
+}
+
+fn visibility(written: &syn::Visibility) -> Visibility {
+    match written {
+        syn::Visibility::Public(_) => Visibility::Public,
+        syn::Visibility::Restricted(to) if to.path.is_ident("crate") => Visibility::Crate,
+        syn::Visibility::Restricted(to) if !to.path.is_ident("self") => Visibility::Restricted,
+        _ => Visibility::Private,
+    }
 }
 
 impl<'s> Converter<'s> {
@@ -46,17 +71,17 @@ impl<'s> Converter<'s> {
                 self.refuse(&s.ident, "a `static mut`", "pass a `&mut [T]` to the kernel")
             }
             syn::Item::Struct(s) => {
-                let variant = [(&s.ident, &s.fields, None)];
-                let id = self.adt(header(&s.ident, &s.vis, None), &s.attrs, &s.generics, &variant, false);
+                let variant = [self::variant(&s.ident, &s.fields, None)];
+                let id = self.adt(header(&s.ident, &s.vis, None), &s.attrs, &s.generics, &variant, item);
                 if !matches!(s.fields, syn::Fields::Named(_)) {
                     self.declare(id, Namespace::Value);
                 }
             }
             syn::Item::Enum(e) => {
                 let variant =
-                    |v: &'s syn::Variant| (&v.ident, &v.fields, v.discriminant.as_ref().map(|d| &d.1));
+                    |v: &'s syn::Variant| variant(&v.ident, &v.fields, v.discriminant.as_ref().map(|d| &d.1));
                 let variants: Vec<_> = e.variants.iter().map(variant).collect();
-                self.adt(header(&e.ident, &e.vis, None), &e.attrs, &e.generics, &variants, true);
+                self.adt(header(&e.ident, &e.vis, None), &e.attrs, &e.generics, &variants, item);
             }
             syn::Item::Type(t) => {
                 let id = self.alias(header(&t.ident, &t.vis, None), &t.generics, Some(&t.ty), None);
@@ -72,7 +97,10 @@ impl<'s> Converter<'s> {
             }
             syn::Item::ForeignMod(block) => self.foreign_block(block),
             syn::Item::Union(u) => {
-                self.refuse(&u.ident, "a union", "use an enum, or `to_bits` and `from_bits`")
+                let fields = u.fields.named.iter().collect();
+                let variant =
+                    [WrittenVariant { ident: &u.ident, is_tuple: false, fields, discriminant: None }];
+                self.adt(header(&u.ident, &u.vis, None), &u.attrs, &u.generics, &variant, item);
             }
             _ => self.refuse(item, "this item", "move it out of the kernel or `#[device]` item"),
         }
@@ -173,13 +201,13 @@ impl<'s> Converter<'s> {
         header: Header<'s>,
         generics: &'s syn::Generics,
         ty: Option<&'s syn::Type>,
-        bounds: Option<Vec<Path>>,
+        bounds: Option<&'s syn::punctuated::Punctuated<syn::TypeParamBound, syn::Token![+]>>,
     ) -> ItemId {
         let (id, generics) = (self.reserve(), self.generics(generics));
-        if header.parent.is_some() && !generics.params.is_empty() {
-            self.refuse(header.ident, "a generic associated type", "move its parameters to the trait");
-        }
-        let kind = ItemKind::Alias { ty: ty.map(|ty| self.ty(ty)), bounds: bounds.unwrap_or_default() };
+        let kind = ItemKind::Alias {
+            ty: ty.map(|ty| self.ty(ty)),
+            bounds: bounds.map_or_else(Vec::new, |bounds| self.bounds(bounds)),
+        };
         self.context.params.truncate(generics.first as usize);
         self.define(id, header, generics, kind)
     }
@@ -189,15 +217,17 @@ impl<'s> Converter<'s> {
         header: Header<'s>,
         attrs: &[syn::Attribute],
         generics: &'s syn::Generics,
-        variants: &[(&'s Ident, &'s syn::Fields, Option<&'s syn::Expr>)],
-        is_enum: bool,
+        variants: &[WrittenVariant<'s>],
+        item: &syn::Item,
     ) -> ItemId {
         let id = self.reserve();
         self.context.self_item = Some(id);
         let generics = self.generics(generics);
         let derives_debug = attrs.iter().any(crate::syntax::expand::marks_debug);
         let mut adt = Adt {
-            is_enum,
+            is_enum: matches!(item, syn::Item::Enum(_)),
+            is_union: matches!(item, syn::Item::Union(_)),
+            packed: None,
             derives_debug,
             repr_c: false,
             transparent: false,
@@ -206,14 +236,17 @@ impl<'s> Converter<'s> {
             variants: Vec::new(),
         };
         attrs.iter().filter(|attr| attr.path().is_ident("repr")).for_each(|attr| self.repr(attr, &mut adt));
-        for &(ident, fields, discriminant) in variants {
-            let is_tuple = matches!(fields, syn::Fields::Unnamed(_));
-            let field = |(index, field): (usize, &'s syn::Field)| {
+        for written in variants {
+            let field = |(index, field): (usize, &&'s syn::Field)| {
                 (field.ident.as_ref().map_or_else(|| index.to_string(), name), self.ty(&field.ty))
             };
-            let fields = fields.iter().enumerate().map(field).collect();
-            let discriminant = discriminant.map(|value| self.unnamed_const(value));
-            adt.variants.push(Variant { name: name(ident), is_tuple, fields, discriminant });
+            adt.variants.push(Variant {
+                name: name(written.ident),
+                is_tuple: written.is_tuple,
+                fields: written.fields.iter().enumerate().map(field).collect(),
+                visibility: written.fields.iter().map(|field| visibility(&field.vis)).collect(),
+                discriminant: written.discriminant.map(|value| self.unnamed_const(value)),
+            });
         }
         self.define(id, header, generics, ItemKind::Adt(adt));
         self.declare(id, Namespace::Type);
@@ -223,17 +256,16 @@ impl<'s> Converter<'s> {
     fn repr(&mut self, attr: &syn::Attribute, adt: &mut Adt) {
         let parser = syn::punctuated::Punctuated::<syn::Meta, syn::Token![,]>::parse_terminated;
         // rustc reports a malformed one.
+        let number = |hint: &syn::Meta| {
+            let written = hint.require_list().and_then(syn::MetaList::parse_args::<syn::LitInt>);
+            written.and_then(|number| number.base10_parse()).unwrap_or(1)
+        };
         for hint in attr.parse_args_with(parser).unwrap_or_default() {
             match (hint.path().get_ident().map(name).unwrap_or_default().as_str(), &hint) {
                 ("C", _) => adt.repr_c = true,
                 ("transparent", _) => (adt.repr_c, adt.transparent) = (true, true),
-                ("align", syn::Meta::List(list)) => {
-                    let align = list.parse_args::<syn::LitInt>().and_then(|align| align.base10_parse());
-                    adt.align = adt.align.max(align.unwrap_or(1));
-                }
-                ("packed", _) => {
-                    self.refuse(&hint, "a packed struct", "remove `packed`: a GPU needs aligned fields")
-                }
+                ("align", _) => adt.align = adt.align.max(number(&hint)),
+                ("packed", _) => adt.packed = Some(number(&hint)),
                 (other, _) => adt.discriminant = Scalar::named(other).or(adt.discriminant),
             }
         }
@@ -255,10 +287,7 @@ impl<'s> Converter<'s> {
             syn::TraitItem::Const(c) => {
                 Some(self.constant(header(&c.ident), &c.ty, c.default.as_ref().map(|d| &d.1)))
             }
-            syn::TraitItem::Type(t) => {
-                let bounds = self.bounds(&t.bounds);
-                Some(self.alias(header(&t.ident), &t.generics, None, Some(bounds)))
-            }
+            syn::TraitItem::Type(t) => Some(self.alias(header(&t.ident), &t.generics, None, Some(&t.bounds))),
             _ => None,
         });
         let members: Vec<ItemId> = members.collect();

@@ -55,6 +55,7 @@ pub fn unit(items: &[syn::Item], library: bool) -> Converted<'_> {
         trait_members: converter.trait_members,
         links: Vec::new(),
         doubles: false,
+        edition: super::edition(),
         relaxes_sized: converter.relaxes_sized,
         hints: Vec::new(),
         poisoned: false,

@@ -203,6 +203,16 @@ impl<'s> Converter<'s> {
             match arg {
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty(ty)),
                 syn::GenericArgument::Const(value) => segment.args.push(self.const_arg(value)),
+                syn::GenericArgument::AssocType(syn::AssocType { generics: Some(own), .. })
+                | syn::GenericArgument::Constraint(syn::Constraint { generics: Some(own), .. })
+                    if own.args.iter().any(|arg| !matches!(arg, syn::GenericArgument::Lifetime(_))) =>
+                {
+                    self.refuse(
+                        arg,
+                        "a generic associated type inside a bound",
+                        "bound it in a `where` clause of its own",
+                    )
+                }
                 syn::GenericArgument::AssocType(assoc) => {
                     segment.bindings.push((name(&assoc.ident), self.ty(&assoc.ty)))
                 }

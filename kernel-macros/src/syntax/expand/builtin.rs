@@ -15,7 +15,10 @@ use syn::{Expr, Ident, Lit, Macro, Token};
 pub fn standard_name(path: &[String]) -> Option<&str> {
     let (name, prefix) = path.split_last()?;
     let prefix: Vec<&str> = prefix.iter().map(String::as_str).collect();
-    let is_standard = matches!(prefix[..], [] | ["core" | "std" | "alloc" | "ptr"] | ["core" | "std", "ptr"]);
+    let is_standard = matches!(
+        prefix[..],
+        [] | ["core" | "std" | "alloc" | "ptr" | "mem"] | ["core" | "std", "ptr" | "mem"]
+    );
     // A crate can rename `kernel-runtime`, or pass its macros on.
     (is_standard || name == "kprintln").then_some(name)
 }
@@ -138,6 +141,21 @@ impl Expander<'_> {
                 let place = parse(call, expression)?;
                 let mutability = Ident::new(if name == "addr_of" { "const" } else { "mut" }, site);
                 quote_spanned!(site=> &raw #mutability #place)
+            }
+            "offset_of" => {
+                let (ty, fields) = parse(call, |input| {
+                    Ok((input.parse::<syn::Type>()?, input.parse::<Token![,]>().and_then(|_| input.parse())?))
+                })?;
+                let mut fields = tokens::trees(fields);
+                fields.pop_if(|last| tokens::is_punct(Some(last), ','));
+                let fields: TokenStream = fields.into_iter().collect();
+                let written = marks::strip(fields.clone()).to_string();
+                // `transmute` is refused for a type that is not laid out as rustc's.
+                let uninit = quote_spanned!(site=> ::core::mem::MaybeUninit::<#ty>);
+                quote_spanned!(site=> __kernel::offset_of::<#ty>(#written, const {
+                    let __whole = ::core::mem::transmute::<#uninit, #uninit>(#uninit::uninit());
+                    (&raw const (*__whole.as_ptr()).#fields).cast::<u8>().byte_offset_from(__whole.as_ptr()) as usize
+                }))
             }
             "vec" | "format" => runtime("heap"),
             "print" | "println" | "eprint" | "eprintln" | "dbg" | "write" | "writeln" => runtime("print"),

@@ -3,6 +3,7 @@
 use super::marks::{self, Mark, Marks};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::ToTokens;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Item, Label, Lifetime, Pat, Stmt, Token, UseTree};
@@ -89,6 +90,20 @@ fn context(span: Span) -> Option<u32> {
 fn split(ident: &Ident) -> (Mark, String) {
     let (mark, name) = marks::split(ident);
     if name.starts_with("r#") { (mark, name.replacen("r#", "", 1)) } else { (mark, name) }
+}
+
+/// The names in a pattern that could be bindings as well as variants or consts.
+fn capitalised_names(pat: &Pat) -> BTreeSet<String> {
+    struct Finder(BTreeSet<String>);
+    impl VisitMut for Finder {
+        fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
+            self.0.extend(Some(split(&binding.ident).1).filter(|name| name.starts_with(char::is_uppercase)));
+            visit_mut::visit_pat_ident_mut(self, binding);
+        }
+    }
+    let mut finder = Finder(BTreeSet::new());
+    finder.visit_pat_mut(&mut pat.clone());
+    finder.0
 }
 
 fn set_name(ident: &mut Ident, number: u32, name: &str) {
@@ -363,11 +378,19 @@ impl VisitMut for Renamer<'_> {
             Pat::Ident(_) => self.identifier_pattern(pat),
             Pat::Or(node) => {
                 let (start, outer) = (self.bindings.len(), self.alternative.clone());
+                // A binding is in every case, so a name that is not must be a variant's, as in `None | Some(_)`.
+                let has_variants = || {
+                    let names: Vec<_> = node.cases.iter().map(capitalised_names).collect();
+                    names.iter().any(|other| *other != names[0])
+                };
+                let refutable = self.refutable;
+                self.refutable |= !refutable && has_variants();
                 for case in &mut node.cases {
                     self.visit_pat_mut(case);
                     self.alternative.get_or_insert(start..self.bindings.len());
                 }
                 self.alternative = outer;
+                self.refutable = refutable;
             }
             _ => visit_mut::visit_pat_mut(self, pat),
         }

@@ -21,6 +21,7 @@ mod tests;
 mod tokens;
 mod unroll;
 mod walk;
+mod where_clauses;
 
 pub use cfg::{is_inline_never, predicates};
 pub use derive::marks_debug;
@@ -28,6 +29,7 @@ pub use groups::spell_out_groups;
 pub use hygiene::local;
 pub use nesting::check_nesting;
 pub use unroll::hide_unroll;
+pub use where_clauses::move_where_clauses;
 
 use proc_macro2::{Span, TokenStream};
 use std::fmt::Display;

@@ -50,11 +50,39 @@ fn mutable_static(out: &mut [u32]) {
 
 #[kernel]
 fn a_union(out: &mut [u32]) {
-    union Bits { //~ union
-        float: f32,
-        int: u32,
+    union Bits {
+        option: Option<u32>,
+        int: u64,
     }
-    out[0] = unsafe { Bits { float: 1.0 }.int };
+    out[0] = unsafe { Bits { option: None }.int } as u32; //~ laid out differently
+}
+
+#[kernel]
+fn offset_in_a_tuple(out: &mut [usize]) {
+    out[0] = core::mem::offset_of!((u8, u32), 1); //~ laid out differently
+}
+
+#[kernel]
+fn volatile_byte(bytes: &mut [u8]) {
+    unsafe { bytes.as_mut_ptr().write_volatile(1) } //~ aligned to at least 4 bytes
+}
+
+#[device]
+mod wrapped {
+    pub struct Outer(pub(crate) u32, pub (u32,));
+
+    impl core::ops::Deref for Outer {
+        type Target = (u32,);
+
+        fn deref(&self) -> &(u32,) {
+            &self.1
+        }
+    }
+}
+
+#[kernel]
+fn private_or_not(out: &mut [u32]) {
+    out[0] = wrapped::Outer(1, (2,)).0; //~ may be private here
 }
 
 #[kernel]
@@ -72,12 +100,11 @@ async fn later() {} //~ `async`
 
 #[device]
 trait Lend {
-    type Item<T>; //~ generic associated type
+    type Item<T>;
 }
 
 #[device]
-#[repr(C, packed)] //~ packed
-struct Packed(u8, u32);
+fn lends(_: impl Lend<Item<u8> = u8>) {} //~ generic associated type
 
 #[kernel]
 fn c_string() {

@@ -2,7 +2,21 @@
 //!
 //! Copies and swaps are untyped. They move `MaybeUninit`s, which keep every byte.
 
+mod non_null;
+mod volatile;
+
+pub use self::non_null::NonNull;
+pub use self::volatile::{read_volatile, write_volatile};
+
 use core::mem::MaybeUninit;
+
+pub fn dangling<T>() -> *const T {
+    align_of::<T>() as *const T
+}
+
+pub fn dangling_mut<T>() -> *mut T {
+    align_of::<T>() as *mut T
+}
 
 pub fn null<T>() -> *const T {
     0usize as *const T
@@ -102,6 +116,21 @@ pub unsafe fn write_bytes<T>(to: *mut T, byte: u8, count: usize) {
     }
 }
 
+/// The least `n` with `n * stride == gap` modulo `align`, a power of two, or `usize::MAX` if there is none.
+fn steps_to_cover(gap: usize, stride: usize, align: usize) -> usize {
+    let twos = intrinsics::min(stride.trailing_zeros(), align.trailing_zeros());
+    if gap.trailing_zeros() < twos {
+        return usize::MAX;
+    }
+    // Each of Newton's steps doubles the bits of the odd part's inverse that are right, from 3.
+    let odd = stride >> twos;
+    let mut inverse = odd;
+    for _ in 0..5u32 {
+        inverse *= 2 - odd * inverse;
+    }
+    (gap >> twos) * inverse & ((align >> twos) - 1)
+}
+
 macro_rules! pointer {
     ($kind:tt) => {
         impl<T: ?Sized> *$kind T {
@@ -123,6 +152,12 @@ macro_rules! pointer {
 
             pub unsafe fn as_ref_unchecked<'a>(self) -> &'a T {
                 &*self
+            }
+        }
+
+        impl<T> Default for *$kind T {
+            fn default() -> Self {
+                0usize as *$kind T
             }
         }
 
@@ -150,6 +185,16 @@ macro_rules! pointer {
 
             pub unsafe fn read(self) -> T {
                 *self
+            }
+
+            pub fn align_offset(self, align: usize) -> usize {
+                assert!(align.is_power_of_two(), "align_offset: align is not a power-of-two");
+                let gap = (0usize - intrinsics::address(self as *const T)) & (align - 1);
+                steps_to_cover(gap, size_of::<T>(), align)
+            }
+
+            pub unsafe fn read_volatile(self) -> T {
+                read_volatile(self as *const T)
             }
 
             pub unsafe fn read_unaligned(self) -> T {
@@ -220,6 +265,10 @@ impl<T: ?Sized> *mut T {
 impl<T> *mut T {
     pub unsafe fn write(self, value: T) {
         *self = value;
+    }
+
+    pub unsafe fn write_volatile(self, value: T) {
+        write_volatile(self, value);
     }
 
     pub unsafe fn write_unaligned(self, value: T) {
