@@ -116,7 +116,7 @@ fn hint<I: Iterator>(iter: &Option<I>) -> (usize, Option<usize>) {
 }
 
 fn fold_part<I: Iterator, T, G: FnMut(T, I::Item) -> T>(part: Option<I>, first: T, g: &mut G) -> T {
-    if let Some(part) = part { part.fold(first, |total, item| g(total, item)) } else { first }
+    if let Some(part) = part { part.fold(first, g) } else { first }
 }
 
 fn add_hints(a: (usize, Option<usize>), b: (usize, Option<usize>)) -> (usize, Option<usize>) {

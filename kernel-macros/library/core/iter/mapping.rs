@@ -1,5 +1,7 @@
 //! Adapters that give one item for each of another iterator's.
 
+use core::iter::folding;
+
 #[derive(Clone)]
 pub struct Map<I, F> {
     iter: I,
@@ -22,9 +24,9 @@ pub struct Cloned<I> {
     iter: I,
 }
 
-/// `$back` and `$more` override further members of `DoubleEndedIterator` and `Iterator`.
+/// `$function` gives `$result` too. `$back` and `$more` override further members of `DoubleEndedIterator` and `Iterator`.
 macro_rules! adapter {
-    ([$($generics:tt)*] $ty:ty: $item:ty, |$this:ident, $value:ident| $result:expr, { $($back:tt)* } $($more:tt)*) => {
+    ([$($generics:tt)*] $ty:ty: $item:ty, |$this:ident, $value:ident| $result:expr, $function:expr, { $($back:tt)* } $($more:tt)*) => {
         impl<$($generics)*> Iterator for $ty {
             type Item = $item;
 
@@ -42,9 +44,9 @@ macro_rules! adapter {
                 self.iter.size_hint()
             }
 
-            fn fold<Total, G: FnMut(Total, $item) -> Total>(self, first: Total, mut g: G) -> Total {
-                let mut $this = self;
-                $this.iter.fold(first, |total, $value| g(total, $result))
+            fn fold<Total, G: FnMut(Total, $item) -> Total>(self, first: Total, g: G) -> Total {
+                let $this = self;
+                $this.iter.fold(first, folding::mapped($function, g))
             }
 
             $($more)*
@@ -79,7 +81,7 @@ macro_rules! adapter {
 }
 
 adapter! {
-    [B, I: Iterator, F: FnMut(I::Item) -> B] Map<I, F>: B, |this, item| (this.f)(item), {}
+    [B, I: Iterator, F: FnMut(I::Item) -> B] Map<I, F>: B, |this, item| (this.f)(item), this.f, {}
 
     const __COUNTED: bool = I::__COUNTED;
 }
@@ -87,16 +89,16 @@ adapter! {
 adapter!([I: Iterator, F: FnMut(&I::Item)] Inspect<I, F>: I::Item, |this, item| {
     (this.f)(&item);
     item
-}, {});
+}, folding::inspected(this.f), {});
 
 adapter! {
-    ['a, T: Clone, I: Iterator<Item = &'a T>] Cloned<I>: T, |this, item| T::clone(item), {}
+    ['a, T: Clone, I: Iterator<Item = &'a T>] Cloned<I>: T, |this, item| T::clone(item), T::clone, {}
 
     const __COUNTED: bool = I::__COUNTED;
 }
 
 adapter! {
-    ['a, T, I: Iterator<Item = &'a T>] Copied<I>: T, |this, item| *item, {
+    ['a, T, I: Iterator<Item = &'a T>] Copied<I>: T, |this, item| *item, folding::copied, {
         fn nth_back(&mut self, n: usize) -> Option<T> {
             if self.iter.__advance_back(n) == 0 { self.next_back() } else { None }
         }
@@ -181,9 +183,8 @@ impl<I: Iterator> Iterator for Enumerate<I> {
         self.iter.count()
     }
 
-    fn fold<B, G: FnMut(B, (usize, I::Item)) -> B>(self, first: B, mut g: G) -> B {
-        let step = |(total, index): (B, usize), item| (g(total, (index, item)), index + 1);
-        self.iter.fold((first, self.count), step).0
+    fn fold<B, G: FnMut(B, (usize, I::Item)) -> B>(self, first: B, g: G) -> B {
+        self.iter.fold(first, folding::enumerated(self.count, g))
     }
 }
 

@@ -3,6 +3,7 @@
 mod bounded;
 mod collecting;
 mod combining;
+mod folding;
 mod iterator;
 mod mapping;
 mod range;

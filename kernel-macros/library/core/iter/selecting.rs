@@ -1,5 +1,7 @@
 //! Adapters that choose items, or stop, by what they see.
 
+use core::iter::folding;
+
 #[derive(Clone)]
 pub struct Filter<I, P> {
     iter: I,
@@ -109,16 +111,16 @@ directed! {
         type Item = I::Item;
         at_most_all!();
 
-        fn fold<T, G: FnMut(T, I::Item) -> T>(mut self, first: T, mut g: G) -> T {
-            self.iter.fold(first, |total, item| if (self.f)(&item) { g(total, item) } else { total })
+        fn fold<T, G: FnMut(T, I::Item) -> T>(self, first: T, g: G) -> T {
+            self.iter.fold(first, folding::filtered(self.f, g))
         }
     }
     {
         type Item = B;
         at_most_all!();
 
-        fn fold<T, G: FnMut(T, B) -> T>(mut self, first: T, mut g: G) -> T {
-            self.iter.fold(first, |total, item| if let Some(item) = (self.f)(item) { g(total, item) } else { total })
+        fn fold<T, G: FnMut(T, B) -> T>(self, first: T, g: G) -> T {
+            self.iter.fold(first, folding::mapped(self.f, folding::if_some(g)))
         }
     }
     {
