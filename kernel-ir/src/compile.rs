@@ -104,6 +104,7 @@ fn interface(module: &Module, prints: bool) -> Interface {
     Interface {
         cooperative: has(entry, |op| *op == Op::Intrinsic(Intrinsic::GridBarrier)),
         params: module.params.clone(),
+        padding: module.padding.clone(),
         block: module.options.block,
         cluster: module.options.cluster,
         max_threads: module.options.max_threads,

@@ -18,6 +18,14 @@ pub enum Param {
     Slice { element_size: u64, align: u32, mutable: bool, optional: bool },
 }
 
+/// The bytes of a [`Param::Bytes`] that lie in no field.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Padding {
+    /// Its position among the parameters.
+    pub param: usize,
+    pub gaps: Vec<std::ops::Range<u64>>,
+}
+
 /// A tensor map's descriptor, which the hardware reads from among the parameters.
 pub const DESCRIPTOR: Param = Param::Bytes { size: 128, align: 64 };
 
@@ -30,6 +38,8 @@ pub const DYNAMIC_SHARED_ALIGN: u32 = 128;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
     pub params: Vec<Param>,
+    /// What the host must zero, because the kernel can look at it.
+    pub padding: Vec<Padding>,
     /// The only block shape allowed.
     pub block: Option<[u32; 3]>,
     /// The most threads that a block may have.

@@ -1,5 +1,7 @@
 //! The types that can cross between host and device memory.
 
+use std::mem::MaybeUninit;
+
 /// A type that buffers, shared memory, shuffles and kernel arguments can hold.
 ///
 /// It is implemented for the integers, the floats, `bool` and arrays of `Plain` types. `#[device]` implements it
@@ -47,6 +49,19 @@ pub unsafe fn zero_padding<T>(value: *mut T, fields: &[(usize, usize)]) {
         unsafe { value.cast::<u8>().add(end).write_bytes(0, offset - end) };
         end = offset + size;
     }
+}
+
+/// A copy of `values` whose padding is zero, if they have any.
+pub(crate) fn with_zero_padding<T: Plain>(values: &[T]) -> Option<Box<[MaybeUninit<T>]>> {
+    let mut copy = T::HAS_PADDING.then(|| Box::<[T]>::new_uninit_slice(values.len()))?;
+    for (to, from) in copy.iter_mut().zip(values) {
+        // SAFETY: `to` has room for the value, and then holds it.
+        unsafe {
+            to.as_mut_ptr().copy_from_nonoverlapping(from, 1);
+            T::normalize(to.as_mut_ptr());
+        }
+    }
+    Some(copy)
 }
 
 macro_rules! numbers {

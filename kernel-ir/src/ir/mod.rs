@@ -15,7 +15,7 @@ pub use snippet::{Input, Part, Snippet};
 pub use types::Type;
 
 use crate::foreign::Foreign;
-use crate::interface::Param;
+use crate::interface::{Padding, Param};
 use crate::intrinsic::Intrinsic;
 use crate::invalid::RuntimeCall;
 use crate::message::Message;
@@ -58,6 +58,7 @@ pub struct Module {
     /// The kernel's name as users write it, such as `saxpy` or `fir::<f32, 3>`.
     pub name: String,
     pub params: Vec<Param>,
+    pub padding: Vec<Padding>,
     /// What the user calls each of `params`, for reports. It may be empty.
     pub param_names: Vec<String>,
     /// The Rust type of each, or of its elements, for a manifest. It may be empty.

@@ -5,9 +5,12 @@ use super::{Lowerer, Output, Val};
 use crate::failure::{Result, Site};
 use crate::program::{Def, LIBRARY, Program};
 use crate::types::{Head, Ty};
-use kernel_ir::interface::{ABSENT, DESCRIPTOR, Param};
+use kernel_ir::interface::{ABSENT, DESCRIPTOR, Padding, Param};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Builder, FuncId, Module, Type, Value};
+
+/// More than any kernel can take.
+const MAX_PARAM_BYTES: u64 = 1 << 15;
 
 pub struct Lowered {
     pub module: Module,
@@ -61,6 +64,16 @@ pub fn kernel(
     let parts =
         types.iter().zip(&params).flat_map(|(ty, parts)| parts.iter().map(move |&part| element(ty, part)));
     output.module.param_types = parts.map(|ty| program.show(ty)).collect();
+    let parts = types.iter().zip(&params).flat_map(|(ty, parts)| parts.iter().map(move |_| (ty, &parts[..])));
+    for (param, (ty, parts)) in parts.enumerate() {
+        let layout = program.layout(ty, site)?;
+        // Any other is taken apart into its scalars. The validator refuses one that is too large.
+        if matches!(parts, [Param::Bytes { size: ..=MAX_PARAM_BYTES, .. }]) && layout.scalars.is_none() {
+            let mut gaps = Vec::new();
+            layout.all_padding(ty, 0, &mut gaps);
+            output.module.padding.extend((!gaps.is_empty()).then_some(Padding { param, gaps }));
+        }
+    }
     output.module.params = params.into_iter().flatten().collect();
     Ok(Lowered { module: output.module, origins: output.origins })
 }

@@ -122,6 +122,24 @@ impl Layout {
         starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
     }
 
+    /// Adds all the padding of a plain value that starts at `start`, however deep it lies.
+    pub fn all_padding(&self, ty: &Ty, start: u64, found: &mut Vec<Range<u64>>) {
+        found.extend(self.padding.iter().map(|gap| start + gap.start..start + gap.end));
+        if self.scalars.is_some() || self.size == 0 {
+            return;
+        }
+        let count = if ty.head == Head::Array { length(ty) } else { 1 };
+        for field in &self.variants[0] {
+            let mut own = Vec::new();
+            field.layout.all_padding(&field.ty, start + field.offset, &mut own);
+            for gap in own {
+                found.extend(
+                    (0..count).map(|index| index * field.layout.size).map(|by| gap.start + by..gap.end + by),
+                );
+            }
+        }
+    }
+
     /// Turns the layout of an ordinary struct into that of a union or a packed one with the same fields.
     fn rearrange(&mut self, adt: &Adt) {
         let mut fields: Vec<&mut Field> = self.variants[0].iter_mut().collect();

@@ -57,3 +57,52 @@ fn a_kernel_zeroes_the_padding_of_its_values() -> Result<()> {
     assert_eq!(out[3][..], [&PADDED, &nested()[12..]].concat());
     Ok(())
 }
+
+#[kernel]
+fn made_on_the_host(_first: u8, _nothing: [u8; 0], value: [Nested; 1], values: &[Nested], out: &mut [u8]) {
+    shared_slice::<Nested>()[0] = value[0];
+    out[..128].copy_from_slice(shared_slice());
+    out[128..].copy_from_slice(access::cast_slice(values));
+}
+
+/// Gives `place` the value that `nested` describes, and padding that is not zero.
+fn dirty(place: &mut Nested) {
+    // SAFETY: any bytes are a `Nested`.
+    unsafe { std::ptr::from_mut(place).write_bytes(0xaa, 1) };
+    place.small = 4;
+    for inner in &mut place.inner {
+        (inner.small, inner.large, inner.tail) = (1, 2, 3);
+    }
+}
+
+#[test]
+fn the_hosts_padding_never_reaches_the_device() -> Result<()> {
+    let dev = test_device();
+    let mut values = dev.zeros::<Nested>(1)?.to_vec()?;
+    dirty(&mut values[0]);
+    let check = |buffer: &Buffer<Nested>| -> Result<()> {
+        let mut out = dev.zeros(256)?;
+        let grid = Grid::new(1, 1).shared_bytes(128);
+        made_on_the_host::launch(&dev, grid, 0, [], [values[0]], buffer, &mut out)?;
+        assert_eq!(out.to_vec()?, nested().repeat(2));
+        Ok(())
+    };
+    let mut buffer = dev.upload(&values)?;
+    check(&buffer)?;
+    buffer.fill(values[0])?;
+    check(&buffer)?;
+
+    let (stream, mut pinned) = (dev.stream()?, dev.pinned::<Nested>(1)?);
+    for forgets in [false, true] {
+        let mut guard = pinned.write()?;
+        dirty(&mut guard[0]);
+        if forgets {
+            std::mem::forget(guard)
+        } else {
+            drop(guard)
+        }
+        stream.copy_to_device(&pinned, &mut buffer)?;
+        check(&buffer)?;
+    }
+    Ok(())
+}

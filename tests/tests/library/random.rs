@@ -243,3 +243,14 @@ fn state_stays_in_registers() {
         );
     }
 }
+
+#[test]
+fn zero_bytes_are_a_working_xorwow() -> kernel_runtime::Result<()> {
+    let mut rng = kernel_tests::device().zeros::<random::Xorwow>(1)?.to_vec()?[0];
+    let words: Vec<u32> = (0..1001).map(|_| rng.next_u32()).collect();
+    // A state of zeros would give only the counter, whose steps are all the same.
+    let steps: std::collections::BTreeSet<u32> =
+        words.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
+    assert_eq!(steps.len(), 1000);
+    Ok(())
+}

@@ -12,12 +12,14 @@ type Bits = [u32; 5];
 const MODULUS: Bits = [0x0006_0001, 0x0861_0030, 0x0006_2121, 0x0f3c_0035, 0x0000_0f0e];
 /// x, squared 67 times.
 const SUBSEQUENCE: Bits = [0x2629_4934, 0x77bb_c248, 0x1a87_dad0, 0x9300_52d4, 0x947e_6dd2];
+/// A generator keeps each word of its state XORed with this, because a state of zeros would never leave zero.
+const MASK: u32 = 0x9e37_79b9;
 const WEYL_STEP: u32 = 362_437;
 
 /// XORWOW, as `curandState`. A word costs less than Philox's, but [`new`](Self::new) takes thousands of instructions
 /// for each bit of the subsequence and the offset, so make one once and keep it.
 ///
-/// With all bytes zero it is safe to use, but not random.
+/// With all bytes zero it gives one fixed stream.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Xorwow {
@@ -31,6 +33,12 @@ fn step(words: Bits) -> Bits {
     let [a, b, c, d, e] = words;
     let mixed = a ^ (a >> 2);
     [b, c, d, e, e ^ (e << 4) ^ mixed ^ (mixed << 1)]
+}
+
+#[inline]
+fn masked(words: Bits) -> Bits {
+    let [a, b, c, d, e] = words;
+    [a ^ MASK, b ^ MASK, c ^ MASK, d ^ MASK, e ^ MASK]
 }
 
 /// Adds `term` if the highest bit of `flag` is set.
@@ -97,15 +105,16 @@ impl Xorwow {
             .wrapping_add(high)
             .wrapping_add(6_615_241)
             .wrapping_add(WEYL_STEP.wrapping_mul(offset as u32));
-        Xorwow { words, weyl, spare: Spare::none() }
+        Xorwow { words: masked(words), weyl, spare: Spare::none() }
     }
 
     /// The next word, as `curand`.
     #[inline]
     pub fn next_u32(&mut self) -> u32 {
-        self.words = step(self.words);
+        let words = step(masked(self.words));
+        self.words = masked(words);
         self.weyl = self.weyl.wrapping_add(WEYL_STEP);
-        self.words[4].wrapping_add(self.weyl)
+        words[4].wrapping_add(self.weyl)
     }
 
     /// Above 0 and at most 1, from two words, as `curand_uniform_double`.

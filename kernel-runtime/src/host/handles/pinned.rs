@@ -23,6 +23,8 @@ pub struct Pinned<T> {
     len: usize,
     /// Held while the `bool`s are made valid, which two readers could otherwise do at once.
     normalizing: Mutex<()>,
+    /// Whether the elements have been lent for writing since their padding was zeroed.
+    written: Mutex<bool>,
     element: PhantomData<fn(T) -> T>,
 }
 
@@ -39,13 +41,21 @@ pub struct PinnedRef<'a, T> {
 pub struct PinnedMut<'a, T> {
     values: *mut [T],
     borrow: PhantomData<&'a mut [T]>,
+    owner: &'a Pinned<T>,
+    zero_padding: fn(&Pinned<T>),
     _loan: Loan<'a>,
 }
 
 impl<T: Plain> Pinned<T> {
     pub(crate) fn zeros(state: &'static DeviceState, len: usize) -> Result<Self> {
         let allocation = Allocation::new(state, Storage::Pinned, len, Layout::new::<T>())?;
-        let pinned = Self { allocation, len, normalizing: Mutex::new(()), element: PhantomData };
+        let pinned = Self {
+            allocation,
+            len,
+            normalizing: Mutex::new(()),
+            written: Mutex::new(false),
+            element: PhantomData,
+        };
         if state.gpu().is_some() {
             // SAFETY: there is room for `len` values, and zeros are a valid `Plain` value.
             unsafe { pinned.start().write_bytes(0, len) };
@@ -54,8 +64,20 @@ impl<T: Plain> Pinned<T> {
     }
 
     pub(crate) fn whole(&self) -> Region<'_, T> {
+        self.zero_padding();
         // SAFETY: that is what `zeros` asked for.
         unsafe { Region::whole(&self.allocation, self.len) }
+    }
+
+    /// Keeps the host's stray bytes from the device. A `PinnedMut` does it as it is dropped, unless it is leaked.
+    fn zero_padding(&self) {
+        if T::HAS_PADDING {
+            let mut written = lock(&self.written);
+            if std::mem::take(&mut *written) {
+                // SAFETY: every copy and every guard since the last write has come through here first.
+                (0..self.len).for_each(|index| unsafe { T::normalize(self.start().add(index)) });
+            }
+        }
     }
 
     fn start(&self) -> *mut T {
@@ -82,7 +104,10 @@ impl<T: Plain> Pinned<T> {
     /// As [`read`](Self::read), but it also waits for the copies out of this memory, and the elements can be
     /// changed.
     pub fn write(&mut self) -> Result<PinnedMut<'_, T>> {
-        Ok(PinnedMut { _loan: self.lend(true)?, values: self.values(), borrow: PhantomData })
+        let _loan = self.lend(true)?;
+        *lock(&self.written) = true;
+        let zero_padding = Self::zero_padding;
+        Ok(PinnedMut { _loan, values: self.values(), borrow: PhantomData, owner: self, zero_padding })
     }
 
     fn values(&self) -> *mut [T] {
@@ -91,6 +116,7 @@ impl<T: Plain> Pinned<T> {
 
     fn lend(&self, writes: bool) -> Result<Loan<'_>> {
         let loan = self.allocation.lend();
+        self.zero_padding();
         self.allocation.wait(writes)?;
         self.allocation.collect()?;
         if T::HAS_BOOL {
@@ -144,5 +170,11 @@ impl<T> DerefMut for PinnedMut<'_, T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for `deref`, and the borrow is exclusive.
         unsafe { &mut *self.values }
+    }
+}
+
+impl<T> Drop for PinnedMut<'_, T> {
+    fn drop(&mut self) {
+        (self.zero_padding)(self.owner);
     }
 }

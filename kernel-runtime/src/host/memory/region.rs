@@ -197,8 +197,9 @@ impl<T: Plain> Region<'_, T> {
 
     pub(crate) unsafe fn copy_from_slice(self, from: &[T]) -> Result<()> {
         self.same_len(from.len(), "a slice")?;
+        let padded = crate::plain::with_zero_padding(from);
         let to = self.address;
-        let from = from.as_ptr().cast::<u8>();
+        let from = padded.as_ref().map_or(from.as_ptr().cast::<u8>(), |copy| copy.as_ptr().cast());
         let bytes = self.bytes();
         // SAFETY: both have `bytes` bytes, and no host slice lies in an allocation.
         unsafe {

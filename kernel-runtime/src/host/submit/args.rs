@@ -4,7 +4,8 @@ use crate::error::{Error, Result};
 use crate::host::backend::{Launch, Value};
 use crate::host::memory::{Allocation, Operand, Region};
 use crate::host::tracking::{Access, DeviceState};
-use kernel_ir::interface::{ABSENT, Param};
+use kernel_ir::interface::{ABSENT, Interface, Param};
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 
 #[cfg(feature = "cudarc-0_19")]
@@ -132,4 +133,26 @@ fn explain(device: &DeviceState, launch: &Launch, args: &[Arg<'_>]) -> Error {
              64-bit host; on one, this is a bug in `kernel-runtime`, so please report it"
         ),
     })
+}
+
+/// Points each argument with padding that the kernel can see at a copy in which that is zero.
+///
+/// # Safety
+///
+/// `args` fit `interface`, and are used for no longer than the result is kept.
+#[inline]
+pub(super) unsafe fn zero_padding(interface: &Interface, args: &mut [Arg<'_>]) -> Vec<Vec<MaybeUninit<u8>>> {
+    let mut copies = Vec::new();
+    for padding in &interface.padding {
+        let mut values = args.iter_mut().map(|arg| &mut arg.value).filter(|value| value.has_param());
+        let Some(Value::Bytes { data, size }) = values.nth(padding.param) else { continue };
+        // SAFETY: the argument has that many bytes.
+        let mut copy = unsafe { std::slice::from_raw_parts(data.cast::<MaybeUninit<u8>>(), *size) }.to_vec();
+        for gap in &padding.gaps {
+            copy[gap.start as usize..gap.end as usize].fill(MaybeUninit::new(0));
+        }
+        *data = copy.as_ptr().cast();
+        copies.push(copy);
+    }
+    copies
 }

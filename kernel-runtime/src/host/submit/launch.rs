@@ -22,6 +22,8 @@ pub(crate) unsafe fn launch(
     place.device.usable()?;
     let launch = Launch::new(kernel, grid)?;
     args::check(place.device, &launch, args)?;
+    // SAFETY: the arguments fit the interface, and are not used after this call.
+    let _copies = unsafe { args::zero_padding(launch.interface, args) };
     #[cfg(feature = "cudarc-0_19")]
     if place.cudarc.is_some() || args.iter().any(|arg| arg.guest.is_some()) {
         // SAFETY: the contract is the same.
