@@ -82,7 +82,7 @@ fn standard_macro(name: &Ident) -> TokenStream {
             let check = not_by_macro_rules(quote!());
             let alias = ident("device_code_takes_this_name_for_the_standard_panic_so_rename_it", span);
             let hints = imports::hints([span].into_iter(), |name| name == "panic");
-            let not_by_import = hints.iter().all(|hint| hint.name.is_none()).then(|| {
+            let not_by_import = hints.iter().all(|hint| hint.name.is_none() || hint.path != ["core", "panic"]).then(|| {
                 quote!(use #name as #alias; { mod built_in { pub(crate) use #name as #alias; } use built_in::*; use #alias as _; })
             });
             quote!({ #check #not_by_import fn diverges() -> ! { #name!() } })
