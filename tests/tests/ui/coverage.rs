@@ -26,7 +26,7 @@ const EXCUSED_TEXTS: &[(&[&str], &str)] = &[
     (&["allow assert ", "assert assert_eq "], "a list of names"),
     (&["a checked copy never runs"], "in a function that nothing calls"),
     (&["index out of bounds: ", " but the index is ", "Formatting argument "], "a running kernel's panic"),
-    (&["no pattern matches, "], "a running kernel's panic"),
+    (&["no pattern matches, ", "divergent warp operation: "], "a running kernel's panic"),
     (&["explicit panic", "not yet implemented", "not implemented", "assertion "], "a running kernel's panic"),
 ];
 
