@@ -49,20 +49,26 @@ fn are_multiples(multiples: &[(Input, u8)], input: impl Fn(Input) -> i64) -> boo
 impl Coarsening {
     /// The most threads in a block that is made of several.
     const JOINED_THREADS: u32 = 256;
+    /// The most threads along a block's z, on every GPU.
+    const MAX_DEPTH: u32 = 64;
 
     /// The launch of the second entry that does the work of `asked`, if there is one.
     ///
-    /// A block is `factor` times as narrow. To fill it again, neighbouring blocks along x become its layers along z:
-    /// 4,096 blocks of `[256, 1, 1]` run as 1,024 of `[64, 1, 4]`.
+    /// A block is `factor` times as narrow. To fill it again, neighbouring blocks along x become its layers along y, so
+    /// that a warp still spans adjacent memory, and its rows move to z: `[32, 8, 1]` runs as `[8, 4, 8]`.
     pub fn launch(&self, asked: Geometry, input: impl Fn(Input) -> i64) -> Option<Geometry> {
         let ([width, height, depth], factor) = (asked.block, u32::from(self.factor));
-        if depth != 1 || width % factor != 0 || !are_multiples(&self.multiples, input) {
+        if depth != 1
+            || height > Self::MAX_DEPTH
+            || width % factor != 0
+            || !are_multiples(&self.multiples, input)
+        {
             return None;
         }
         let most = (Self::JOINED_THREADS / (width / factor * height)).clamp(1, 16);
         let layers = (1..=most).rfind(|&layers| asked.grid[0].is_multiple_of(layers))?;
         let [blocks, rows, planes] = asked.grid;
-        Some(Geometry { grid: [blocks / layers, rows, planes], block: [width / factor, height, layers] })
+        Some(Geometry { grid: [blocks / layers, rows, planes], block: [width / factor, layers, height] })
     }
 }
 

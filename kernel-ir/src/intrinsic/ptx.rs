@@ -63,10 +63,10 @@ pub(super) const ADD_F32: &str = concat!(
     " DONE: }"
 );
 
-/// [`ADD_F32`] for an address that is known to be in shared memory, where nothing is flushed.
+/// `ADD_F32` for an address that is known to be in shared memory, where nothing is flushed.
 pub const ADD_F32_SHARED: &str = "atom.shared.add.f32 $0, [$1], $2;";
 
-/// [`ADD_F32`] for one in global memory. Swapping is slow where threads contend, so a small addend swaps only while it,
+/// `ADD_F32` for one in global memory. Swapping is slow where threads contend, so a small addend swaps only while it,
 /// the value in memory or their sum is subnormal. If another thread makes one so just before the `atom`, the old value
 /// shows what was flushed, and that is added in turn.
 pub const ADD_F32_GLOBAL: &str = concat!(

@@ -128,6 +128,7 @@ impl Pipeline<'_> {
             }
         }
         self.run("prove termination", |module| checks::mark_ending_loops(module, &|_| false));
+        self.on_function("join exits", checks::join_exits);
         self.run("raise alignments", align::raise_alignments);
         let fast = multiples.and_then(|multiples| self.fast_version(multiples));
         self.cheapen_checks();
@@ -176,7 +177,7 @@ impl Pipeline<'_> {
         let observer: Observer =
             &|pass, module| (self.observer)(&format!("{pass}, in the fast module"), module);
         let mut fast = Pipeline { module: &mut module, observer };
-        fast.on_function("drop decided checks", |function| builder.drop_checks(function));
+        fast.run("drop decided checks", |module| builder.drop_checks(module));
         fast.cheapen_checks();
         let vectors = fast::Vectors::plan(fast.module);
         let mut wraps = fast.run("narrow", |module| builder.narrow(module));

@@ -66,6 +66,34 @@ impl Generator {
         }
     }
 
+    /// A binary search, whose bounds may be out of order or negative.
+    fn bisection(&mut self, at: &str, bound: &str) -> String {
+        let (ty, from) = (self.one_of(&["usize", "usize", "u32", "i32"]), self.one_of(&["0", "0", "c"]));
+        let to = self.one_of(&[format!("{bound} * 5"), format!("({at} % 64)")]);
+        let middle = self.one_of(&["(low + high) / 2", "(high + low) >> 1", "low + (high - low) / 2"]);
+        let [test, raised, lowered] = [
+            ["low < high", "middle + 1", "middle"],
+            ["low + 1 < high", "middle", "middle"],
+            ["high > low + 1", "middle + 1", "middle - 1"],
+            ["low <= high", "middle + 1", "middle - 1"],
+        ][self.rng.usize(..4)];
+        let found = self.one_of(&[
+            "",
+            "if value == key + 1 { break; }\n",
+            "if value % 5 == 0 { low = middle + 1; continue; }\n",
+        ]);
+        let step = format!(
+            "let middle = {middle};\nlet value = x[middle as usize];\n{found}\
+             if value < key {{ low = {raised}; }} else {{ high = {lowered}; }}\n"
+        );
+        let search = format!(
+            "let key = 7 * (b + i % 9) as u32;\nlet (mut low, mut high) = ({from} as {ty}, ({to}) as {ty});\n\
+             while {test} {}\nsum = sum * 3 + low as u32 + 5 * high as u32;\n",
+            block(&step)
+        );
+        block(&search) + "\n"
+    }
+
     fn accesses(&mut self, numbers: &Numbers, depth: usize) -> String {
         (0..self.rng.usize(1..3)).map(|_| self.access(numbers, depth)).collect()
     }
@@ -74,7 +102,7 @@ impl Generator {
         let (name, slice) = (self.name("k"), self.one_of(&numbers.slices));
         let (at, bound) = (self.position(numbers, 1), self.one_of(&numbers.bounds));
         let mut inner = numbers.with(&[&name]);
-        let head = match if depth == 0 { 0 } else { self.rng.u8(..12) } {
+        let head = match if depth == 0 { 0 } else { self.rng.u8(..15) } {
             0 => return format!("sum = sum * 3 + {slice}[{}];\n", self.position(numbers, 2)),
             1..4 => {
                 let (from, step) = (self.one_of(&["0", "0", "1", "i % 3"]), self.one_of(&["2", "b + 1"]));
@@ -108,6 +136,13 @@ impl Generator {
                 ]);
                 return format!("sum += x[{at}..][..{bound} + 3].{items}.sum::<u32>();\n");
             }
+            11 => {
+                let other = self.position(numbers, 1);
+                return format!(
+                    "sum += x[x[{at}] as usize / 7] ^ x[x[{other}] as usize / 9 + a] ^ x[{bound}];\n"
+                );
+            }
+            12 | 13 => return self.bisection(&at, &bound),
             _ => format!("let {name} = x[{at}] as usize % 5;\n"),
         };
         format!("{head} {}\n", block(&self.accesses(&inner, depth - 1)))

@@ -185,3 +185,36 @@ fn a_long_loop_with_constant_bounds_counts_in_32_bits_without_a_guard() {
     };
     assert!(variant.fast_ptx().is_none() && counts("32 ") && !counts("64 "), "{text}");
 }
+
+#[test]
+fn a_binary_search_is_known_to_end_and_runs_in_32_bits() {
+    #[kernel]
+    fn by_hand(n: usize, table: &[f32], keys: &[f32], places: &mut [u32]) {
+        let i = global_idx().x;
+        let (key, mut low, mut high) = (keys[i], 0, n);
+        while low < high {
+            let middle = (low + high) / 2;
+            if table[middle] < key { low = middle + 1 } else { high = middle }
+        }
+        places[i] = low as u32;
+    }
+    #[kernel]
+    fn from_core(table: &[u32], places: &mut [usize]) {
+        places[0] = table.partition_point(|&entry| entry < 7);
+    }
+    let text = Flow::of_fast(by_hand::kernel()).text;
+    assert!(!text.contains("atom.global.cas") && !text.contains("shr.u64"), "{text}");
+    // A loop that is watched for a panic has a variant of its own.
+    assert!(from_core::kernel().variants().iter().all(|variant| variant.target() != "sm_70"));
+}
+
+#[test]
+fn the_indices_of_several_gathers_load_together() {
+    #[kernel]
+    fn cross(n: usize, up: &[u32], down: &[u32], left: &[u32], x: &[f32], y: &mut [f32]) {
+        let (row, col) = (global_idx().x / n, global_idx().x % n);
+        y[row * n + col] = x[up[row] as usize] + x[down[row] as usize] + x[left[col] as usize];
+    }
+    let flow = Flow::of_fast(cross::kernel());
+    assert_eq!(flow.runs_of("ld.global.nc"), [3, 3], "{}", flow.text);
+}

@@ -379,6 +379,13 @@ impl Bounds<'_, '_> {
                 let (least, most) = (self.lower(a, site), self.upper(b, site));
                 (self.terms.below(most, least, false), self.terms.sub(least, most, top))
             }
+            Def::Pure(op @ Shr, [a, b, _]) | Def::Partial(op @ Div, a, b)
+                if self.guard.is_none() && !ty.is_signed() =>
+            {
+                let by =
+                    self.number(b).map(|by| if op == Shr { 1 << (by % u64::from(ty.bits())) } else { by });
+                return Term::loosely(by.and_then(|by| self.lower(a, site).min.checked_div(by)).unwrap_or(0));
+            }
             Def::Pure(Select, [condition, a, b]) => {
                 let (a, b) = self.sides(condition, [a, b], site, Self::lower);
                 return self.terms.min(a, b);

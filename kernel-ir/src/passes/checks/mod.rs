@@ -3,10 +3,12 @@
 //! A thread still reports the same first fault, with the same line and numbers. It may do so before stores that
 //! the source makes first, since what a faulting launch wrote is unspecified.
 
+mod bisection;
 mod bounds;
 mod counters;
 mod defer;
 mod defs;
+mod exits;
 mod facts;
 mod flags;
 mod hoist;
@@ -17,8 +19,10 @@ mod term;
 mod termination;
 mod turns;
 
+pub use bisection::{Bisection, bisections};
 pub use defer::defer;
 pub use defs::{Def, Defs};
+pub use exits::join_exits;
 pub use facts::{Claim, Fact, Facts, Site};
 pub use hoist::hoist;
 pub use merge::merge;

@@ -13,6 +13,7 @@
 //! Without the check, `n` might be `u64::MAX`, and `i` might step over it for ever. A mark also holds for the copies
 //! that later passes make of a loop, though they may lack the check that proved it.
 
+use super::bisection::{Bisection, bisections};
 use super::bounds::Bounds;
 use super::counters::Counter;
 use super::defs::{Def, Defs};
@@ -38,12 +39,16 @@ pub fn mark_ending_loops(module: &mut Module, is_small: &dyn Fn(Value) -> bool) 
     }
     let defs = Defs::new(function, &function.body);
     let facts = &mut Facts::new(function, &function.body, &defs);
+    let searches = bisections(function, facts);
     let mut ending = vec![false; function.labels as usize];
     let terms = Terms(Emitter { function, out: &mut Vec::new(), loc: Loc::CALLER });
     let block = module.options.block;
     let mut bounds = Bounds { facts, terms, block, lengths: &lengths, guard: None, fuel: 0 };
     for (label, exit) in candidates {
         ending[label.index()] = bounds.ends(label, exit, is_small);
+    }
+    for search in searches {
+        ending[search.label.index()] |= is_small(search.middle) || bounds.cannot_wrap(search);
     }
     walk_mut(&mut function.body, &mut |inst| {
         if let Op::Loop { label, ends, .. } = &mut inst.op {
@@ -89,6 +94,11 @@ impl Bounds<'_, '_> {
             let is_bounded = is_small || flagged == Some(counter.param);
             self.is_ranking(counter, is_bounded)
         })
+    }
+
+    fn cannot_wrap(&mut self, Bisection { first, entry, middle, cannot_wrap, .. }: Bisection) -> bool {
+        let most = self.top(middle) >> if self.ty(middle).is_signed() { 2 } else { 1 };
+        cannot_wrap || first.into_iter().all(|first| self.refuel().upper(first, entry).max <= most)
     }
 
     /// Whether its step has one sign throughout.

@@ -4,7 +4,7 @@ use super::numbers::{Kind, Number, Numbers};
 use super::polynomial::Poly;
 use crate::intrinsic::Intrinsic::{Add, Div, Shr};
 use crate::ir::{Label, Value};
-use crate::passes::checks::Def;
+use crate::passes::checks::{Bisection, Def};
 use std::rc::Rc;
 
 /// A parameter that moves by the same step in each turn.
@@ -22,6 +22,7 @@ impl Numbers<'_> {
         // What is known inside the loop may rest on this very counter.
         let outer = std::mem::replace(&mut self.horizon, (this.span.start, this.entry));
         let number = self.stepping(label, at).or_else(|| self.shrinking(label, at));
+        let number = number.or_else(|| self.bisecting(label, at));
         self.horizon = outer;
         number
     }
@@ -116,6 +117,32 @@ impl Numbers<'_> {
             self.host.limit(&size.plus(&ahead)?)?;
             Some((size, false))
         })
+    }
+
+    /// The first value of a binary search's upper bound, and a size for both bounds. Their sum is small too.
+    fn searched(&mut self, Bisection { first: [low, high], entry, .. }: Bisection) -> Option<(Poly, Poly)> {
+        let (low, high) = (self.natural(low, entry)?, self.natural(high, entry)?);
+        let size = low.size.join(&high.size)?.offset(1)?;
+        self.host.limit(&size.plus(&size)?)?;
+        Some((high.poly, size))
+    }
+
+    fn bisecting(&mut self, label: Label, at: usize) -> Option<Number> {
+        let param = self.facts.loops[label.index()].params[at];
+        let search = *self.searches.iter().find(|search| search.bounds.contains(&param))?;
+        // A signed upper bound may end at -1.
+        let may_be_negative = param == search.bounds[1] && self.function.ty(param).is_signed();
+        let (_, size) = self.searched(search).filter(|_| !may_be_negative)?;
+        self.loose(param, &size)
+    }
+
+    pub fn middle(&mut self, search: Bisection) -> Option<Number> {
+        let (high, size) = self.searched(search)?;
+        // Its operands are then computed in 32 bits too.
+        if let Def::Pure(_, [a, b, _]) | Def::Partial(_, a, b) = self.facts.defs.of(search.middle) {
+            _ = (self.of(a), self.of(b));
+        }
+        self.derived(search.middle, &high.offset(-i64::from(search.gap > 0))?, &size)
     }
 
     /// A parameter that is divided in each turn, as in a tree of sums.

@@ -6,6 +6,7 @@
 mod addresses;
 mod counters;
 mod decide;
+mod gathers;
 mod host;
 mod known;
 mod least;
@@ -22,10 +23,11 @@ pub use multiples::wanted as wanted_multiples;
 pub use narrow::Wraps;
 pub use vectors::{Coarse, Vectors};
 
-use super::checks::{Defs, Facts, mark_ending_loops};
+use super::checks::{Def, Defs, Facts, Site, mark_ending_loops};
 use crate::guard::{Guard, Input};
-use crate::intrinsic::Intrinsic::{Add, Cast, Div, Rem, StrideStart};
-use crate::ir::{Function, Inst, Module, Op, Region, Value, walk};
+use crate::intrinsic::Intrinsic::{Add, Cast, Div, Lt, Rem, StrideStart};
+use crate::ir::{Function, Inst, Module, Op, Value, walk};
+use gathers::Fate;
 use host::Host;
 use narrow::Size;
 use numbers::Numbers;
@@ -33,8 +35,8 @@ use numbers::Numbers;
 /// A larger kernel is not worth compiling twice.
 const MAX_SIZE: usize = 3000;
 /// The fast version must save this many instructions, and one in so many.
-const MIN_SAVING: usize = 12;
-const SIZE_FOR_EACH_SAVED: usize = 8;
+const MIN_SAVING: usize = 8;
+const SIZE_FOR_EACH_SAVED: usize = 12;
 /// What a check and a division in 64 bits take, beyond the same in the fast version.
 const CHECK_COST: usize = 3;
 const DIVISION_COST: usize = 12;
@@ -65,8 +67,8 @@ pub fn may_pay(module: &Module, multiples: &[(Input, u8)]) -> bool {
 pub struct Builder {
     host: Host,
     multiples: Vec<(Input, u8)>,
-    /// For each check, whether the guard decides it.
-    decided: Vec<bool>,
+    /// For each check.
+    fates: Vec<Fate>,
     /// The module is worth having even without a coarse entry.
     pays: bool,
 }
@@ -75,18 +77,28 @@ impl Builder {
     /// `None` unless it pays.
     pub fn new(module: &Module, multiples: Vec<(Input, u8)>) -> Option<Builder> {
         let (function, mut host) = (&module.functions[0], Host::default());
-        let (decided, pays) = with_numbers(module, &mut host, |numbers| {
+        let (fates, pays) = with_numbers(module, &mut host, |numbers| {
             let (decided, sizes) = (numbers.decide(), narrow::sizes(numbers));
             let may_coarsen = decided.iter().all(|&it| it) && vectors::may_coarsen(function);
             let narrows = |value: Value| sizes[value.index()] != Size::Any;
             let pays = pays(function, &multiples, &|check| decided[check], &narrows);
-            (may_coarsen || pays).then_some((decided, pays))
+            let fate = |(&(condition, _), is_decided): (&(Value, Site), bool)| match numbers
+                .facts
+                .defs
+                .of(condition)
+            {
+                _ if is_decided => Fate::Decided,
+                Def::Pure(Lt, [index, ..]) if numbers.found(index).is_none() => Fate::Opaque,
+                _ => Fate::Stays,
+            };
+            (may_coarsen || pays)
+                .then(|| (numbers.facts.checks.iter().zip(decided).map(fate).collect(), pays))
         })?;
-        Some(Builder { host, multiples, decided, pays })
+        Some(Builder { host, multiples, fates, pays })
     }
 
-    pub fn drop_checks(&self, function: &mut Function) {
-        drop_checks(&mut function.body, &mut self.decided.iter().copied());
+    pub fn drop_checks(&self, module: &mut Module) {
+        gathers::drop_checks_and_gather(module, &self.fates);
     }
 
     /// Gives the promises that the guard lets LLVM rely on.
@@ -141,15 +153,6 @@ fn with_numbers<T>(module: &Module, host: &mut Host, work: impl FnOnce(&mut Numb
     let function = &module.functions[0];
     let defs = Defs::new(function, &function.body);
     work(&mut Numbers::new(module, Facts::new(function, &function.body, &defs), host))
-}
-
-fn drop_checks(region: &mut Region, decided: &mut impl Iterator<Item = bool>) {
-    region.retain_mut(|inst| {
-        if let Some(inner) = inst.op.region_mut() {
-            drop_checks(inner, decided);
-        }
-        !matches!(inst.op, Op::Check(_)) || decided.next() != Some(true)
-    });
 }
 
 /// Whether it is worth a second module to have these multiples, to lose these checks, by their number, and to narrow these values.

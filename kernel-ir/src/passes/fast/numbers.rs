@@ -9,7 +9,7 @@ use super::survey::{Class, Note, survey};
 use crate::guard::Input;
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Function, Module, Type, Value};
-use crate::passes::checks::{Def, Facts, Site};
+use crate::passes::checks::{Bisection, Def, Facts, Site, bisections};
 use std::rc::Rc;
 
 /// How long a chain of definitions is followed.
@@ -61,6 +61,7 @@ pub struct Numbers<'a> {
     pub facts: Facts<'a>,
     pub notes: Box<[Note]>,
     pub host: &'a mut Host,
+    pub searches: Vec<Bisection>,
     pub variables: Vec<Rc<Variable>>,
     /// By site.
     pub meanings: Vec<Option<Rc<Meaning>>>,
@@ -77,9 +78,11 @@ pub struct Numbers<'a> {
 impl<'a> Numbers<'a> {
     pub fn new(module: &'a Module, facts: Facts<'a>, host: &'a mut Host) -> Self {
         let function = &module.functions[0];
+        let searches = bisections(function, &facts);
         Numbers {
             function,
-            notes: survey(module, &facts),
+            notes: survey(module, &facts, &searches),
+            searches,
             facts,
             host,
             variables: Vec::new(),
@@ -168,6 +171,9 @@ impl<'a> Numbers<'a> {
             let least = -i64::from(note.length == Some(true));
             let poly = self.host.input(input, least)?;
             return Some(Number { poly, size: poly.offset(-2 * least)?, is_natural: least == 0 });
+        }
+        if let Some(&search) = self.searches.iter().find(|search| search.middle == value) {
+            return self.middle(search);
         }
         match self.facts.defs.of(value) {
             Def::Param(label, at) => self.counter(label, at),

@@ -92,13 +92,13 @@ impl Numbers<'_> {
         Some(number)
     }
 
-    fn derived(&mut self, from: Value, most: &Poly, size: &Poly) -> Option<Number> {
+    pub fn derived(&mut self, from: Value, most: &Poly, size: &Poly) -> Option<Number> {
         let poly = self.add_variable(Kind::Derived { most: *most, from, is_loose: false }, true)?;
         Some(Number::natural(poly, *size))
     }
 
     /// For a value that correct programs keep well below `size`.
-    fn loose(&mut self, from: Value, size: &Poly) -> Option<Number> {
+    pub fn loose(&mut self, from: Value, size: &Poly) -> Option<Number> {
         let poly = self.add_variable(Kind::Derived { most: *size, from, is_loose: true }, true)?;
         Some(Number::natural(poly, *size))
     }

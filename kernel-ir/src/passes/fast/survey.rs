@@ -7,7 +7,7 @@ use crate::interface::Param;
 use crate::intrinsic::Effect;
 use crate::intrinsic::Intrinsic::*;
 use crate::ir::{Function, Inst, Module, Op, Type, Value};
-use crate::passes::checks::{Def, Facts};
+use crate::passes::checks::{Bisection, Def, Facts};
 use crate::passes::edit::each;
 
 /// A larger factor suggests a hash.
@@ -48,7 +48,7 @@ struct Surveyor<'a> {
 }
 
 /// A note for each value.
-pub fn survey(module: &Module, facts: &Facts) -> Box<[Note]> {
+pub fn survey(module: &Module, facts: &Facts, searches: &[Bisection]) -> Box<[Note]> {
     let function = &module.functions[0];
     let blank =
         Note { class: Class::Launch, roots: 0, is_index: false, input: None, length: None, argument: None };
@@ -67,7 +67,7 @@ pub fn survey(module: &Module, facts: &Facts) -> Box<[Note]> {
     let (indices, comparisons) = (Vec::new(), Vec::new());
     let mut surveyor = Surveyor { function, facts, notes, chosen_by: 0, indices, comparisons };
     surveyor.region(&function.body);
-    surveyor.mark();
+    surveyor.mark(searches);
     surveyor.notes
 }
 
@@ -157,7 +157,7 @@ impl Surveyor<'_> {
         }
     }
 
-    fn mark(&mut self) {
+    fn mark(&mut self, searches: &[Bisection]) {
         // A bound of an index may have a bound of its own.
         for _ in 0..3 {
             while let Some(value) = self.indices.pop() {
@@ -165,6 +165,8 @@ impl Surveyor<'_> {
                     self.mark_operands(value);
                 }
             }
+            let over_indices = searches.iter().filter(|search| self.notes[search.middle.index()].is_index);
+            self.indices.extend(over_indices.flat_map(|search| search.first));
             each!(pair in &self.comparisons => {
                 let (a, b) = (&self.notes[pair[0].index()], &self.notes[pair[1].index()]);
                 let bounds = |note: &Note| note.is_index || note.length.is_some() || note.class == Class::Position;

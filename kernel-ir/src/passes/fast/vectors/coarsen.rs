@@ -130,13 +130,13 @@ fn factor(function: &Function) -> Option<usize> {
 /// Where the kernel's own threads are, in terms of the launch that [`Coarsening::launch`] makes.
 struct Places {
     thread_x: Vec<Value>,
-    others: [(Intrinsic, Value); 5],
+    others: [(Intrinsic, Value); 7],
 }
 
 impl Places {
     fn new(emitter: &mut Emitter, factor: usize, wraps: &mut Vec<Wraps>) -> Places {
-        let [thread, threads, block, blocks, layer, layers] =
-            [ThreadIdxX, BlockDimX, BlockIdxX, GridDimX, ThreadIdxZ, BlockDimZ]
+        let [thread, threads, block, blocks, layer, layers, row, rows] =
+            [ThreadIdxX, BlockDimX, BlockIdxX, GridDimX, ThreadIdxY, BlockDimY, ThreadIdxZ, BlockDimZ]
                 .map(|op| emitter.intrinsic(op, &[], Type::U32));
         let numbers: Vec<Value> =
             (0..=factor).map(|number| emitter.constant(Type::U32, number as u128)).collect();
@@ -153,6 +153,8 @@ impl Places {
                 (BlockDimX, exact(Mul, threads, numbers[factor])),
                 (BlockIdxX, exact(Add, first_block, layer)),
                 (GridDimX, exact(Mul, blocks, layers)),
+                (ThreadIdxY, row),
+                (BlockDimY, rows),
                 (ThreadIdxZ, numbers[0]),
                 (BlockDimZ, numbers[1]),
             ],
@@ -250,6 +252,8 @@ impl<'a> Jam<'a> {
                 Op::Store { .. } if follows_x => self.store(inst, &mut out)?,
                 Op::If(taken) => self.branch(inst, taken, &mut out)?,
                 Op::Block(label, body) => self.block(inst, *label, body, &mut out)?,
+                // Four times as many threads' data would have to stay in the caches.
+                Op::Loop { label, .. } if !self.addresses.is_short(*label) => return None,
                 &Op::Loop { label, ref params, ref body, unroll, ends } => {
                     let args = self.pass(&inst.args, params);
                     let (label, params) = (self.open(label, params), self.define(params));
@@ -314,8 +318,8 @@ impl<'a> Jam<'a> {
             return None;
         }
         let (ty, lanes) = (accessed(self.source, &insts[0])?, self.lanes.len() as u64);
-        let run =
-            Run::new(&mut self.addresses, &address, ty, stride, lanes, members).filter(Run::is_aligned)?;
+        let run = Run::new(&mut self.addresses, &address, ty, stride, lanes, members)
+            .filter(|run| run.is_aligned(lanes))?;
         self.state.promises.add(&run.promises);
         self.state.wide += 1;
         Some(run)

@@ -103,9 +103,13 @@ impl Run {
         accessed(function, access) == Some(self.ty) && self.members().any(|member| member == access.args[0])
     }
 
-    /// Whether a member's lanes start at an aligned address, and so fill whole accesses by themselves.
-    pub fn is_aligned(&self) -> bool {
-        self.members.iter().any(|(_, offset)| offset.rem_euclid(self.align as i64) == 0)
+    /// Whether the lanes' accesses fill an aligned one between them.
+    pub fn is_aligned(&self, lanes: u64) -> bool {
+        let offsets = |member| (0..lanes as usize).map(move |lane| self.offset(member, lane));
+        let (all, align) = (Vec::from_iter(self.members().flat_map(offsets)), self.align as i64);
+        let is_filled =
+            |start: i64| (start..start + align).step_by(self.ty.size() as usize).all(|at| all.contains(&at));
+        all.iter().any(|&start| start.rem_euclid(align) == 0 && is_filled(start))
     }
 
     fn offset(&self, member: Value, lane: usize) -> i64 {
