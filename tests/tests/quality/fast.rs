@@ -203,7 +203,7 @@ fn a_binary_search_is_known_to_end_and_runs_in_32_bits() {
         places[0] = table.partition_point(|&entry| entry < 7);
     }
     let text = Flow::of_fast(by_hand::kernel()).text;
-    assert!(!text.contains("atom.global.cas") && !text.contains("shr.u64"), "{text}");
+    assert!(text.contains("shr.u32") && !text.contains("shr.u64") && !text.contains("volatile"), "{text}");
     // A loop that is watched for a panic has a variant of its own.
     assert!(from_core::kernel().variants().iter().all(|variant| variant.target() != "sm_70"));
 }
