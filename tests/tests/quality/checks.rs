@@ -100,3 +100,15 @@ fn a_stencil_issues_its_loads_together_with_narrow_indices() {
     }
     assert!(general.text.contains("mul.lo.s64") && !fast.text.contains("mul.lo.s64"), "{}", fast.text);
 }
+
+#[test]
+fn a_check_that_never_changes_leaves_a_long_loop() {
+    #[kernel]
+    fn accumulate(n: usize, first: &[u32], sums: &mut [f32]) {
+        let at = first[global_idx().x] as usize;
+        for k in 0..n {
+            sums[at] += (k as f32).exp().ln().tanh().exp().ln().tanh();
+        }
+    }
+    assert!(Flow::of(accumulate::kernel()).has_unchecked_loop("ex2"));
+}

@@ -94,7 +94,7 @@ impl Bounds<'_, '_> {
         self.fuel > 0
     }
 
-    fn is_fixed(&self, value: Value) -> bool {
+    pub(super) fn is_fixed(&self, value: Value) -> bool {
         let (function, facts) = (&*self.terms.0.function, &*self.facts);
         match (function.values[value.index()].kind, self.guard) {
             (ValueKind::Const(_), _) => true,

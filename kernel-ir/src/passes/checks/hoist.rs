@@ -14,6 +14,8 @@ use crate::passes::edit::{Emitter, duplicate, effect};
 
 /// A loop is copied only if it has at most this many instructions for each check that the copy loses.
 const SIZE_FOR_EACH_CHECK: u32 = 60;
+/// For a check that is the same in every iteration. While it stays, so do the load and the store that it guards.
+const SIZE_FOR_EACH_INVARIANT: u32 = 500;
 const MAX_SIZE: u32 = 1500;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +80,7 @@ fn plan(mut bounds: Bounds, label: Label, fates: &mut [Fate]) -> Option<Value> {
     if size > MAX_SIZE {
         return None;
     }
-    let (mut all, mut guarded) = (Term::exactly(1), Vec::new());
+    let (mut all, mut guarded, mut worth) = (Term::exactly(1), Vec::new(), 0);
     for at in checks.filter(|&at| fates[at] == Fate::Stays) {
         let ((condition, site), emitted) = (bounds.facts.checks[at], bounds.terms.0.out.len());
         let holds = bounds.ensure(condition, site);
@@ -87,9 +89,10 @@ fn plan(mut bounds: Bounds, label: Label, fates: &mut [Fate]) -> Option<Value> {
         } else {
             all = bounds.terms.both(all, holds);
             guarded.push(at);
+            worth += if bounds.is_fixed(condition) { SIZE_FOR_EACH_INVARIANT } else { SIZE_FOR_EACH_CHECK };
         }
     }
-    if size > SIZE_FOR_EACH_CHECK * guarded.len() as u32 {
+    if size > worth {
         return None;
     }
     guarded.into_iter().for_each(|at| fates[at] = Fate::Guarded);
