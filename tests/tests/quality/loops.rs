@@ -89,3 +89,13 @@ fn a_stepping_loop_takes_four_turns_at_a_time() -> Result<()> {
     assert_eq!(y.to_vec()?, expected);
     Ok(())
 }
+
+#[test]
+fn a_number_that_is_known_to_fit_converts_from_32_bits() {
+    #[kernel]
+    fn convert(seed: u64, out: &mut [[f32; 2]]) {
+        out[0] = [(seed >> 40) as f32, (seed >> 31) as f32];
+    }
+    let text = Flow::of(convert::kernel()).text;
+    assert_eq!(["cvt.rn.f32.u32", "cvt.rn.f32.u64"].map(|it| text.matches(it).count()), [1, 1], "{text}");
+}

@@ -137,10 +137,25 @@ impl Writer<'_> {
             (Type::F64, Type::F32) => "fptrunc",
             _ if from.is_float() => return self.saturate(&value, from, to),
             _ if to.is_float() && from.is_signed() => "sitofp",
+            (Type::U64, Type::F32) => return self.float_of_wide(&value),
             _ if to.is_float() => "uitofp",
             _ => return self.resize(value, from, to),
         };
         temp!(self, "{operation} {} {value} to {}", llvm_type(from), llvm_type(to))
+    }
+
+    /// Converting 64 bits is slow, and LLVM does it even where it knows the high half to be 0, as in `(seed >> 40) as f32`.
+    fn float_of_wide(&mut self, value: &str) -> String {
+        let fits = temp!(self, "icmp ule i64 {value}, {}", u32::MAX);
+        let is_known = temp!(self, "call i1 @llvm.is.constant.i1(i1 {fits})");
+        let is_constant = temp!(self, "call i1 @llvm.is.constant.i64(i64 {value})");
+        let is_bounded = temp!(self, "icmp ugt i1 {is_known}, {is_constant}");
+        let is_narrow = temp!(self, "and i1 {is_bounded}, {fits}");
+        let low = temp!(self, "trunc i64 {value} to i32");
+        // The code generator would widen a `uitofp` again.
+        let narrow = self.pure_ptx("cvt.rn.f32.u32 $0, $1;", Type::F32, Type::U32, &[&low]);
+        let wide = temp!(self, "uitofp i64 {value} to float");
+        temp!(self, "select i1 {is_narrow}, float {narrow}, float {wide}")
     }
 
     /// `cvt` saturates by itself, which LLVM does not know. It turns NaN into 0 only from `f32` to 32 bits.
