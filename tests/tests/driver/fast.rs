@@ -99,9 +99,9 @@ fn a_large_launch_on_aligned_slices_runs_four_threads_as_one() {
         ask("shape")
     };
     Machine::h100().run(|| {
-        assert_eq!(shape(4096, 256, 0), "[1024, 1, 1] x [64, 4, 1] + 0");
-        assert_eq!(shape(4096, 256, 1), "[4096, 1, 1] x [256, 1, 1] + 0");
-        assert_eq!(shape(4096, 255, 0), "[4096, 1, 1] x [255, 1, 1] + 0");
+        assert_eq!(shape(8192, 256, 0), "[2048, 1, 1] x [64, 4, 1] + 0");
+        assert_eq!(shape(8192, 256, 1), "[8192, 1, 1] x [256, 1, 1] + 0");
+        assert_eq!(shape(8192, 255, 0), "[8192, 1, 1] x [255, 1, 1] + 0");
         assert_eq!(shape(64, 256, 0), "[64, 1, 1] x [256, 1, 1] + 0");
     });
     Machine::h100()

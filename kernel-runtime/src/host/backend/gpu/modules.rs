@@ -11,8 +11,8 @@ use kernel_ir::guard::{COARSE_SUFFIX, Guard};
 use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, Once, OnceLock};
 
-/// The coarse entry has up to four times fewer threads. It runs where the kernel's own would fill the GPU this often.
-const COARSE_WAVES: u64 = 2;
+/// The coarse entry has up to four times fewer threads, which must still fill the GPU.
+const COARSE_WAVES: u64 = 4;
 
 /// A kernel's modules for one context and one [`OnPanic`].
 #[derive(Default)]
