@@ -44,7 +44,7 @@ fn main() -> anyhow::Result<()> {
 
     // A square root is near enough to a screen's gamma.
     let to_screen = |light: f32| (light.sqrt() * 255.0) as u8;
-    let pixels: Vec<_> = image.into_iter().map(|colour| <[f32; 3]>::from(colour).map(to_screen)).collect();
+    let pixels: Vec<_> = image.into_iter().map(|colour| colour.map(to_screen)).collect();
     write_png(&options.picture, camera.width, &pixels)?;
     println!("wrote {}", options.picture.display());
     Ok(())

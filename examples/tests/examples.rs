@@ -96,9 +96,9 @@ fn the_device_and_the_host_trace_the_same_bits() -> Result<()> {
     let camera = front_view(36, 20);
     let mut image = render(&Device::best()?, camera, 2)?;
     check_on_host(&image, camera, 2)?;
-    assert!(image.iter().any(|colour| colour.x == 4.0), "the lamp is in view");
+    assert!(image.iter().any(|colour| colour[0] == 4.0), "the lamp is in view");
 
-    image[40].y = image[40].y.next_up();
+    image[40][1] = image[40][1].next_up();
     let error = check_on_host(&image, camera, 2).unwrap_err().to_string();
     assert!(error.starts_with("pixel (4, 1)"), "{error}");
     Ok(())

@@ -44,6 +44,11 @@ pub fn compile_observed(mut module: Module, observer: Observer) -> Result<Valid,
     passes::allocate_counters(&mut module);
     let outlined = passes::outline(&mut module, observer);
     Pipeline { module: &mut module, observer }.optimize(outlined.is_none());
+    validate::without_runtime_calls(&module, &module.functions[..1])?;
+    if let Some(parts) = &outlined {
+        let callees = parts.callees.iter().map(|callee| &callee.function);
+        validate::without_runtime_calls(&module, callees.chain([&parts.entry]))?;
+    }
     let prints = outlined
         .as_ref()
         .map_or_else(|| has(&module.functions[0], |op| matches!(op, Op::Print { .. })), |parts| parts.prints);

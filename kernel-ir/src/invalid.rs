@@ -49,11 +49,11 @@ pub enum RuntimeKind {
     Io,
     /// Threads, locks, channels.
     Thread,
-    /// A function that is not marked `#[device]`.
+    /// A function of an `extern` block that is not device code.
     HostFunction,
-    /// A const, static, type or trait that is not marked `#[device]`.
-    HostItem,
-    /// A `dyn` type or a function pointer.
+    /// A part of `core` or `std` that the built-in library lacks.
+    Absent,
+    /// A `dyn` type.
     Dynamic,
 }
 

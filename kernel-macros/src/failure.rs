@@ -1,8 +1,10 @@
 //! Why the front end cannot go on, and how sure it is that rustc would.
 
-use crate::syntax::ast::Node;
+use crate::program::USERS;
+use crate::read::{Flaw, Reason};
+use crate::syntax::ast::{Needs, Node};
 use crate::types::Ty;
-use kernel_ir::invalid::RuntimeCall;
+use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
 
 pub type Result<T> = std::result::Result<T, Failure>;
 
@@ -25,6 +27,11 @@ pub struct Failure {
 pub enum Kind {
     /// Valid Rust that a kernel cannot do.
     Refused {
+        message: String,
+        help: String,
+    },
+    /// Valid Rust whose meaning only rustc can tell.
+    Unreadable {
         message: String,
         help: String,
     },
@@ -60,6 +67,37 @@ impl Failure {
     }
 }
 
+impl From<Flaw> for Failure {
+    fn from(Flaw { node, reason }: Flaw) -> Failure {
+        let site = Site { unit: USERS, node };
+        let parts = |text: &str| {
+            let (message, help) = text.split_once("\nhelp: ").unwrap_or((text, ""));
+            (message.to_owned(), help.to_owned())
+        };
+        match reason {
+            Reason::Malformed(text) => site.puzzle(text),
+            Reason::Refused(text) => {
+                let (message, help) = parts(&text);
+                site.refuse(message, help)
+            }
+            Reason::Unreadable(text) => {
+                let (message, help) = parts(&text);
+                site.fail(Kind::Unreadable { message, help })
+            }
+            Reason::Host(needs, name) => site.fail(Kind::Runtime(runtime_call(needs, &name))),
+        }
+    }
+}
+
+pub fn runtime_call(needs: Needs, name: &str) -> RuntimeCall {
+    let kind = match needs {
+        Needs::Heap => RuntimeKind::Heap,
+        Needs::Output => RuntimeKind::Print,
+        Needs::Threads => RuntimeKind::Thread,
+    };
+    RuntimeCall { kind, name: name.to_owned() }
+}
+
 impl Site {
     pub fn fail(self, kind: Kind) -> Failure {
         Failure { site: self, kind: Box::new(kind), callers: Vec::new() }
@@ -73,9 +111,9 @@ impl Site {
         self.fail(Kind::Doubt { message: message.into(), help: help.into() })
     }
 
-    /// What an impl would supply, if it were where a macro can see it.
+    /// What an impl would supply, if there were one that we can read.
     pub fn unseen(self, what: impl std::fmt::Display) -> Failure {
-        let help = "put the type and its impls in one `#[device] mod`, and `#[device]` above any `#[derive]`";
+        let help = "if another crate's derive or procedural macro writes it, which only rustc can expand, write it out";
         self.doubt(format!("device code has no {what}"), help)
     }
 

@@ -1,28 +1,29 @@
 //! The attributes of `kernel-runtime`, which re-exports them. Depend on that crate, not on this one.
 //!
-//! Source flows through the modules in this order: `syntax`, `gather`, `resolve`, `types` and `infer`, `lower`,
-//! `compile`, `emit`. They share three: `source` ties a unit to its tokens, `program` holds the units that it can
-//! see, and `failure` says why it cannot be compiled.
+//! Source flows through the modules in this order: `crates`, `read` with `syntax`, `resolve`, `types` and `infer`,
+//! `lower`, `emit`. `compile` drives them. They share two: `program` holds what has been read and worked out, and
+//! `failure` says why a kernel cannot be compiled.
 
 mod compile;
+mod crates;
 mod emit;
 mod failure;
-mod gather;
 mod infer;
 mod lower;
+mod portable;
 mod program;
+mod read;
 mod resolve;
-mod source;
 mod syntax;
 #[cfg(test)]
 mod tests;
 mod types;
 
-use gather::{Job, Stage, surroundings};
+use crates::host::{self, Host};
 use proc_macro::TokenStream;
 use quote::quote;
-use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Mutex, PoisonError};
 
 /// Compiles a function for the GPU, and puts a type with its name in its place.
 ///
@@ -44,11 +45,13 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(options, item, emit::kernel::attribute, false)
 }
 
-/// Lets kernels use a function, const, static, struct, enum, union, type alias, trait, inline module or `extern "C"` block.
+/// Marks an item as written for the device. A kernel can use any item without it.
 ///
-/// The item stays ordinary Rust that the host can use too. Write the attribute above any `#[derive]`, and put a
-/// type that has methods in a `#[device] mod` with its impls. A `#[repr(C)]` struct whose fields are `Plain`, and
-/// as visible as itself, becomes `Plain`.
+/// The item stays ordinary Rust that the host can use too. In it, and in an inline module's items:
+///
+/// - A `#[repr(C)]` struct whose fields are `Plain`, and as visible as itself, becomes `Plain`.
+/// - Loops can have `#[unroll]`.
+/// - An `extern "C"` block declares CUDA functions.
 #[proc_macro_attribute]
 pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
     attribute(options, item, emit::device::attribute, true)
@@ -69,23 +72,26 @@ pub fn device(options: TokenStream, item: TokenStream) -> TokenStream {
 /// Put it behind a test from `target`, and the kernel still runs on older GPUs and on the CPU device.
 #[proc_macro]
 pub fn ptx(input: TokenStream) -> TokenStream {
-    let (input, runtime) = (proc_macro2::TokenStream::from(input), surroundings::runtime());
-    let output = guarded(|| {
-        syntax::expand::check_nesting(&input)?;
-        syntax::expand::ptx::for_rustc(input, &quote!(#runtime::__private::guard))
-    });
-    output.unwrap_or_else(syn::Error::into_compile_error).into()
+    guarded(|| {
+        let (input, runtime) = (proc_macro2::TokenStream::from(input), host::runtime());
+        let output = syntax::expand::check_nesting(&input)
+            .and_then(|()| syntax::expand::ptx::for_rustc(input, &quote!(#runtime::__private::guard)));
+        output.unwrap_or_else(syn::Error::into_compile_error)
+    })
 }
 
-/// Takes up a job again after rustc or a carrier has added to it.
+/// Collects a kernel from the back end.
 #[doc(hidden)]
 #[proc_macro]
-pub fn step(job: TokenStream) -> TokenStream {
-    let output = guarded(|| {
-        let job = Job::read(job.into()).ok_or_else(gather::foreign)?;
-        if job.stage == Stage::Kernel { emit::kernel::step(job) } else { emit::device::step(job) }
-    });
-    output.unwrap_or_else(syn::Error::into_compile_error).into()
+pub fn finish(input: TokenStream) -> TokenStream {
+    guarded(|| emit::kernel::finish(input.into()).unwrap_or_else(syn::Error::into_compile_error))
+}
+
+/// What `#[device]` adds to a struct.
+#[doc(hidden)]
+#[proc_macro_derive(DerivePlain)]
+pub fn derive_plain(item: TokenStream) -> TokenStream {
+    guarded(|| emit::plain::derive(item.into()))
 }
 
 /// The versions of rustc and of LLVM that kernels are built with.
@@ -93,7 +99,7 @@ pub fn step(job: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn build_versions(_: TokenStream) -> TokenStream {
     let (rustc, llvm) = (kernel_ir::llvm::RUSTC_VERSION, kernel_ir::llvm::version());
-    quote!((#rustc, #llvm)).into()
+    guarded(|| quote!((#rustc, #llvm)))
 }
 
 /// Declares a module of `kernel-runtime` whose source is a part of the built-in library, so that the host and the
@@ -101,22 +107,7 @@ pub fn build_versions(_: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro]
 pub fn portable(visibility_and_name: TokenStream) -> TokenStream {
-    let mut visibility: Vec<_> = proc_macro2::TokenStream::from(visibility_and_name).into_iter().collect();
-    let name = visibility.pop().expect("the module has a name");
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/library/runtime");
-    let file = format!("{folder}/{name}/mod.rs");
-    let module = quote!(#[path = #file] #(#visibility)* mod #name;);
-    if !surroundings::in_editor() {
-        return module.into();
-    }
-    // rust-analyzer follows no `#[path]` out of a package.
-    let output = guarded(|| {
-        let mut items = [syn::parse2(module)?];
-        syntax::files::write_modules_in(&mut items, folder.as_ref())
-            .map_err(|error| syn::Error::new(name.span(), error))?;
-        Ok(quote!(#(#items)*))
-    });
-    output.unwrap_or_else(syn::Error::into_compile_error).into()
+    guarded(|| portable::module(visibility_and_name.into()).unwrap_or_else(syn::Error::into_compile_error))
 }
 
 type Expander =
@@ -124,40 +115,31 @@ type Expander =
 
 /// After an error the item stays as it is if `keeps_item`, so that its users have no errors of their own.
 fn attribute(options: TokenStream, item: TokenStream, expand: Expander, keeps_item: bool) -> TokenStream {
-    let (options, item) = (proc_macro2::TokenStream::from(options), proc_macro2::TokenStream::from(item));
-    let output = guarded(|| {
-        syntax::expand::check_nesting(&options).and_then(|()| syntax::expand::check_nesting(&item))?;
-        let item = syntax::expand::hide_unroll(syntax::expand::spell_out_groups(&item));
-        // Half-typed code does not parse, and an editor says so by itself.
-        if surroundings::in_editor() && syn::parse2::<syn::Item>(item.clone()).is_err() {
-            return Ok(item);
-        }
-        expand(options.clone(), item.clone())
-            .or_else(|error| expand(options, syntax::expand::move_where_clauses(&item).ok_or(error)?))
+    guarded(|| {
+        let (options, item) = (proc_macro2::TokenStream::from(options), proc_macro2::TokenStream::from(item));
+        let output = syntax::expand::check_nesting(&options).and_then(|()| {
+            syntax::expand::check_nesting(&item)?;
+            let item = syntax::expand::hide_unroll(syntax::expand::spell_out_groups(&item));
+            // Half-typed code does not parse, and an editor says so by itself.
+            if host::host() == Host::Editor && syn::parse2::<syn::Item>(item.clone()).is_err() {
+                return Ok(item);
+            }
+            expand(options.clone(), item.clone())
+                .or_else(|error| expand(options, syntax::expand::move_where_clauses(&item).ok_or(error)?))
+        });
+        let kept = keeps_item.then_some(item).into_iter().flatten();
+        output.unwrap_or_else(|error| error.into_compile_error().into_iter().chain(kept).collect())
+    })
+}
+
+/// Runs a macro, and turns a panic into an error.
+fn guarded(work: impl FnOnce() -> proc_macro2::TokenStream) -> TokenStream {
+    // While one macro waits for the front end, no other can make tokens.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let output = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
+        let text = compile::Problem::internal(&*cause).text;
+        syn::Error::new(proc_macro2::Span::call_site(), text).into_compile_error()
     });
-    let fallback = |error: syn::Error| {
-        error
-            .into_compile_error()
-            .into_iter()
-            .chain(keeps_item.then_some(item).into_iter().flatten())
-            .collect()
-    };
-    output.unwrap_or_else(fallback).into()
-}
-
-fn guarded<T>(work: impl FnOnce() -> syn::Result<T>) -> syn::Result<T> {
-    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| Err(internal_error(&*panic)))
-}
-
-fn internal_error(cause: &dyn Any) -> syn::Error {
-    let text = cause
-        .downcast_ref::<&str>()
-        .map(ToString::to_string)
-        .or_else(|| cause.downcast_ref::<String>().cloned());
-    let text =
-        text.or_else(|| cause.downcast_ref::<std::io::Error>().map(ToString::to_string)).unwrap_or_default();
-    let message = format!(
-        "internal error: {text}\nhelp: this is a bug in `kernel-runtime`: please report it with this item"
-    );
-    syn::Error::new(proc_macro2::Span::call_site(), message)
+    output.into()
 }

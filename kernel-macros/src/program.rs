@@ -1,25 +1,28 @@
-//! The units that one kernel or device item can see, and what has been worked out about them.
+//! The built-in library and users' crates, and what has been worked out about them.
 
-use crate::failure::{Result, Site};
-use crate::syntax::ast::{self, Item, ItemId, ItemKind, Unit};
+use crate::crates::Crates;
+use crate::failure::{Failure, Result, Site};
+use crate::read::{Reader, Reading, Sent};
+use crate::syntax::ast::{self, Item, ItemId, ItemKind, Library, Unit};
+use crate::syntax::expand::Position;
 use crate::syntax::table::word;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
+use std::ops::RangeInclusive;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
+/// The two units.
 pub const LIBRARY: u32 = 0;
-/// The unit under the attribute that is being expanded.
-pub const OWN: u32 = 1;
+pub const USERS: u32 = 1;
 
 /// How deep aliases, consts, layouts and trait bounds may nest.
 const MAX_NESTING: u32 = 256;
 
-static BUILT_IN: LazyLock<Unit> = LazyLock::new(|| {
+pub fn built_in_library() -> Library {
     let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/library.bin"));
     postcard::from_bytes(bytes).expect("the build script encoded the library")
-});
+}
 
 /// An item of one of the units.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,28 +38,23 @@ impl Def {
     }
 }
 
-thread_local! {
-    static LIBRARY_ALONE: Rc<Program<'static>> = Rc::new(Program::new([]));
-}
-
 pub struct Program<'a> {
-    pub units: Vec<&'a Unit>,
+    pub built_in_library: &'a Library,
+    pub reader: &'a Reader<'a>,
+    pub crates: &'a Crates,
     pub names: crate::resolve::Memory,
     pub types: crate::types::Memory,
     pub bodies: Memo<Def, Rc<crate::infer::Typed<'a>>>,
     pub lowered: crate::lower::Memory,
-    /// The library by itself, which remembers from one kernel to the next.
-    library_alone: Option<Rc<Program<'static>>>,
     nesting: Cell<u32>,
 }
 
 impl<'a> Program<'a> {
-    /// `units` starts with the one that is [`OWN`].
-    pub fn new(units: impl IntoIterator<Item = &'a Unit>) -> Self {
-        let units: Vec<_> = std::iter::once(&*BUILT_IN).chain(units).collect();
+    pub fn new(built_in_library: &'a Library, reader: &'a Reader<'a>, crates: &'a Crates) -> Self {
         Program {
-            library_alone: (units.len() > 1).then(|| LIBRARY_ALONE.with(Rc::clone)),
-            units,
+            built_in_library,
+            reader,
+            crates,
             names: Default::default(),
             types: Default::default(),
             bodies: Memo::default(),
@@ -65,22 +63,47 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// Asks the library by itself, if the question names nothing of a user's: the orphan rule then keeps users'
-    /// impls out of the answer. A failure is left to the caller, who knows the place to blame.
-    pub fn remembered<T>(
-        &self,
-        is_built_in: bool,
-        ask: impl FnOnce(&Program<'static>) -> Result<T>,
-    ) -> Option<T> {
-        ask(self.library_alone.as_ref().filter(|_| is_built_in)?).ok()
+    /// Drops all that has been worked out, and keeps what has been read.
+    pub fn forget(&mut self) {
+        *self = Program::new(self.built_in_library, self.reader, self.crates);
+    }
+
+    pub fn reading(&self) -> Reading<'_, 'a> {
+        Reading { reader: self.reader, world: self }
     }
 
     pub fn unit(&self, unit: u32) -> &'a Unit {
-        self.units[unit as usize]
+        if unit == LIBRARY { &self.built_in_library.unit } else { self.reader.unit }
     }
 
     pub fn item(&self, def: Def) -> &'a Item {
-        self.unit(def.unit).items.get(def.item)
+        if def.unit == LIBRARY {
+            self.built_in_library.unit.items.get(def.item)
+        } else {
+            self.reading().item(def.item)
+        }
+    }
+
+    /// Fails if an item cannot be used, whatever its body is.
+    pub fn check(&self, def: Def) -> Result<()> {
+        if def.unit == LIBRARY {
+            return Ok(());
+        }
+        self.item(def);
+        self.reader.flaws(def.item).into_iter().next().map_or(Ok(()), |flaw| Err(flaw.into()))
+    }
+
+    /// The crate of a user's item.
+    pub fn krate(&self, def: Def) -> Option<u32> {
+        (def.unit == USERS).then(|| self.reader.homes[self.item(def).scope].krate)
+    }
+
+    /// That of the crate that wrote the code at `site`.
+    pub fn edition(&self, site: Site) -> u32 {
+        if site.unit == LIBRARY {
+            return 2024;
+        }
+        self.reader.crates[self.reader.writer(site.node).unwrap_or(crate::crates::OWN)].edition
     }
 
     pub fn name(&self, def: Def) -> &'a str {
@@ -95,13 +118,9 @@ impl<'a> Program<'a> {
         self.item(def).parent.map(|parent| def.sibling(parent))
     }
 
-    pub fn items(&self, unit: u32) -> impl Iterator<Item = Def> + use<> {
-        (0..self.unit(unit).items.len()).map(move |item| Def { unit, item })
-    }
-
-    /// The units that users wrote.
-    pub fn user_units(&self) -> std::ops::Range<u32> {
-        OWN..self.units.len() as u32
+    #[cfg(test)]
+    pub fn library_items(&self) -> impl Iterator<Item = Def> + use<> {
+        (0..self.unit(LIBRARY).items.len()).map(move |item| Def { unit: LIBRARY, item })
     }
 
     pub fn adt(&self, def: Def) -> &'a ast::Adt {
@@ -115,13 +134,18 @@ impl<'a> Program<'a> {
         if let ItemKind::Fn(function) = &self.item(def).kind { Some(function) } else { None }
     }
 
-    pub fn body(&self, def: Def) -> Option<&'a ast::Body> {
-        match self.item(def).kind {
-            ItemKind::Fn(ast::Function { body, .. }) | ItemKind::Const { body, .. } => {
-                Some(self.unit(def.unit).bodies.get(body?))
-            }
-            _ => None,
+    /// The body of a function or const, or all that is wrong with it.
+    pub fn body(&self, def: Def) -> std::result::Result<&'a ast::Body, Vec<Failure>> {
+        self.check(def).map_err(|failure| vec![failure])?;
+        let (ItemKind::Fn(ast::Function { body: Some(index), .. })
+        | ItemKind::Const { body: Some(index), .. }) = self.item(def).kind
+        else {
+            return Err(vec![self.site(def).puzzle(format!("`{}` has no body", self.name(def)))]);
+        };
+        if def.unit == LIBRARY {
+            return Ok(self.unit(LIBRARY).bodies.get(index));
         }
+        self.reading().body(def.item, index).map_err(|flaws| flaws.into_iter().map(Failure::from).collect())
     }
 
     pub fn is_trait(&self, def: Def) -> bool {
@@ -163,10 +187,16 @@ impl<'a> Program<'a> {
         }
     }
 
-    /// The file, line and column.
-    pub fn place(&self, site: Site) -> (&'a str, u32, u32) {
-        let (unit, at) = (self.unit(site.unit), site.node as usize * 2);
-        (&unit.file, word(&unit.places.0, at), word(&unit.places.0, at + 1))
+    pub fn place(&self, site: Site) -> Position {
+        if site.unit == USERS {
+            return self.reader.position(site.node);
+        }
+        Position { line: word(&self.built_in_library.lines.0, site.node as usize), ..Position::default() }
+    }
+
+    /// The numbers of the tokens at `site`, if they are among `sent`.
+    pub fn tokens(&self, site: Site, sent: &Rc<Sent>) -> Option<RangeInclusive<usize>> {
+        (site.unit == USERS).then(|| self.reader.sent_range(site.node, sent)).flatten()
     }
 
     /// Runs a step that may lead back to itself.

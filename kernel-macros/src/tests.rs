@@ -1,19 +1,27 @@
 //! rustc sees little of the built-in library, so this is where it is checked.
 
-use crate::program::{LIBRARY, Program};
+use crate::crates::{Arguments, Crates};
+use crate::program::Program;
+
+pub fn with_library(test: impl FnOnce(&Program)) {
+    crate::compile::with_program(Crates::new(Arguments::default(), true), |program| test(program));
+}
 
 #[test]
 fn every_body_of_the_library_has_types() {
-    let program = Program::new([]);
+    with_library(check_bodies);
+}
+
+fn check_bodies(program: &Program) {
     let bodies: Vec<_> = program
-        .items(LIBRARY)
-        .filter(|&def| program.body(def).is_some() && !program.name(def).is_empty())
+        .library_items()
+        .filter(|&def| program.body(def).is_ok() && !program.name(def).is_empty())
         .collect();
     let describe = |def, failure: crate::failure::Failure| {
         let owner = program.parent(def).and_then(|parent| program.declared(parent).ok());
-        let (_, line, column) = program.place(failure.site);
+        let line = program.place(failure.site).line;
         format!(
-            "{} {} at {line}:{column}: {:?}",
+            "{} {} at line {line}: {:?}",
             owner.map(|ty| program.show(&ty)).unwrap_or_default(),
             program.name(def),
             failure.kind

@@ -98,7 +98,7 @@ pub mod __private {
     pub use crate::host::handles::{launch, rewriting};
     pub use crate::host::submit::Arg;
     pub use crate::plain::zero_padding;
-    pub use kernel_macros::step;
+    pub use kernel_macros::{DerivePlain, finish};
 
     pub mod guard {
         pub use crate::guard::*;

@@ -191,7 +191,7 @@ impl<'p, 'a> Body<'p, 'a> {
 
     fn runtime_call(&mut self) -> Result<Op> {
         use RuntimeKind::*;
-        let mut kinds = [Heap, Print, Io, Thread, HostFunction, HostItem, Dynamic].into_iter();
+        let mut kinds = [Heap, Print, Io, Thread, HostFunction, Absent, Dynamic].into_iter();
         let tokens = &mut self.parser.tokens;
         let kind =
             tokens.take("a kind of runtime call", |name| kinds.find(|kind| format!("{kind:?}") == name))?;

@@ -4,14 +4,14 @@
 
 use super::outcome;
 use crate::invalid::{InvalidIr, RuntimeCall, RuntimeKind, Violation};
-use crate::ir::{Inst, Loc, Module, Op};
+use crate::ir::{Function, Inst, Loc, Module, Op, walk};
 
 /// How many operations a kernel may have once every call is inlined.
 const MAX_OPERATIONS: u64 = 1_000_000;
 /// How deeply calls, branches and loops may nest, counted together.
 pub const MAX_DEPTH: usize = 4096;
 
-/// Reports the runtime calls and the recursion that the first function reaches, and then refuses a kernel that
+/// Reports the recursion that the first function reaches, and then refuses a kernel that
 /// inlining would make too large or too deep.
 pub(crate) fn inlinable(module: &Module) -> Result<(), InvalidIr> {
     let Walk { violations, states, .. } = Walk::run(module);
@@ -31,6 +31,23 @@ pub(crate) fn inlinable(module: &Module) -> Result<(), InvalidIr> {
         return Ok(());
     };
     outcome(vec![Violation::at(module, module.loc, message, help.to_owned())])
+}
+
+/// Reports the runtime calls that are left once calls are inlined and constants folded.
+pub(crate) fn without_runtime_calls<'a>(
+    module: &Module,
+    functions: impl IntoIterator<Item = &'a Function>,
+) -> Result<(), InvalidIr> {
+    let mut violations = Vec::new();
+    for function in functions {
+        walk(&function.body, &mut |inst| {
+            if let Op::RuntimeCall(call) = &inst.op {
+                let (message, help) = explain(call);
+                violations.push(Violation::at(module, inst.loc, message, help.into()));
+            }
+        });
+    }
+    outcome(violations)
 }
 
 /// The size of a function with its calls inlined.
@@ -89,7 +106,6 @@ impl<'a> Walk<'a> {
                     visit.include(Cost { operations, depth: 0 });
                     match &inst.op {
                         Op::Call(callee) => walk.call(callee.index(), inst.loc),
-                        Op::RuntimeCall(call) => walk.report(inst.loc, explain(call)),
                         Op::Block(_, body) | Op::If(body) | Op::Loop { body, .. } => visit.regions.push(body),
                         _ => {}
                     }
@@ -110,7 +126,10 @@ impl<'a> Walk<'a> {
             Some(State::Open) => {
                 let name = &self.module.functions[function].name;
                 let help = "write it as a loop, with an array as the stack if it needs one";
-                self.report(call, (format!("a kernel cannot recurse, and `{name}` calls itself"), help));
+                let message = format!("a kernel cannot recurse, and `{name}` calls itself");
+                if self.violations.iter().all(|known| known.message != message) {
+                    self.report(call, (message, help));
+                }
             }
             Some(&State::Done(cost)) => self.charge(cost),
         }
@@ -140,6 +159,9 @@ impl<'a> Walk<'a> {
     }
 }
 
+/// How the message for [`RuntimeKind::Absent`] ends.
+pub const ABSENT: &str = "is a part of `core` or `std` that device code does not have";
+
 /// What is wrong with a runtime call, and what to do about it.
 pub fn explain(RuntimeCall { kind, name }: &RuntimeCall) -> (String, &'static str) {
     match kind {
@@ -160,12 +182,12 @@ pub fn explain(RuntimeCall { kind, name }: &RuntimeCall) -> (String, &'static st
             "launch a larger grid for more threads, and coordinate them with `sync_threads()` or `atomic::*`",
         ),
         RuntimeKind::HostFunction => (
-            format!("`{name}` is a host function, which a kernel cannot call"),
-            "mark the function `#[device]`, or call it on the host and pass the result to the kernel",
+            format!("`{name}` has no Rust source, so a kernel cannot call it"),
+            "call it on the host, or if it is CUDA code, put `#[device]` on its `extern` block",
         ),
-        RuntimeKind::HostItem => (
-            format!("`{name}` is a host item, which a kernel cannot use"),
-            "mark it `#[device]` or move it into a `#[device] mod`, or pass its value to the kernel",
+        RuntimeKind::Absent => (
+            format!("`{name}` {ABSENT}"),
+            "write what the kernel needs of it yourself, or do this part on the host",
         ),
         RuntimeKind::Dynamic => (
             format!("`{name}` needs dynamic dispatch, which a kernel does not have"),

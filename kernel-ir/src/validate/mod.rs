@@ -7,8 +7,8 @@ mod kernel;
 mod snippets;
 
 pub(crate) use callees::out_of_line;
-pub(crate) use calls::inlinable;
-pub use calls::{MAX_DEPTH, explain};
+pub use calls::{ABSENT, MAX_DEPTH, explain};
+pub(crate) use calls::{inlinable, without_runtime_calls};
 pub(crate) use kernel::{memory_bytes, simplified_kernel};
 
 use crate::invalid::{InvalidIr, Violation};

@@ -20,11 +20,11 @@ fn each_runtime_call_is_reported_once_with_its_chain() {
     let found = violations(
         r#"kernel k() {
           call outer()
-          if false { runtime_call Print "println!" call inner() unreachable }
+          runtime_call Print "println!" call inner() if false { runtime_call Io "folded" unreachable }
         }
         fn outer() { call through() }
         library fn through() { call inner() }
-        fn inner() -> u32 { runtime_call Heap "vec!" unreachable }
+        fn inner() { runtime_call Heap "vec!" }
         fn unreached() { runtime_call Io "std::fs::read" }"#,
     );
     let chains =
@@ -35,15 +35,14 @@ fn each_runtime_call_is_reported_once_with_its_chain() {
 }
 
 #[test]
-fn runtime_calls_are_found_in_a_stub() {
-    let found = violations("kernel k() { call f() } fn f(x: u32) { runtime_call HostFunction \"g\" }");
-    assert!(found[0].help.contains("`#[device]`"));
+fn a_malformed_call_is_an_internal_error() {
     assert!(refusal("kernel k() { call f() } fn f(x: u32) {}").0.starts_with("internal error"));
 }
 
 #[test]
 fn recursion_is_reported_where_it_closes() {
-    let source = "kernel k() { call even() }\n fn even() { call odd() }\n fn odd() { call even() }";
+    let source =
+        "kernel k() { call even() }\n fn even() { call odd() }\n fn odd() { call even() call even() }";
     assert_eq!(refusal(source), ("a kernel cannot recurse, and `even` calls itself".into(), vec![3, 2, 1]));
 }
 

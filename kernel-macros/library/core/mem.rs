@@ -35,6 +35,11 @@ pub fn drop<T>(_value: T) {}
 
 pub fn forget<T>(_value: T) {}
 
+pub unsafe fn transmute_copy<T, U>(source: &T) -> U {
+    assert!(size_of::<T>() >= size_of::<U>(), "cannot transmute_copy if Dst is larger than Src");
+    (source as *const T).cast::<U>().read_unaligned()
+}
+
 pub unsafe fn transmute<T, U>(value: T) -> U {
     intrinsics::transmute::<T, U>(value)
 }

@@ -1,5 +1,6 @@
 //! The parts of Rust's `core` that work on a GPU.
 
+pub mod arch;
 pub mod array;
 pub mod cell;
 pub mod char;

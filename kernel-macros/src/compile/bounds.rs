@@ -33,7 +33,7 @@ pub fn evaluate(
 fn value(program: &Program, def: Def) -> Result<Rc<Constant>> {
     program.constant(def, Vec::new()).map_err(|failure| match &*failure.kind {
         Kind::Unevaluable { message, help, .. } if failure.callers.is_empty() => {
-            let callers = Vec::from_iter((failure.site.unit != def.unit).then(|| program.site(def)));
+            let callers = vec![program.site(def)];
             Failure { callers, ..failure.site.refuse(message, help) }
         }
         _ => failure,

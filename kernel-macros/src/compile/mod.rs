@@ -1,67 +1,29 @@
-//! Runs the front end and the back end on gathered units. No token goes to the threads that do.
+//! Drives a kernel through the front end, and hands its instances to the back end.
 
 mod back_end;
 mod bounds;
-mod facts;
 pub mod inspect;
 mod problem;
 mod threads;
 
 pub use back_end::{Batch, Compiled};
-pub use facts::{Claim, Facts, type_id};
-pub use problem::{Level, Problem, distinct};
+pub use problem::{Level, Problem};
+#[cfg(test)]
+pub use threads::with_program;
 
-use crate::failure::Result;
+use crate::crates::OWN;
+use crate::crates::host::{self, Host};
+use crate::failure::{Failure, Result};
 use crate::infer::tree::{Kind, Stmt};
-use crate::lower;
-use crate::program::{Def, OWN, Program};
-use crate::resolve::ScopeRef;
-use crate::source::Source;
-use crate::syntax::ast::{Namespace, Node, Path, Unit};
+use crate::lower::{self, Lowered};
+use crate::program::{Def, Program, USERS};
+use crate::read::{Location, Sent, Source};
+use crate::resolve::Guard;
+use crate::syntax::ast::{ScopeId, Target};
+use crate::syntax::expand::Position;
 use crate::types::Ty;
 use kernel_ir::ir::Options;
-
-/// The parts of a [`Source`] that can go to another thread.
-pub struct Input<'a> {
-    pub mentions: &'a [(Namespace, Path)],
-    runtime: &'a [(Node, String, String)],
-    /// Some syntax was refused, and the names that it declared are missing.
-    is_incomplete: bool,
-}
-
-/// Runs `work` on a large stack. A panic in it is our bug, and becomes an error.
-pub fn run<T: Send>(source: &Source, work: impl FnOnce(&Program, &Input) -> T + Send) -> syn::Result<T> {
-    let units: Vec<&Unit> =
-        std::iter::once(&source.own.unit).chain(source.gathered.iter().map(|unit| &unit.0)).collect();
-    let input = Input {
-        mentions: &source.own.mentions,
-        runtime: &source.own.runtime,
-        is_incomplete: !source.errors.is_empty(),
-    };
-    threads::front(|| work(&Program::new(units), &input)).map_err(|cause| crate::internal_error(&*cause))
-}
-
-/// Runs `work`. If it fails, and an imported `PI` or its kin may be why, tries those at the other width.
-pub fn either_float(
-    source: &mut Source,
-    work: impl Fn(&Program, &Input) -> Outcome + Sync,
-) -> syn::Result<Outcome> {
-    let first = run(source, &work)?;
-    if first.problems.is_empty() || !first.facts.names.iter().any(|fact| is_float(&fact.2)) {
-        return Ok(first);
-    }
-    source.own.unit.doubles ^= true;
-    let second = run(source, &work)?;
-    if second.problems.is_empty() {
-        return Ok(second);
-    }
-    source.own.unit.doubles ^= true;
-    Ok(first)
-}
-
-fn is_float(claim: &Claim) -> bool {
-    matches!(claim, Claim::BuiltIn(meaning) if meaning.iter().any(|name| name == "consts"))
-}
+use std::rc::Rc;
 
 /// What `#[kernel]` asked for.
 pub struct Request {
@@ -71,49 +33,124 @@ pub struct Request {
     pub instances: Vec<String>,
     pub options: Options,
     pub min_sm: Option<u32>,
+    /// The line of its attribute.
+    pub line: u32,
 }
 
+/// What we took to be true where rustc could know better. The expansion has rustc check each.
 #[derive(Default)]
-pub struct Outcome {
-    pub problems: Vec<Problem>,
-    /// One for each instance, unless there are problems.
-    pub lowered: Vec<lower::Lowered>,
-    pub facts: Facts,
+pub struct Claims {
+    /// The path of the kernel's module, and the place of the macro call that wrote the kernel.
+    pub module: Option<String>,
+    pub call: Option<Position>,
+    pub names: Vec<Guard>,
 }
 
-impl Outcome {
-    /// After a kernel has failed at both widths of `PI`, rustc is not asked to confirm either. A device item has no
-    /// such excuse, because kernels can use the parts of it that did not fail.
-    pub fn without_doubtful_floats(mut self) -> Outcome {
-        self.facts.names.retain(|fact| self.problems.is_empty() || !is_float(&fact.2));
-        self
-    }
+pub struct Started {
+    pub claims: Claims,
+    pub batch: std::result::Result<Batch, Vec<Problem>>,
 }
 
-/// Checks each name and each body of the unit.
-pub fn check(program: &Program, input: &Input) -> Outcome {
-    let mut problems = problem::in_names(program, input);
-    let bodies =
-        program.items(OWN).filter(|&def| program.body(def).is_some() && !program.name(def).is_empty());
-    let failures: Vec<_> = bodies.flat_map(|def| program.check_body(def)).collect();
-    // What inference stumbles on after a bad name is no news.
-    let names_are_sound = problems.is_empty();
-    let failed = failures.iter().map(|failure| Problem::of_failure(program, failure));
-    problems.extend(failed.filter(|problem| names_are_sound || problem.level == Level::Certain));
-    let facts = facts::collect(program, input, problems.is_empty());
-    problems.retain(|problem| !input.is_incomplete || problem.level == Level::Certain);
-    Outcome { problems: problem::distinct(program, problems), lowered: Vec::new(), facts }
-}
-
-pub fn kernel(program: &Program, input: &Input, request: &Request) -> Outcome {
-    let mut outcome = check(program, input);
-    if outcome.problems.is_empty() {
-        match (0..request.instances.len()).map(|index| lower_instance(program, request, index)).collect() {
-            Ok(lowered) => outcome.lowered = lowered,
-            Err(failure) => outcome.problems.push(Problem::of_failure(program, &failure)),
+/// Takes a kernel as far as its IR, and starts the back end on that. `tokens` has the kernel, and then its
+/// [`instance_items`].
+pub fn start(tokens: proc_macro2::TokenStream, request: &Request) -> Started {
+    let in_editor = host::host() == Host::Editor;
+    let outcome = if in_editor {
+        // The first root that has the kernel is the crate's. One that is not saved yet is in none.
+        let guesses = host::guesses().into_iter().chain([host::bare_guess()]);
+        let attempts = guesses.map(|guess| {
+            let sent = Sent::new(tokens.clone());
+            threads::alone(guess, |program| front_end(program, sent, request))
+        });
+        attempts.into_iter().find(|outcome| !matches!(outcome, Ok(None))).unwrap_or(Ok(None))
+    } else {
+        let sent = Sent::new(tokens);
+        threads::front(|program| front_end(program, sent, request))
+    };
+    let refused = |problem| Started { claims: Claims::default(), batch: Err(vec![problem]) };
+    match outcome {
+        Ok(Some(Outcome { claims, instances })) => {
+            Started { claims, batch: instances.and_then(|instances| Batch::start(instances, !in_editor)) }
         }
+        Ok(None) => refused(Problem::not_found()),
+        Err(cause) => refused(Problem::internal(&*cause)),
     }
-    outcome
+}
+
+struct Outcome {
+    claims: Claims,
+    instances: std::result::Result<Vec<back_end::Instance>, Vec<Problem>>,
+}
+
+/// Read, resolve, infer and lower. Each stage asks the one before it for what it needs. `None` if the kernel is not
+/// in the crate's source.
+fn front_end(program: &mut Program, sent: Sent, request: &Request) -> Option<Outcome> {
+    let sent = Rc::new(sent);
+    let (scope, mut claims) = declare(program, &sent, request)?;
+    program.names.kernel.set(Some(scope));
+    let instances = match lower_all(program, scope, request) {
+        Ok(lowered) => {
+            Ok(lowered.into_iter().map(|it| back_end::Instance::new(program, &sent, it)).collect())
+        }
+        Err(failures) => {
+            Err(failures.iter().map(|failure| Problem::of_failure(program, &sent, failure)).collect())
+        }
+    };
+    claims.names = program.names.guards.take();
+    if instances.is_err() {
+        // A failure that is remembered has the place of the first kernel that met it.
+        program.forget();
+    }
+    Some(Outcome { claims, instances })
+}
+
+/// Puts the kernel where it stands in its crate.
+fn declare(program: &Program, sent: &Rc<Sent>, request: &Request) -> Option<(ScopeId, Claims)> {
+    let (reading, own) = (program.reading(), program.crates.own());
+    if reading.crates.len() == 0 {
+        let doctest = || host::doctest(request.line).map(|(path, text)| Source::Text(path, text));
+        let prelude = || Source::Text("".into(), "use kernel_runtime::prelude::*;".into());
+        let source = own.input.clone().map(Source::File).or_else(doctest).unwrap_or_else(prelude);
+        reading.add_crate(program.crates.name(OWN), own.edition, source);
+    }
+    let has_places = own.input.is_some() && !program.crates.is_guess;
+    match reading.declare_kernel(sent, &request.name, has_places) {
+        Some(Location { scope, module, call }) => {
+            Some((scope, Claims { module: Some(module), call, names: Vec::new() }))
+        }
+        None if own.input.is_none() && program.crates.is_guess => {
+            Some((reading.declare_stray(sent), Claims::default()))
+        }
+        None => None,
+    }
+}
+
+fn lower_all(
+    program: &Program,
+    scope: ScopeId,
+    request: &Request,
+) -> std::result::Result<Vec<Lowered>, Vec<Failure>> {
+    let names = program.unit(USERS).scopes[scope].names.borrow().clone();
+    let item = |name: &str| match names.get(name)?.first()?.target {
+        Target::Item(_, item) => Some(Def { unit: USERS, item }),
+        _ => None,
+    };
+    let declared = |name: &str| item(name).expect("the attribute declared it");
+    let kernel = declared(&request.name);
+    program.check_body(kernel)?;
+    let instance = |(index, name): (usize, &String)| {
+        let (naming, bounds) = instance_items(index);
+        let args = arguments(program, declared(&naming))?;
+        let mut lowered = lower::kernel(program, kernel, args, &request.params, request.options.fast_math)?;
+        let module = &mut lowered.module;
+        module.options =
+            Options { min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };
+        module.options.source_root = inspect::source_root();
+        bounds::evaluate(program, bounds.map(|name| item(&name)), &mut module.options)?;
+        module.name.clone_from(name);
+        Ok(lowered)
+    };
+    request.instances.iter().enumerate().map(instance).collect::<Result<_>>().map_err(|failure| vec![failure])
 }
 
 /// The function that names an instance, and the consts of its launch bounds, which stand beside the kernel.
@@ -124,36 +161,13 @@ pub fn instance_items(index: usize) -> (String, [String; 4]) {
     )
 }
 
-fn own_item(program: &Program, name: &str) -> Option<Def> {
-    let names = &program.scope(ScopeRef { unit: OWN, scope: 0 }).names;
-    names.iter().find(|entry| entry.name == name).map(|entry| Def { unit: OWN, item: entry.item })
-}
-
-fn lower_instance(program: &Program, request: &Request, index: usize) -> Result<lower::Lowered> {
-    let (naming, bounds) = instance_items(index);
-    let declared = |name: &str| own_item(program, name).expect("the attribute declared it");
-    let mut lowered = lower::kernel(
-        program,
-        declared(&request.name),
-        arguments(program, declared(&naming))?,
-        &request.params,
-        request.options.fast_math,
-    )?;
-    let module = &mut lowered.module;
-    module.options = Options { min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };
-    module.options.source_root = inspect::source_root();
-    bounds::evaluate(program, bounds.map(|name| own_item(program, &name)), &mut module.options)?;
-    module.name.clone_from(&request.instances[index]);
-    Ok(lowered)
-}
-
 /// The generic arguments in a function whose one statement names the kernel.
 fn arguments(program: &Program, naming: Def) -> Result<Vec<Ty>> {
     let (typed, site) = (program.typed(naming, None)?, program.site(naming));
     match &typed.main.body.kind {
         Kind::Block(_, stmts, _) => match stmts.first() {
             Some(Stmt::Expr(named)) => Ok(program.normal(&typed.resolve(&named.ty), site)?.args.clone()),
-            _ => unreachable!("the attribute wrote the statement"),
+            _ => Err(site.puzzle("an instance has a type that only the host has")),
         },
         _ => unreachable!("a body is a block"),
     }

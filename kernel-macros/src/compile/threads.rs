@@ -1,26 +1,28 @@
 //! The threads that compile. Inference, lowering and the passes recurse as deep as the source nests, in frames
 //! that are large unoptimised, so none of it runs on rustc's stack.
 
+use crate::crates::{Arguments, Crates, host};
+use crate::program::{self, Program};
+use crate::read::{Reader, Storage};
 use std::any::Any;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::convert::Infallible;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::LazyLock;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 const STACK_BYTES: usize = 512 << 20;
 
 /// rustc's one thread cannot feed more than this many.
 const MAX_BACKGROUND: usize = 8;
 
-type Work<'a> = Box<dyn FnOnce() + Send + 'a>;
+type Work<'a> = Box<dyn FnOnce(&mut Program) + Send + 'a>;
 
 /// Why work gave no result: its panic, or the `io::Error` of a thread that did not start.
 pub type Cause = Box<dyn Any + Send>;
 
 thread_local! {
-    static FRONT: RefCell<Option<Sender<Work<'static>>>> = const { RefCell::new(None) };
     static BACKGROUND: RefCell<VecDeque<Running>> = const { RefCell::new(VecDeque::new()) };
 }
 
@@ -50,35 +52,65 @@ impl<T> Pending<T> {
     }
 }
 
-fn package<'a, T: Send + 'a>(work: impl FnOnce() -> T + Send + 'a) -> (Work<'a>, Pending<T>) {
-    let (sender, receiver) = channel();
-    (Box::new(move || drop(sender.send(catch_unwind(AssertUnwindSafe(work))))), Pending(receiver))
+/// Runs `work` on this thread, with a program that knows nothing yet.
+pub fn with_program<T>(crates: Crates, work: impl FnOnce(&mut Program) -> T) -> T {
+    let (library, storage) = (program::built_in_library(), Storage::default());
+    let reader = Reader::new(&storage);
+    work(&mut Program::new(&library, &reader, &crates))
 }
 
-/// Runs `work` and waits for it. It is the same thread each time, so that what it knows of the library lasts.
-pub fn front<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Cause> {
-    let thread = match FRONT.take() {
-        Some(thread) => thread,
-        None => {
-            let (sender, queue) = channel::<Work>();
-            spawn(|| queue.into_iter().for_each(|work| work()))?;
-            sender
+/// Starts a thread with a program of its own, which ends when the sender is dropped.
+fn serve(own: Arguments, is_guess: bool) -> Result<Sender<Work<'static>>, Cause> {
+    let (sender, queue) = channel::<Work>();
+    spawn(move || {
+        with_program(Crates::new(own, is_guess), |program| queue.into_iter().for_each(|work| work(program)))
+    })?;
+    Ok(sender)
+}
+
+fn run<T: Send>(
+    thread: &Sender<Work<'static>>,
+    work: impl FnOnce(&mut Program) -> T + Send,
+) -> Result<T, Cause> {
+    let (sender, receiver) = channel();
+    let work: Work = Box::new(move |program| {
+        let outcome = catch_unwind(AssertUnwindSafe(|| work(program)));
+        // After a panic its memory may be half updated.
+        if outcome.is_err() {
+            program.forget();
         }
-    };
-    let (work, pending) = package(work);
+        drop(sender.send(outcome));
+    });
+    // Only rustc's thread can make rustc's tokens. While it waits here, proc-macro2 makes its own.
+    proc_macro2::fallback::force();
     // SAFETY: `wait` returns only once `work` has run or been dropped, so nothing outlives what it borrows.
     let _ = thread.send(unsafe { std::mem::transmute::<Work<'_>, Work<'static>>(work) });
-    let result = pending.wait()?;
-    // After a panic its memory may be half updated, so the next call gets a new thread.
-    FRONT.set(Some(thread));
-    Ok(result)
+    let outcome = Pending(receiver).wait();
+    proc_macro2::fallback::unforce();
+    outcome
+}
+
+/// Runs `work` and waits for it. It has the same program each time, so the crate is read once.
+pub fn front<T: Send>(work: impl FnOnce(&mut Program) -> T + Send) -> Result<T, Cause> {
+    static FRONT: Mutex<Option<Sender<Work<'static>>>> = Mutex::new(None);
+    let mut thread = FRONT.lock().unwrap_or_else(PoisonError::into_inner);
+    match &mut *thread {
+        Some(thread) => run(thread, work),
+        None => run(thread.insert(serve(host::command_line().clone(), false)?), work),
+    }
+}
+
+/// As [`front`], but with a new program, for an editor: its process outlives any change to the files.
+pub fn alone<T: Send>(guess: Arguments, work: impl FnOnce(&mut Program) -> T + Send) -> Result<T, Cause> {
+    run(&serve(guess, true)?, work)
 }
 
 /// Starts `work` on a thread of its own, once a core is free for it.
 pub fn background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<Pending<T>, Cause> {
     static LIMIT: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from).min(MAX_BACKGROUND));
-    let ((work, pending), (alive, running)) = (package(work), channel());
+    let (sender, receiver) = channel();
+    let (alive, running) = channel();
     BACKGROUND.with_borrow_mut(|threads| {
         if threads.len() == *LIMIT {
             threads.pop_front();
@@ -86,8 +118,8 @@ pub fn background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
         threads.push_back(Running(running));
     });
     spawn(move || {
-        work();
+        drop(sender.send(catch_unwind(AssertUnwindSafe(work))));
         drop(alive);
     })?;
-    Ok(pending)
+    Ok(Pending(receiver))
 }

@@ -1,8 +1,7 @@
 //! What the host gets in place of the `extern` blocks of a `#[device]` item: functions that panic, so that no
 //! host binary needs a symbol that only a GPU has.
 
-use crate::gather::host_items::is_for_host;
-use crate::gather::surroundings;
+use crate::crates::host;
 use crate::syntax::convert;
 use quote::quote;
 use syn::visit_mut::{self, VisitMut};
@@ -16,8 +15,11 @@ struct Replacer;
 impl VisitMut for Replacer {
     fn visit_item_mut(&mut self, item: &mut syn::Item) {
         let syn::Item::ForeignMod(block) = item else {
-            // A kernel's own attribute reads its blocks later, and the host's parts keep theirs.
-            if !is_for_host(item) {
+            // A kernel's own attribute reads its blocks later, and a test keeps its own.
+            let is_apart = |attr: &syn::Attribute| {
+                attr.path().segments.last().is_some_and(|it| it.ident == "kernel" || it.ident == "test")
+            };
+            if !matches!(item, syn::Item::Fn(function) if function.attrs.iter().any(is_apart)) {
                 visit_mut::visit_item_mut(self, item);
             }
             return;
@@ -41,7 +43,7 @@ fn stand_in(function: &syn::ForeignItemFn, outer: &[syn::Attribute]) -> proc_mac
     let outer = outer.iter().filter(|attr| is_any(attr, &["cfg", "allow"])).map(|attr| &attr.meta);
     let (vis, mut sig) = (&function.vis, function.sig.clone());
     let is_safe = matches!(std::mem::take(&mut sig.safety), syn::Safety::Safe(_));
-    let (safety, runtime) = ((!is_safe).then(|| quote!(unsafe)), surroundings::runtime());
+    let (safety, runtime) = ((!is_safe).then(|| quote!(unsafe)), host::runtime());
     let name = convert::name(&sig.ident);
     sig.variadic = None;
     quote! {

@@ -1,20 +1,19 @@
 //! The expansion of `#[kernel]`.
 
 use super::options::Options;
-use super::{copy, embed, guards, instances, refusal, wrapper};
-use crate::compile::{self, Batch, Level, Outcome, Problem, Request};
-use crate::gather::{Job, Stage, Started, needs, probe, surroundings};
-use crate::source::Source;
+use super::{claims, embed, instances, refusal, wrapper};
+use crate::compile::{self, Batch, Request, Started};
+use crate::crates::host::{self, Host};
 use crate::syntax::convert;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
+use syn::parse::{ParseStream, Parser};
 
 pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<TokenStream> {
     let kernel = match syn::parse2(item.clone())? {
         syn::Item::Fn(kernel) => kernel,
         other => {
-            let message =
-                "`#[kernel]` is for a function with a body\nhelp: mark what kernels use `#[device]`";
+            let message = "`#[kernel]` is for a function with a body\nhelp: remove it: what a kernel uses needs no mark";
             let error = syn::Error::new(Span::call_site(), message).into_compile_error();
             return Ok(quote!(#error #other));
         }
@@ -25,116 +24,86 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<TokenSt
         return Ok(quote!(#error #[allow(dead_code)] #kernel));
     }
     let wrapper = wrapper::wrapper(&kernel);
-    let sound =
+    let parsed =
         wrapper::check(&kernel.sig).and_then(|()| Options::parse(options.clone(), &kernel.sig.generics));
-    let instances: TokenStream = match sound {
-        Ok(options) => options.instances.iter().map(|args| instances::listed(&kernel.sig, args)).collect(),
+    let parsed = match parsed {
+        Ok(parsed) => parsed,
         Err(error) => {
             let (error, body, instances) =
                 (error.into_compile_error(), refusal::body(&kernel), instances::any(&kernel.sig));
             return Ok(quote!(#error #wrapper const _: () = { #body #instances };));
         }
     };
-    // The body stands outside the probes, whose names would show in rustc's errors about it.
-    let body = if surroundings::in_editor() { refusal::body(&kernel) } else { refusal::witness(&kernel) };
-    let rest = advance(Job::new(Stage::Kernel, options, item), kernel, true)?;
-    Ok(quote!(#wrapper const _: () = { #body #instances #rest };))
-}
-
-pub fn step(mut job: Job) -> syn::Result<TokenStream> {
-    let mut may_overlap = true;
-    if let Some(started) = job.started.take()
-        && let batch = Batch::claim(started.ticket)
-        && !job.has_units_after(started.answers)
-    {
-        if let Some(Ok(compiled)) = batch.map(Batch::wait) {
-            let instances = embed::instances(&started.name, &started.instances, &compiled)?;
-            return Ok(instances.into_iter().chain(started.checks).collect());
+    let instances = parsed.instances.iter().map(|args| instances::listed(&kernel.sig, args));
+    let start = || compile::start(sent(&item, &kernel.sig, &parsed), &request(&kernel.sig, &parsed));
+    let rest = match host::host() {
+        Host::Rustdoc => refusal::body(&kernel),
+        Host::Editor => {
+            let problems = start().batch.and_then(Batch::wait).err().unwrap_or_default();
+            let errors =
+                refusal::report(&problems, sent(&item, &kernel.sig, &parsed), &kernel, &parsed.instances);
+            [refusal::body(&kernel), errors].into_iter().collect()
         }
-        // An error needs the syntax tree for its span, so it is found again with that at hand.
-        may_overlap = false;
-    }
-    let kernel = syn::parse2(job.item.clone())?;
-    advance(job, kernel, may_overlap)
-}
-
-/// Asks the next question, or compiles. If `may_overlap`, the back end's result is left for a later step.
-fn advance(mut job: Job, kernel: syn::ItemFn, may_overlap: bool) -> syn::Result<TokenStream> {
-    if let Some(question) = job.ask_cfg() {
-        return Ok(question);
-    }
-    let options = Options::parse(job.options.clone(), &kernel.sig.generics)?;
-    let (sig, mut items) = (kernel.sig.clone(), options.items(&kernel.sig)?);
-    items.insert(0, syn::Item::Fn(kernel));
-    let mut source = Source::new(&job, &mut items)?;
-    let needs = compile::run(&source, |program, input| needs::needs(program, input.mentions))?;
-    let (round, editor) = (probe::next_round(&mut job, needs.iter()), surroundings::in_editor());
-    let probe = (!round.is_empty()).then(|| probe::Probe::new(&source, &round, &job));
-    // Built-in names are seldom shadowed, so a kernel that has only those is compiled before they are confirmed.
-    let is_likely =
-        |need: &needs::Need| need.otherwise.is_some() && !matches!(need.role, needs::Role::Glob { .. });
-    if let Some(probe) = &probe
-        && (editor || !round.iter().copied().all(is_likely))
-    {
-        return Ok(probe.ask(&job));
-    }
-
-    let is_sound = source.errors.is_empty() && source.malformed.is_none() && !source.own.unit.poisoned;
-    let mut outcome = build(&mut source, &sig, &options, is_sound)?;
-    let batch = Batch::start(std::mem::take(&mut outcome.lowered), !editor)?;
-    let instances: Vec<_> = options.instances.iter().map(|args| quote!(#(#args),*)).collect();
-    let mut batch = Some(batch).filter(|_| is_sound && outcome.problems.is_empty());
-    if let Some(batch) = batch.take_if(|_| may_overlap && !editor) {
-        let names = guards::names(&source, &outcome.facts, &job.item);
-        let body = body_checks(&copy::Marks::new(&source, &outcome.facts), &mut items, &options);
-        let (ticket, answers, checks) = (batch.park(), job.answer_count(), quote!(#names #body));
-        job.started = Some(Started { ticket, answers, name: sig.ident, instances, checks });
-        return Ok(probe.map_or_else(|| probe::later(&job), |probe| probe.ask(&job)));
-    }
-    if let Some(probe) = probe {
-        return Ok(probe.ask(&job));
-    }
-    let compiled = match batch.map(Batch::wait) {
-        Some(Err(problems)) => {
-            outcome.problems = compile::run(&source, |program, _| compile::distinct(program, problems))?;
-            None
+        Host::Rustc => {
+            let Started { claims, batch } = start();
+            let rest = match batch {
+                Ok(batch) => later(batch.park(), &options, &item),
+                Err(problems) => refused(&problems, &item, &kernel, &parsed),
+            };
+            [refusal::witness(&kernel, &parsed.uses()), claims::checks(&claims, &kernel.sig.ident), rest]
+                .into_iter()
+                .collect()
         }
-        finished => finished.and_then(Result::ok),
     };
-
-    let mut output = source.report(&outcome.problems, if editor { Level::Name } else { Level::Certain });
-    if editor {
-        return Ok(output);
-    }
-    output.extend(guards::names(&source, &outcome.facts, &job.item));
-    if let Some(compiled) = compiled {
-        output.extend(embed::instances(&sig.ident, &instances, &compiled)?);
-        output.extend(body_checks(&copy::Marks::new(&source, &outcome.facts), &mut items, &options));
-    } else {
-        let original = syn::parse2(job.item.clone())?;
-        output.extend(refusal::doubts(&source, &outcome.problems, &original, &options.instances));
-        let failure = refusal::last_resort(&source, &outcome.problems);
-        output.extend(instances.iter().map(|args| embed::instance(&sig.ident, args, &failure)));
-    }
-    Ok(output)
+    Ok(quote!(#wrapper const _: () = { #(#instances)* #rest };))
 }
 
-fn body_checks(marks: &copy::Marks, items: &mut [syn::Item], options: &Options) -> TokenStream {
-    let syn::Item::Fn(expanded) = &mut items[0] else { return TokenStream::new() };
-    [instances::plain_checks(&expanded.sig, options), marks.checked_copy(expanded)].into_iter().collect()
+/// What the front end gets: the kernel, and its options as items.
+fn sent(item: &TokenStream, sig: &syn::Signature, options: &Options) -> TokenStream {
+    [item.clone(), options.items(sig)].into_iter().collect()
 }
 
-fn build(
-    source: &mut Source,
-    sig: &syn::Signature,
+/// Comes back to [`finish`] as late as can be, so that a crate's kernels overlap: rustc resolves a new import only
+/// when it has nothing else to expand.
+fn later(ticket: u64, options: &TokenStream, item: &TokenStream) -> TokenStream {
+    let runtime = host::runtime();
+    quote!({ use #runtime::__private::finish as __later; { __later! { #ticket (#options) #item } } })
+}
+
+/// Collects what the back end made of a kernel.
+pub fn finish(input: TokenStream) -> syn::Result<TokenStream> {
+    let parts = |input: ParseStream| {
+        let ticket: u64 = input.parse::<syn::LitInt>()?.base10_parse()?;
+        Ok((ticket, input.parse::<proc_macro2::Group>()?.stream(), input.parse::<TokenStream>()?))
+    };
+    let (ticket, options, item) = parts.parse2(input)?;
+    // Its body is not needed, and takes long to parse.
+    let mut head: Vec<_> = item.clone().into_iter().collect();
+    head.pop();
+    let kernel: syn::ItemFn = syn::parse2(quote!(#(#head)* {}))?;
+    let options = Options::parse(options, &kernel.sig.generics)?;
+    match Batch::claim(ticket).expect("the attribute parked it").wait() {
+        Ok(compiled) => {
+            let instances = embed::instances(&kernel.sig.ident, &options.instances, &compiled)?;
+            Ok([instances, instances::plain_checks(&kernel.sig, &options)].into_iter().collect())
+        }
+        Err(problems) => Ok(refused(&problems, &item, &kernel, &options)),
+    }
+}
+
+fn refused(
+    problems: &[compile::Problem],
+    item: &TokenStream,
+    kernel: &syn::ItemFn,
     options: &Options,
-    is_sound: bool,
-) -> syn::Result<Outcome> {
-    if !is_sound {
-        let mut outcome = compile::run(source, compile::check)?;
-        outcome.problems.retain(|problem| problem.level <= Level::Name);
-        return Ok(outcome);
-    }
+) -> TokenStream {
+    let mut output = refusal::report(problems, sent(item, &kernel.sig, options), kernel, &options.instances);
+    let failure = refusal::last_resort(problems);
+    output.extend(options.instances.iter().map(|args| embed::instance(&kernel.sig.ident, args, &failure)));
+    output
+}
+
+fn request(sig: &syn::Signature, options: &Options) -> Request {
     let name = convert::name(&sig.ident);
     let instance = |args: &Vec<TokenStream>| {
         let text = |arg: &TokenStream| arg.to_string().trim_matches(['{', ' ', '}']).to_owned();
@@ -147,7 +116,7 @@ fn build(
     let written = |input: &syn::PatType| {
         if let syn::Pat::Ident(binding) = &*input.pat { convert::name(&binding.ident) } else { "_".into() }
     };
-    let request = Request {
+    Request {
         params: wrapper::inputs(sig).map(written).collect(),
         instances: options.instances.iter().map(instance).collect(),
         options: kernel_ir::ir::Options {
@@ -156,11 +125,7 @@ fn build(
             ..Default::default()
         },
         min_sm: options.min_sm,
+        line: Span::call_site().start().line as u32,
         name: name.clone(),
-    };
-    let outcome = compile::either_float(source, |program, input| compile::kernel(program, input, &request));
-    Ok(outcome.map_or_else(
-        |error| Outcome { problems: vec![Problem::internal(&error)], ..Outcome::default() },
-        Outcome::without_doubtful_floats,
-    ))
+    }
 }

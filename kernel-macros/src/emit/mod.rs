@@ -1,20 +1,17 @@
-//! Writes the expansions: launch wrappers, compiled kernels, carriers, and the guards that rustc checks.
+//! Writes the expansions: launch wrappers, compiled kernels, errors, and the claims that rustc checks.
 
-mod carriers;
-mod copy;
+mod claims;
 pub mod device;
 mod embed;
 mod foreign;
-mod guards;
 mod instances;
 pub mod kernel;
-mod members;
 mod options;
-mod plain;
+pub mod plain;
 mod refusal;
 mod wrapper;
 
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
 
 /// Generated code has the user's spans, so lints would blame the user for it.
@@ -26,9 +23,11 @@ fn quiet() -> TokenStream {
     }
 }
 
-/// The lints that `attrs` allow or expect, for a copy of their item.
-fn allowed(attrs: &[syn::Attribute]) -> Vec<syn::Attribute> {
-    let lists = attrs.iter().filter_map(|attr| attr.meta.require_list().ok());
-    let lenient = lists.filter(|list| list.path.is_ident("allow") || list.path.is_ident("expect"));
-    lenient.map(|syn::MetaList { tokens, .. }| syn::parse_quote!(#[allow(#tokens)])).collect()
+/// Whether `word` stands anywhere in `syntax`.
+fn mentions(syntax: &dyn quote::ToTokens, word: &str) -> bool {
+    syntax.to_token_stream().into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(&group.stream(), word),
+        TokenTree::Ident(ident) => ident == word,
+        _ => false,
+    })
 }

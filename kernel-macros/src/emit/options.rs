@@ -121,33 +121,38 @@ impl Options {
         }
     }
 
+    /// Statements that use each expression, for rustc to check it.
+    pub fn uses(&self) -> TokenStream {
+        let sizes = [&self.block, &self.max_threads, &self.min_blocks, &self.cluster].into_iter().flatten();
+        let named = sizes.flat_map(sides).filter(|side| !matches!(side, syn::Expr::Lit(_)));
+        quote!(#(#[allow(unconditional_panic, unreachable_code, clippy::all, clippy::pedantic)] let _ = || #named;)*)
+    }
+
     /// The options that hold types and expressions, as items for the front end to compile beside the kernel.
-    pub fn items(&self, sig: &syn::Signature) -> syn::Result<Vec<syn::Item>> {
-        let (kernel, mut items) = (&sig.ident, Vec::new());
+    pub fn items(&self, sig: &syn::Signature) -> TokenStream {
+        let (kernel, mut items) = (&sig.ident, TokenStream::new());
         for (index, args) in self.instances.iter().enumerate() {
             let (naming, names) = instance_items(index);
             let naming = Ident::new(&naming, kernel.span());
-            items.push(syn::parse2(quote!(fn #naming() { #kernel::<#(#args),*>; }))?);
+            items.extend(quote!(fn #naming() { #kernel::<#(#args),*>; }));
             for (name, size) in
                 names.iter().zip([&self.block, &self.max_threads, &self.min_blocks, &self.cluster])
             {
                 let Some(size) = size else { continue };
-                items.push(size_const(Ident::new(name, size.span()), size, sig, args)?);
+                items.extend(size_const(Ident::new(name, size.span()), size, sig, args));
             }
         }
-        Ok(items)
+        items
     }
 }
 
+fn sides(size: &syn::Expr) -> Vec<&syn::Expr> {
+    if let syn::Expr::Array(sides) = size { sides.elems.iter().collect() } else { vec![size] }
+}
+
 /// A const with the three sides of `size` in the instance `args`. A side that is not written is 1.
-fn size_const(
-    name: Ident,
-    size: &syn::Expr,
-    sig: &syn::Signature,
-    args: &[TokenStream],
-) -> syn::Result<syn::Item> {
-    let written: Vec<&syn::Expr> =
-        if let syn::Expr::Array(sides) = size { sides.elems.iter().collect() } else { vec![size] };
+fn size_const(name: Ident, size: &syn::Expr, sig: &syn::Signature, args: &[TokenStream]) -> TokenStream {
+    let written = sides(size);
     let sides = (0..3).map(|axis| {
         written.get(axis).map_or(quote!(1), |side| quote_spanned!(side.span()=> (#side) as usize))
     });
@@ -156,7 +161,7 @@ fn size_const(
         syn::GenericParam::Const(syn::ConstParam { ident, ty, .. }) => quote!(const #ident: #ty = #arg;),
         _ => param_name(param).map(|name| quote!(type #name = #arg;)).unwrap_or_default(),
     });
-    syn::parse2(quote!(const #name: (usize, usize, usize) = { #(#params)* (#(#sides),*) };))
+    quote!(const #name: (usize, usize, usize) = { #(#params)* (#(#sides),*) };)
 }
 
 fn compute_capability(number: &syn::LitInt) -> syn::Result<u32> {

@@ -1,66 +1,55 @@
-//! What `#[device]` adds to a struct or enum: `Plain` if it qualifies, an identity, and checks.
+//! Makes the structs under `#[device]` that qualify `Plain`.
+//!
+//! A derive does it, because rustc gives that a struct with its `cfg`s applied, also one that a macro wrote.
 
-use super::{quiet, refusal};
-use crate::compile::type_id;
-use crate::gather::surroundings;
-use crate::source::mentions;
-use crate::syntax::convert;
-use proc_macro2::{Ident, TokenStream};
-use quote::{ToTokens, quote, quote_spanned};
+use super::{mentions, quiet};
+use crate::crates::host;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 
-pub fn type_of(item: &syn::Item) -> Option<(&Ident, &syn::Generics, &[syn::Attribute])> {
-    match item {
-        syn::Item::Struct(item) => Some((&item.ident, &item.generics, &item.attrs)),
-        syn::Item::Enum(item) => Some((&item.ident, &item.generics, &item.attrs)),
-        syn::Item::Union(item) => Some((&item.ident, &item.generics, &item.attrs)),
-        _ => None,
-    }
-}
+const DERIVE: &str = "DerivePlain";
 
-/// For the types among `items`, which are expanded and stand in one scope.
-pub fn additions(unit: u64, items: &[syn::Item], standalone: bool) -> TokenStream {
-    let (runtime, quiet) = (surroundings::runtime(), quiet());
-    let implemented = |name: &str| {
-        let is_it = |path: &syn::Path| path.segments.last().is_some_and(|last| last.ident == name);
-        items.iter().any(|item| matches!(item, syn::Item::Impl(syn::ItemImpl { trait_: Some((path, _)), .. }) if is_it(path)))
+/// Adds the derive to each struct in `tokens` that has a `repr`.
+pub fn mark_structs(tokens: TokenStream) -> TokenStream {
+    let trees: Vec<TokenTree> = tokens.into_iter().collect();
+    let is_attribute = |at: usize, word: &str| match &trees[at.saturating_sub(1)..=at] {
+        [TokenTree::Punct(hash), TokenTree::Group(group)] => {
+            hash.as_char() == '#' && group.delimiter() == Delimiter::Bracket && mentions(group, word)
+        }
+        _ => false,
     };
-    let each = items.iter().filter_map(|item| {
-        let (name, generics, _) = type_of(item)?;
-        let ((params, args, bounds), id) = (generics.split_for_impl(), type_id(unit, &convert::name(name)));
-        let plain = if let syn::Item::Struct(record) = item { plain(record, &runtime) } else { None };
-        // An `impl Drop` among the items has an error of its own.
-        let no_drop = (!implemented("Drop")).then(|| no_drop(name, generics));
-        let derived = [("Clone", "clone"), ("Default", "default"), ("PartialEq", "eq"), ("PartialOrd", "partial_cmp"), ("Ord", "cmp")];
-        let derived = derived.into_iter().filter(|(of, _)| standalone && generics.params.is_empty() && implemented(of)).map(|(of, method)| {
-            let (of, method) = (Ident::new(of, name.span()), Ident::new(method, name.span()));
-            quote_spanned!(name.span()=> let _ = || #runtime::__private::guard::not_hidden_by_an_inherent_method(<#name as ::core::prelude::v1::#of>::#method, #name::#method);)
-        });
-        Some(quote! {
-            impl #params #runtime::__private::guard::Identity for #name #args #bounds { const ID: u64 = #id; }
-            #plain #no_drop #(#derived)*
-        })
-    });
-    quote!(#quiet const _: () = { #(#each)* };)
+    let is_any = |at: usize, words: &[&str]| matches!(&trees[at], TokenTree::Ident(it) if words.iter().any(|word| it == word));
+    let mut marked = TokenStream::new();
+    for (at, tree) in trees.iter().enumerate() {
+        match tree {
+            // A group that is rebuilt loses the spans of its single brackets.
+            TokenTree::Group(group) if !is_attribute(at, "repr") && mentions(group, "repr") => {
+                let mut inner = Group::new(group.delimiter(), mark_structs(group.stream()));
+                inner.set_span(group.span());
+                inner.to_tokens(&mut marked);
+            }
+            _ => tree.to_tokens(&mut marked),
+        }
+        // After the last `repr`, unless an outer `#[device]` has been here.
+        let is_end = |&next: &usize| {
+            is_any(next, &["struct", "enum", "union"])
+                || is_attribute(next, "repr")
+                || is_attribute(next, DERIVE)
+        };
+        if is_attribute(at, "repr")
+            && (at + 1..trees.len()).find(is_end).is_some_and(|end| is_any(end, &["struct"]))
+        {
+            let runtime = host::runtime();
+            marked.extend(quote!(#[derive(#runtime::__private::DerivePlain)]));
+        }
+    }
+    marked
 }
 
-fn no_drop(name: &Ident, generics: &syn::Generics) -> TokenStream {
-    if generics.params.is_empty() {
-        let help = "remove the impl, and do its work in a method that you call";
-        let panic = refusal::panic(
-            (name.span(), name.span()),
-            &format!(
-                "`{name}` has `Drop`, or holds a type that has, so device code cannot use it\nhelp: {help}"
-            ),
-        );
-        return quote!(const _: () = if ::core::mem::needs_drop::<#name>() { #panic };);
-    }
-    // These two impls conflict if the type has `Drop`.
-    let (params, args, bounds) = generics.split_for_impl();
-    quote_spanned!(name.span()=> {
-        trait DeviceTypesCannotHaveDrop {}
-        impl<T: ::core::ops::Drop + ?::core::marker::Sized> DeviceTypesCannotHaveDrop for T {}
-        impl #params DeviceTypesCannotHaveDrop for #name #args #bounds {}
-    })
+pub fn derive(item: TokenStream) -> TokenStream {
+    let quiet = quiet();
+    let plain = syn::parse2(item).ok().and_then(|record| plain(&record, &host::runtime()));
+    quote!(#quiet const _: () = { #plain };)
 }
 
 fn plain(record: &syn::ItemStruct, runtime: &TokenStream) -> Option<TokenStream> {

@@ -2,15 +2,79 @@
 
 use super::{quiet, wrapper};
 use crate::compile::{Level, Problem};
-use crate::gather::{guesses, surroundings};
-use crate::source::Source;
+use crate::crates::host::{self, Host};
+use crate::read::Sent;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 
-/// A panic that is reported as being on the tokens from `first` to `last`.
-pub fn panic((first, last): (Span, Span), text: &str) -> TokenStream {
-    let (path, args) = (quote_spanned!(first=> ::core::panic!), quote_spanned!(last=> ("{}", #text)));
+/// The first and the last token of what an error is about.
+type Spans = (Span, Span);
+
+/// An error that rustc shows if the const expression `holds` is false, and not if that has an error itself.
+pub fn unless(holds: &TokenStream, (first, last): Spans, text: &str) -> TokenStream {
+    let text = text.replace('{', "{{").replace('}', "}}");
+    let (open, close) = (quote_spanned!(first=> <), quote_spanned!(last=> >));
+    let name = proc_macro2::Ident::new("ThisKernel", first);
+    quote!({
+        struct #name<const COMPILES: bool>;
+        #[diagnostic::on_unimplemented(message = #text)]
+        trait DeviceCode { const OK: () = (); }
+        #[diagnostic::do_not_recommend]
+        impl DeviceCode for #name<true> {}
+        let () = <#name #open { #holds } #close as DeviceCode>::OK;
+    })
+}
+
+/// The errors of a kernel, whose tokens for the front end were `sent`.
+pub fn report(
+    problems: &[Problem],
+    sent: TokenStream,
+    kernel: &syn::ItemFn,
+    instances: &[Vec<TokenStream>],
+) -> TokenStream {
+    let spans = Sent::spans(sent);
+    let name = kernel.sig.ident.span();
+    let in_editor = host::host() == Host::Editor;
+    let mut errors = TokenStream::new();
+    for (index, problem) in problems.iter().enumerate() {
+        let (first, last) =
+            problem.tokens.as_ref().map_or((name, name), |it| (spans[*it.start()], spans[*it.end()]));
+        let text = &problem.text;
+        errors.extend(match problem.level {
+            // Macros repeat their input.
+            _ if problems[..index].contains(problem) => continue,
+            // An editor gives a macro no file names or lines.
+            Level::Certain if in_editor => at_once((first, last), &text.replace(" at :1:1", "")),
+            _ if in_editor => continue,
+            Level::Certain | Level::InBuild => at_once((first, last), text),
+            Level::Doubt if kernel.sig.asyncness.is_some() => continue,
+            Level::Doubt => unless(&is_in_error(kernel, instances), (first, last), text),
+            Level::Remote => at_last((first, last), text),
+        });
+    }
+    let quiet = quiet();
+    quote!(#quiet const _: () = { #errors };)
+}
+
+fn at_once((first, last): Spans, text: &str) -> TokenStream {
+    let path = quote_spanned!(first=> ::core::compile_error!);
+    let args = quote_spanned!(last=> { #text });
     quote!(#path #args)
+}
+
+/// rustc checks lints only in a crate without errors, and this is the one that shows a text and no help of its own.
+fn at_last((first, _): Spans, text: &str) -> TokenStream {
+    let text = format!("this kernel cannot be compiled: {text}");
+    respan(
+        quote!(
+            #[deny(unfulfilled_lint_expectations)]
+            const _: () = {
+                #[expect(while_true, reason = #text)]
+                const _: () = ();
+            };
+        ),
+        first,
+    )
 }
 
 /// The kernel as ordinary Rust that is never called, for rustc to judge.
@@ -28,37 +92,20 @@ pub fn body(kernel: &syn::ItemFn) -> TokenStream {
     quote!({ #kernel })
 }
 
-/// The kernel's body with an `impl Sized` result, which has a size only if rustc finds no error in the body.
-pub fn witness(kernel: &syn::ItemFn) -> TokenStream {
+/// The kernel's `options` and body with an `impl Sized` result, which has a size only if rustc finds no error in them.
+pub fn witness(kernel: &syn::ItemFn, options: &TokenStream) -> TokenStream {
     let (mut witness, block) = (judged(kernel), &kernel.block);
     witness.sig.output = syn::parse_quote!(-> impl ::core::marker::Sized);
-    witness.block.stmts = vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(let (): () = #block;)), None)];
+    witness.block.stmts =
+        vec![syn::Stmt::Expr(syn::Expr::Verbatim(quote!(#options let (): () = #block;)), None)];
     quote!(#[allow(clippy::let_unit_value, clippy::semicolon_if_nothing_returned)] #witness)
 }
 
-/// A const that panics for each doubt about the kernel. It needs the size of the [`witness`]'s result, so rustc
-/// drops it silently after an error of its own.
-pub fn doubts(
-    source: &Source,
-    problems: &[Problem],
-    kernel: &syn::ItemFn,
-    instances: &[Vec<TokenStream>],
-) -> TokenStream {
-    // A marked function has no carrier only after an error of its own.
-    let is_marked = |problem: &Problem| {
-        source.spans(problem.node).1.source_text().is_some_and(|name| guesses::file_marks_function(&name))
-    };
-    let doubts = problems.iter().filter(|problem| match problem.level {
-        Level::Name => !is_marked(problem),
-        level => level == Level::Doubt,
-    });
-    let panics: Vec<_> = doubts.map(|problem| panic(source.spans(problem.node), &problem.text)).collect();
-    if panics.is_empty() || kernel.sig.asyncness.is_some() {
-        return TokenStream::new();
-    }
-    let (runtime, quiet, name) = (surroundings::runtime(), quiet(), &kernel.sig.ident);
+/// False, but it needs the size of the [`witness`]'s result. So it has no value after an error in the kernel's body.
+fn is_in_error(kernel: &syn::ItemFn, instances: &[Vec<TokenStream>]) -> TokenStream {
+    let (runtime, name) = (host::runtime(), &kernel.sig.ident);
     let args = wrapper::inputs(&kernel.sig).map(|input| {
-        let cfgs = input.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        let cfgs = wrapper::cfgs(input);
         quote!(#(#cfgs)* loop {})
     });
     let args = quote!(#(#args),*);
@@ -67,10 +114,7 @@ pub fn doubts(
     let calls = instances.iter().map(|instance| quote!(#name::<#(#instance),*>(#args)));
     let sizes = calls.map(|call| quote!(#runtime::__private::guard::result_size(&|| unsafe { #call })));
     let sizes = sizes.map(|size| respan(size, name.span()));
-    let size = quote!([#(#sizes),*][0]);
-    quote!(#quiet const _: () = {
-        #(const _: () = if #size == 0 { #panics };)*
-    };)
+    quote!([#(#sizes),*][0] != 0)
 }
 
 pub fn respan(tokens: TokenStream, span: Span) -> TokenStream {
@@ -84,20 +128,12 @@ pub fn respan(tokens: TokenStream, span: Span) -> TokenStream {
     tokens.into_iter().map(change).collect()
 }
 
-/// The body of `kernel()` for a kernel that did not compile. rustc gets to its panic only as it generates code,
-/// which it does only for a crate without errors.
-pub fn last_resort(source: &Source, problems: &[Problem]) -> TokenStream {
-    let panic = match (problems.first(), &source.malformed) {
-        (Some(problem), _) => panic(source.spans(problem.node), &problem.text),
-        (None, Some(error)) => panic((error.span(), error.span()), &error.to_string()),
-        (None, None) => panic(
-            (Span::call_site(), Span::call_site()),
-            "a device item that this kernel uses cannot be compiled\n\
-             help: check that each const and static that it names is marked `#[device]`",
-        ),
-    };
+/// The body of `kernel()` for a kernel that did not compile. It stops the build of a dependency, which has its lints
+/// turned off. rustc gets to its panic only as it generates code, which it does only for a crate without errors.
+pub fn last_resort(problems: &[Problem]) -> TokenStream {
+    let text = problems.first().map_or("", |problem| &problem.text);
     quote! {
-        fn refuse<T>() -> T { const { #panic } }
+        fn refuse<T>() -> T { const { ::core::panic!("{}", #text) } }
         refuse()
     }
 }

@@ -1,8 +1,8 @@
 //! The type that has a kernel's name, with `launch` and `kernel`. It follows from the signature alone.
 
+use super::mentions;
 use super::options::param_name;
-use crate::gather::surroundings;
-use crate::source::mentions;
+use crate::crates::host;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
@@ -54,9 +54,15 @@ pub fn inputs(sig: &syn::Signature) -> impl Iterator<Item = &syn::PatType> {
         .filter_map(|input| if let syn::FnArg::Typed(typed) = input { Some(typed) } else { None })
 }
 
-/// What must be `Plain` for a launch to be sound.
-pub fn plain_types(sig: &syn::Signature) -> impl Iterator<Item = &syn::Type> {
-    inputs(sig).filter(|input| tensor_map(&input.ty).is_none()).map(|input| classify(&input.ty).plain)
+/// What must be `Plain` for a launch to be sound, with the `cfg`s of each parameter.
+pub fn plain_types(sig: &syn::Signature) -> impl Iterator<Item = (&syn::Type, Vec<&syn::Attribute>)> {
+    inputs(sig)
+        .filter(|input| tensor_map(&input.ty).is_none())
+        .map(|input| (classify(&input.ty).plain, cfgs(input)))
+}
+
+pub fn cfgs(input: &syn::PatType) -> Vec<&syn::Attribute> {
+    input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect()
 }
 
 pub fn check(sig: &syn::Signature) -> syn::Result<()> {
@@ -79,7 +85,7 @@ pub fn check(sig: &syn::Signature) -> syn::Result<()> {
 }
 
 pub fn wrapper(kernel: &syn::ItemFn) -> TokenStream {
-    let (runtime, syn::ItemFn { attrs, vis, sig, .. }) = (surroundings::runtime(), kernel);
+    let (runtime, syn::ItemFn { attrs, vis, sig, .. }) = (host::runtime(), kernel);
     let (name, lifetimes) = (&sig.ident, sig.generics.lifetimes());
     let (queue, grid) = (Ident::new("queue", Span::mixed_site()), Ident::new("grid", Span::mixed_site()));
     let (params, args): (Vec<_>, Vec<_>) =
@@ -142,7 +148,7 @@ fn parameter(index: usize, input: &syn::PatType, runtime: &TokenStream) -> (Toke
         _ => format_ident!("arg{index}", span = Span::mixed_site()),
     };
     let (Param { plain, slice, optional }, arg) = (classify(&input.ty), quote!(#runtime::__private::Arg));
-    let cfgs: Vec<_> = input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect();
+    let cfgs = cfgs(input);
     if let Some(mutable) = tensor_map(plain) {
         let values = [quote!(__descriptor), quote!(rows), quote!(columns), quote!(stride)];
         let values = values.map(|part| quote!(#(#cfgs)* #arg::value(&#name.#part())));

@@ -16,6 +16,11 @@ impl<'a> Checker<'_, 'a> {
         expect: Expect,
     ) -> Checked<'a> {
         let mut callee = self.expr(callee, Expect::Nothing);
+        if args.len() == 3
+            && matches!(callee.ty.head, Head::Fn(def) if self.program.built_in(def) == "_mm_shuffle_ps")
+        {
+            callee.ty = Ty::leaf(Head::Fn(self.program.library("core::arch::lanes::shuffle")));
+        }
         for (depth, step) in self.autoderef(&callee.ty, callee.node)?.into_iter().enumerate() {
             callee = if depth == 0 { callee } else { step_down(callee, &step) };
             if let Some(signature) = self.signature_of(&step, callee.node)? {

@@ -1,6 +1,7 @@
 //! Blocks, branches and loops.
 
 use super::expr::Checked;
+use super::host::Fence;
 use super::tree::{Arm, Expr, Kind, Stmt, Sub};
 use super::{Checker, Expect, boolean};
 use crate::failure::Result;
@@ -19,8 +20,14 @@ impl<'a> Checker<'_, 'a> {
     ) -> Checked<'a> {
         label.inspect(|&label| self.open_breakable(label, expect));
         let before = take(&mut self.diverges);
-        let stmts = stmts.iter().map(|stmt| self.statement(stmt)).collect();
-        let mut tail = tail.map(|tail| Box::new(self.expr(tail, expect)));
+        let mut fence = Fence::default();
+        let mut stmts: Vec<Stmt> =
+            stmts.iter().map(|stmt| self.fenced(&mut fence, |this| this.statement(stmt))).collect();
+        let mut tail = tail.map(|tail| Box::new(self.fenced(&mut fence, |this| this.expr(tail, expect))));
+        if let Some((kept, rest)) = self.close(fence, node) {
+            stmts.truncate(kept);
+            tail = Some(Box::new(rest));
+        }
         let mut ty = match &tail {
             Some(tail) => tail.ty.clone(),
             None => Ty::leaf(if self.diverges { Head::Never } else { Head::Tuple }),
@@ -46,7 +53,7 @@ impl<'a> Checker<'_, 'a> {
             None => self.var(),
             Some(Ok(ty)) => ty,
             Some(Err(failure)) => {
-                self.solver.failures.push(failure);
+                self.fail_at(pat.node, failure);
                 Ty::leaf(Head::Error)
             }
         };
@@ -116,7 +123,9 @@ impl<'a> Checker<'_, 'a> {
         for (arm, pat) in arms.iter().zip(pats) {
             let guard = arm.guard.as_ref().map(|guard| self.conditional(guard, Expect::Type(&boolean())).0);
             let guard = guard.map(|guard| self.demand(guard, &boolean()));
-            let (body, diverges) = self.conditional(&arm.body, expect);
+            let mut fence = Fence::default();
+            let (body, diverges) = self.fenced(&mut fence, |this| this.conditional(&arm.body, expect));
+            let body = self.close(fence, body.node).map_or(body, |(_, rest)| rest);
             all_diverge &= diverges;
             checked.push(Arm { pat, guard, body });
         }

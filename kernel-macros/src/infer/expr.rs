@@ -3,8 +3,9 @@
 use super::tree::{Expr, Kind};
 use super::{Checker, Expect, boolean};
 use crate::failure::{self, Result};
-use crate::resolve::{ScopeRef, Visible};
-use crate::syntax::ast::{self, ExprKind, Literal, Namespace, Node, Scalar, ScopeId};
+use crate::program::{Def, LIBRARY};
+use crate::resolve::ScopeRef;
+use crate::syntax::ast::{self, ExprKind, Literal, Namespace, Node, Scalar};
 use crate::types::{Head, Ty, VarKind};
 
 pub(super) type Checked<'a> = Result<(Ty, Kind<'a>)>;
@@ -13,7 +14,7 @@ impl<'a> Checker<'_, 'a> {
     pub(super) fn expr(&mut self, expr: &'a ast::Expr, expect: Expect) -> Expr<'a> {
         self.solver.site = self.site(expr.node);
         let (ty, kind) = self.unchecked(expr, expect).unwrap_or_else(|failure| {
-            self.solver.failures.push(failure);
+            self.fail_at(expr.node, failure);
             (Ty::leaf(Head::Error), Kind::Function)
         });
         self.diverges |= self.solver.shallow(&ty).head == Head::Never;
@@ -27,9 +28,12 @@ impl<'a> Checker<'_, 'a> {
     fn unchecked(&mut self, expr: &'a ast::Expr, expect: Expect) -> Checked<'a> {
         let node = expr.node;
         match &expr.kind {
-            ExprKind::Literal(literal) => Ok((self.literal(literal, expect, node), Kind::Literal(literal))),
+            ExprKind::Literal(literal) => Ok((self.literal(literal, expect), Kind::Literal(literal))),
             ExprKind::Local(local) => match &self.locals[*local as usize] {
-                Some(ty) => Ok((ty.clone(), Kind::Local(*local))),
+                Some(ty) => {
+                    self.host.mentioned.push(*local);
+                    Ok((ty.clone(), Kind::Local(*local)))
+                }
                 None => Err(self.site(node).puzzle("this local has no type")),
             },
             ExprKind::Path(path) => self.value_path(path),
@@ -103,7 +107,8 @@ impl<'a> Checker<'_, 'a> {
                 let args = args.iter().map(|arg| self.expr(arg, Expect::Nothing)).collect();
                 Ok((Ty::leaf(Head::Tuple), Kind::Print(template, args)))
             }
-            ExprKind::Runtime => Err(self.site(node).fail(failure::Kind::Echo)),
+            ExprKind::Host(needs, name, args) => self.host_macro(*needs, name, args.as_deref(), node),
+            ExprKind::Invalid => Err(self.site(node).fail(failure::Kind::Echo)),
         }
     }
 
@@ -113,7 +118,7 @@ impl<'a> Checker<'_, 'a> {
         Some(self.head(ty)).filter(|ty| self.solver.var_kind(ty).is_none())
     }
 
-    fn literal(&mut self, literal: &Literal, expect: Expect, node: Node) -> Ty {
+    fn literal(&mut self, literal: &Literal, expect: Expect) -> Ty {
         let kind = match literal {
             Literal::Int(_, Some(scalar)) | Literal::Float(_, Some(scalar)) => return Ty::scalar(*scalar),
             Literal::Str(_) => return Ty::leaf(Head::Str).wrap(Head::Ref(false)),
@@ -128,11 +133,7 @@ impl<'a> Checker<'_, 'a> {
             (Some(Head::Scalar(Scalar::Char)), VarKind::Int) => Ty::scalar(Scalar::U8),
             (Some(Head::Ptr(_)), VarKind::Int) => Ty::scalar(Scalar::Usize),
             (Some(Head::Scalar(scalar)), _) if kind.admits(scalar) => Ty::scalar(scalar),
-            _ => {
-                let ty = self.solver.var(kind);
-                self.inferred_literals.push((node, ty.clone()));
-                ty
-            }
+            _ => self.solver.var(kind),
         }
     }
 
@@ -204,34 +205,28 @@ impl<'a> Checker<'_, 'a> {
         found.ok_or_else(|| self.site(node).puzzle(format!("no field `{name}`")))
     }
 
-    fn field(&mut self, scope: ScopeId, base: &'a ast::Expr, name: &str) -> Checked<'a> {
-        let (base, at) = (self.expr(base, Expect::Nothing), ScopeRef { unit: self.owner.unit, scope });
-        let steps = self.autoderef(&base.ty, base.node)?;
-        let program = self.program;
-        let visible = |step: &Ty| match step.head {
-            Head::Tuple if name.parse().is_ok_and(|index: usize| index < step.args.len()) => Visible::Yes,
-            Head::Adt(def) if !program.adt(def).is_enum => {
-                let index = program.adt(def).variants[0].fields.iter().position(|field| field.0 == name);
-                index.map_or(Visible::No, |index| program.field_visible(def, index as u32, at))
+    fn field(&mut self, scope: ast::ScopeId, base: &'a ast::Expr, name: &str) -> Checked<'a> {
+        let mut base = self.expr(base, Expect::Nothing);
+        for (index, step) in self.autoderef(&base.ty, base.node)?.into_iter().enumerate() {
+            base = if index == 0 { base } else { step_down(base, &step) };
+            let has_fields = match step.head {
+                Head::Adt(def) => !self.program.adt(def).is_enum && self.can_see_field(def, name, scope),
+                head => head == Head::Tuple,
+            };
+            if has_fields && let Ok((index, ty)) = self.field_of(&step, 0, name, base.node) {
+                return Ok((ty, Kind::Field(Box::new(base), index)));
             }
-            _ => Visible::No,
-        };
-        // rustc passes over a field that is private here, and goes on through `Deref`.
-        let mut found = (0..steps.len()).filter(|&depth| visible(&steps[depth]) != Visible::No);
-        let site = self.site(base.node);
-        let depth = found
-            .next()
-            .ok_or_else(|| site.unseen(format!("field `{name}` for `{}`", self.show(&base.ty))))?;
-        if visible(&steps[depth]) == Visible::Maybe
-            && let Some(later) = found.next()
-        {
-            let (own, target) = (self.show(&steps[depth]), self.show(&steps[later]));
-            let message =
-                format!("`{name}` is a field of `{own}` that may be private here, and one of `{target}`");
-            return Err(site.refuse(message, "dereference it with `*`, or make the first field `pub`"));
         }
-        let (index, ty) = self.field_of(&steps[depth], 0, name, base.node)?;
-        Ok((ty, Kind::Field(Box::new(steps[1..=depth].iter().fold(base, step_down)), index)))
+        Err(self.site(base.node).unseen(format!("field `{name}` for `{}`", self.show(&base.ty))))
+    }
+
+    /// rustc passes over a private field, and goes on to what the struct dereferences to.
+    fn can_see_field(&self, def: Def, name: &str, scope: ast::ScopeId) -> bool {
+        let variant = &self.program.adt(def).variants[0];
+        let visibility =
+            variant.fields.iter().position(|field| field.0 == name).and_then(|at| variant.visibilities[at]);
+        let at = ScopeRef { unit: self.owner.unit, scope };
+        at.unit == LIBRARY || self.program.can_see(at, def.unit, visibility)
     }
 
     fn index(&mut self, base: &'a ast::Expr, index: &'a ast::Expr, node: Node) -> Checked<'a> {

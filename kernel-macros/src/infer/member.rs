@@ -2,10 +2,10 @@
 
 use super::Checker;
 use super::expr::step_down;
-use super::tree::{Decoy, DecoyTakes, Expr, Kind};
+use super::tree::{Expr, Kind};
 use crate::failure::Result;
-use crate::program::{Def, LIBRARY, OWN};
-use crate::resolve::{ScopeRef, Visible};
+use crate::program::{Def, LIBRARY};
+use crate::resolve::ScopeRef;
 use crate::syntax::ast::{ItemKind, Node, ScopeId};
 use crate::types::{Head, Solver, Ty, VarKind};
 
@@ -20,8 +20,6 @@ struct Candidate {
     def: Def,
     /// For a member of a bound's trait, the type that is bounded.
     bounded: Option<Ty>,
-    /// Whether rustc is sure to see it. It may be private, or its trait may not be imported.
-    sure: bool,
 }
 
 /// How a receiver is passed after some dereferences.
@@ -32,9 +30,18 @@ enum Passing {
     AsConstPointer,
 }
 
+/// A method that takes the receiver as `ty`, after `depth` dereferences.
+struct Pick {
+    candidate: Candidate,
+    depth: usize,
+    passing: Passing,
+    ty: Ty,
+}
+
 impl<'a> Checker<'_, 'a> {
-    /// The members called `name` that one of `types` might have, in the order in which rustc prefers them.
-    fn candidates(&mut self, types: &[Ty], scope: ScopeId, name: &str) -> Result<Vec<Candidate>> {
+    /// The members called `name` that one of `types` might have, in the order in which rustc prefers them. Those of
+    /// imported traits would come last, and are left to [`Checker::imported`].
+    fn candidates(&mut self, types: &[Ty], scope: ScopeId, name: &str, node: Node) -> Result<Vec<Candidate>> {
         let (program, at) = (self.program, ScopeRef { unit: self.owner.unit, scope });
         let mut found: Vec<Candidate> = Vec::new();
         for ty in types
@@ -46,69 +53,50 @@ impl<'a> Checker<'_, 'a> {
                     && bound.args[0] == *ty
                     && let Some(def) = program.member(of, name)
                 {
-                    found.push(Candidate { def, bounded: Some(ty.clone()), sure: true });
+                    found.push(Candidate { def, bounded: Some(ty.clone()) });
                 }
             }
         }
         let numeric = types
             .iter()
             .any(|ty| matches!(ty.head, Head::Scalar(_)) || self.solver.is_bounded_by(ty, "Number"));
-        for (block, filed) in program.impls(None)?.iter() {
-            let near = match filed.is_empty() {
-                true => numeric || block.unit != LIBRARY,
-                false => types.iter().any(|ty| program.head_name(ty) == filed),
-            };
-            if near && let Some(def) = program.member(*block, name) {
-                let (item, home) =
-                    (program.item(def), ScopeRef { unit: def.unit, scope: program.item(def).scope });
-                let visible = !item.private || def.unit == LIBRARY || program.encloses(home, at);
-                // A kernel inside a device module is a unit of its own, and sees the module's private items.
-                if visible || def.unit != at.unit {
-                    found.push(Candidate { def, bounded: None, sure: visible });
-                }
+        let is_near = |filed: &str| {
+            if filed.is_empty() { numeric } else { types.iter().any(|ty| program.head_name(ty) == filed) }
+        };
+        let near = program.library_impls(None).iter().filter(|key| is_near(&key.head));
+        let mut owners: Vec<Def> = near.map(|key| Def { unit: LIBRARY, item: key.item }).collect();
+        for ty in types.iter().filter(|ty| matches!(ty.head, Head::Adt(_))) {
+            owners.extend(program.users_impls(None, std::slice::from_ref(ty), None));
+        }
+        owners.extend(program.prelude_traits(at, name, || program.edition(self.site(node))));
+        // A trait is in scope in its own impls.
+        if let Some(parent) = program.parent(self.owner).filter(|_| at.unit != LIBRARY) {
+            match &program.item(parent).kind {
+                ItemKind::Impl { of: Some(of), .. } => owners.extend(program.trait_def(at.unit, of).ok()),
+                ItemKind::Trait { .. } => owners.push(parent),
+                _ => {}
             }
         }
-        for unit in 0..program.units.len() as u32 {
-            for (_, item) in program.unit(unit).trait_members.iter().filter(|member| member.0 == name) {
-                let of = Def { unit, item: *item };
-                let visible = program.trait_visible(at, of);
-                if visible != Visible::No
-                    && let Some(def) = program.member(of, name)
-                {
-                    found.push(Candidate { def, bounded: None, sure: visible == Visible::Yes });
-                }
-            }
-        }
-        found.retain(|candidate| !matches!(program.item(candidate.def).kind, ItemKind::Alias { .. }));
-        // The library's own members skip checks, and rustc has resolved a user's call to something else.
-        if at.unit != LIBRARY && name.starts_with("__") {
-            found.retain(|candidate| candidate.def.unit != LIBRARY);
-        }
+        found.extend(self.members_of(owners, at, name));
         Ok(found)
     }
 
-    /// Of the matches in the order of preference, takes the first, unless what is in scope could change that.
-    fn settle<T>(
-        &self,
-        mut matches: impl Iterator<Item = (Candidate, T)>,
-        node: Node,
-    ) -> Option<Result<(Candidate, T)>> {
-        let first = matches.next()?;
-        if !first.0.sure
-            && let Some((other, _)) = matches.find(|other| other.0.def != first.0.def)
-        {
-            let owner = |def| match self.program.parent(def).filter(|&of| self.program.is_trait(of)) {
-                Some(of) => format!("`{}`'s", self.program.name(of)),
-                None => "the type's own".into(),
-            };
-            let name = self.program.name(other.def);
-            let message = format!("`{name}` could be {} or {}", owner(first.0.def), owner(other.def));
-            let help = format!(
-                "`use` the trait that you mean here in the device code, or write `Trait::{name}(..)`"
-            );
-            return Some(Err(self.site(node).refuse(message, help)));
-        }
-        Some(Ok(first))
+    /// To find these takes reading every module that the scope imports from, so they are asked for only if need be.
+    fn imported(&self, scope: ScopeId, name: &str) -> Vec<Candidate> {
+        let at = ScopeRef { unit: self.owner.unit, scope };
+        self.members_of(self.program.imported_traits(at), at, name)
+    }
+
+    fn members_of(&self, owners: Vec<Def>, at: ScopeRef, name: &str) -> Vec<Candidate> {
+        let program = self.program;
+        let is_usable = |&def: &Def| match (def.unit, program.item(def)) {
+            (_, item) if matches!(item.kind, ItemKind::Alias { .. }) => false,
+            // The library's own members skip checks, and rustc has resolved a user's call to something else.
+            (LIBRARY, _) => at.unit == LIBRARY || !name.starts_with("__"),
+            (unit, item) => program.can_see(at, unit, item.visibility),
+        };
+        let members = owners.into_iter().filter_map(|owner| program.member(owner, name)).filter(is_usable);
+        members.map(|def| Candidate { def, bounded: None }).collect()
     }
 
     pub(super) fn find_method(
@@ -121,42 +109,17 @@ impl<'a> Checker<'_, 'a> {
         self.solver.solve();
         let steps: Vec<Ty> =
             self.autoderef(&receiver.ty, node)?.iter().map(|step| self.solver.resolve(step)).collect();
-        let mut candidates = self.candidates(&steps, scope, name)?;
-        candidates.retain(|candidate| {
-            self.program.function(candidate.def).is_some_and(|function| function.has_self)
-        });
-        let mut matches = Vec::new();
-        'search: for (depth, step) in steps.iter().enumerate() {
-            for passing in
-                [Passing::AsItIs, Passing::Borrowed(false), Passing::Borrowed(true), Passing::AsConstPointer]
-            {
-                let Some(ty) = passed(step, passing) else { continue };
-                // Before 2021, this call borrows the array.
-                if ty.head == Head::Array
-                    && name == "into_iter"
-                    && self.program.unit(self.owner.unit).edition < 2021
-                {
-                    continue;
-                }
-                for candidate in &candidates {
-                    let param = &self.program.signature(candidate.def)?.params[0];
-                    if self.solver.resembles(param, &ty)
-                        && self.solver.may_hold(|solver| fit(solver, candidate, param, &ty).is_some())
-                    {
-                        matches.push((candidate.clone(), (depth, passing, ty.clone())));
-                        if candidate.sure {
-                            break 'search;
-                        }
-                    }
-                }
-            }
+        let mut candidates = self.candidates(&steps, scope, name, node)?;
+        let mut pick = self.pick(&steps, &candidates, node)?;
+        if !matches!(pick, Some(Pick { depth: 0, passing: Passing::AsItIs, .. }))
+            && let imported = self.imported(scope, name)
+            && !imported.is_empty()
+        {
+            candidates.extend(imported);
+            pick = self.pick(&steps, &candidates, node)?;
         }
-        let settled = self.settle(matches.into_iter(), node);
-        let (candidate, (depth, passing, ty)) =
-            settled.unwrap_or_else(|| Err(self.no_member(&steps, name, node)))?;
-        if self.owner.unit == OWN && (name != "into_iter" || self.program.unit(OWN).edition >= 2021) {
-            self.plant_decoys(&steps[..=depth], passing, name, node);
-        }
+        let Pick { candidate, depth, passing, ty } =
+            pick.ok_or_else(|| self.no_member(&steps, name, node))?;
         let place = steps[1..=depth].iter().fold(receiver, step_down);
         let receiver = match passing {
             Passing::Borrowed(mutable) => {
@@ -170,39 +133,45 @@ impl<'a> Checker<'_, 'a> {
         Ok((receiver, self.commit(&candidate, &param, &ty, node)?))
     }
 
-    /// Code that we cannot see may have a method that rustc finds before the one at the last of `steps`.
-    fn plant_decoys(&mut self, steps: &[Ty], passing: Passing, name: &str, node: Node) {
-        let mut decoys = Vec::new();
-        for (derefs, step) in steps.iter().enumerate() {
-            let takes = match passing {
-                // An array becomes a slice by no dereference that can be written.
-                _ if derefs > 0 && steps[derefs - 1].head == Head::Array => continue,
-                _ if derefs + 1 < steps.len() && step.head == Head::Ref(true) => DecoyTakes::MutableOfMutable,
-                _ if derefs + 1 < steps.len() => DecoyTakes::Mutable,
-                Passing::AsConstPointer => DecoyTakes::Mutable,
-                Passing::Borrowed(true) => DecoyTakes::Shared,
-                Passing::Borrowed(false) if self.must_be_sized(step) => DecoyTakes::Value,
-                _ => continue,
-            };
-            let key = (name.to_owned(), step.clone(), takes);
-            if !self.decoyed.contains(&key) {
-                self.decoyed.push(key);
-                decoys.push(Decoy { derefs, takes });
+    fn pick(&mut self, steps: &[Ty], candidates: &[Candidate], node: Node) -> Result<Option<Pick>> {
+        let program = self.program;
+        for (depth, step) in steps.iter().enumerate() {
+            for passing in
+                [Passing::AsItIs, Passing::Borrowed(false), Passing::Borrowed(true), Passing::AsConstPointer]
+            {
+                let Some(ty) = passed(step, passing) else { continue };
+                for candidate in candidates {
+                    let Some(param) = self.receiver(candidate.def)? else { continue };
+                    // Before edition 2021, an array's `into_iter()` is that of a reference to it.
+                    let is_skipped = ty.head == Head::Array
+                        && program.built_in(candidate.def) == "into_iter"
+                        && program.edition(self.site(node)) < 2021;
+                    if !is_skipped
+                        && self.solver.resembles(&param, &ty)
+                        && self.solver.may_hold(|solver| fit(solver, candidate, &param, &ty).is_some())
+                    {
+                        return Ok(Some(Pick { candidate: candidate.clone(), depth, passing, ty }));
+                    }
+                }
             }
         }
-        if !decoys.is_empty() {
-            self.decoys.push((node, decoys));
-        }
+        Ok(None)
     }
 
-    /// Only such a type can go to a decoy by value.
-    fn must_be_sized(&self, ty: &Ty) -> bool {
+    /// The type of a method's `self`. The rest of its signature may have what only a host does.
+    fn receiver(&self, def: Def) -> Result<Option<Ty>> {
         let program = self.program;
-        match ty.head {
-            Head::Param(0) if program.parent(self.owner).is_some_and(|of| program.is_trait(of)) => false,
-            Head::Param(_) => !program.unit(OWN).relaxes_sized,
-            Head::Projection(_) => false,
-            _ => !ty.is_unsized(),
+        if let Ok(signature) =
+            program.signature(def).map_err(drop).and_then(|it| it.params.first().cloned().ok_or(()))
+        {
+            return Ok(program.function(def).is_some_and(|function| function.has_self).then_some(signature));
+        }
+        match (&program.item(def).kind, program.parent(def)) {
+            (ItemKind::Fn(function), Some(parent)) if function.has_self => {
+                Ok(program.written(parent, |written| written.ty(&function.params[0])).ok())
+            }
+            (ItemKind::Other, _) => program.check(def).map(|()| None),
+            _ => Ok(None),
         }
     }
 
@@ -214,23 +183,27 @@ impl<'a> Checker<'_, 'a> {
         node: Node,
     ) -> Result<Member> {
         let (program, types) = (self.program, [self.solver.resolve(ty)]);
-        let mut matches = Vec::new();
-        for candidate in self.candidates(&types, scope, name)? {
-            let parent = program.parent(candidate.def).expect("a member has a parent");
-            let own =
-                if program.is_trait(parent) { Ty::leaf(Head::Param(0)) } else { program.declared(parent)? };
-            if self.solver.may_hold(|solver| fit(solver, &candidate, &own, ty).is_some()) {
-                let sure = candidate.sure;
-                matches.push((candidate, own));
-                if sure {
-                    break;
+        for is_imported in [false, true] {
+            let candidates = if is_imported {
+                self.imported(scope, name)
+            } else {
+                self.candidates(&types, scope, name, node)?
+            };
+            for candidate in candidates {
+                let parent = program.parent(candidate.def).expect("a member has a parent");
+                let own = if program.is_trait(parent) {
+                    Ok(Ty::leaf(Head::Param(0)))
+                } else {
+                    program.declared(parent)
+                };
+                if let Ok(own) = own
+                    && self.solver.may_hold(|solver| fit(solver, &candidate, &own, ty).is_some())
+                {
+                    return self.commit(&candidate, &own, ty, node);
                 }
             }
         }
-        let (candidate, own) = self
-            .settle(matches.into_iter(), node)
-            .unwrap_or_else(|| Err(self.no_member(&types, name, node)))?;
-        self.commit(&candidate, &own, ty, node)
+        Err(self.no_member(&types, name, node))
     }
 
     fn commit(&mut self, candidate: &Candidate, declared: &Ty, actual: &Ty, node: Node) -> Result<Member> {
@@ -250,7 +223,7 @@ fn passed(ty: &Ty, passing: Passing) -> Option<Ty> {
 
 /// Makes `declared`, a type in the candidate's impl or trait, the same as `actual`. Gives their arguments.
 fn unify_with(solver: &mut Solver, candidate: &Candidate, declared: &Ty, actual: &Ty) -> Option<Vec<Ty>> {
-    let count = solver.program.item(candidate.def).generics.first as usize;
+    let count = solver.program.arity(solver.program.parent(candidate.def)?);
     let mut args: Vec<Ty> = candidate.bounded.iter().cloned().collect();
     args.resize_with(count, || solver.var(VarKind::Any));
     let declared = solver.normalize(&declared.subst(&args));

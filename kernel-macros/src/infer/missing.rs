@@ -2,7 +2,6 @@
 
 use super::Checker;
 use crate::failure::{Failure, Kind};
-use crate::program::LIBRARY;
 use crate::syntax::ast::{Node, Scalar};
 use crate::types::{Head, MAX_TYPE_SIZE, Ty, VarKind, too_large};
 use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
@@ -28,17 +27,11 @@ impl Checker<'_, '_> {
                 let owner = if words[0] == "Iterator" { "Iterator".into() } else { self.show(ty) };
                 let message =
                     format!("`{name}` on `{owner}` is a method of `core` that device code does not have yet");
-                return site.refuse(message, "write it as a `#[device]` function, or compute it on the host");
+                return site.refuse(message, "write it as a function of your own, or compute it on the host");
             }
         }
         let ty = types.iter().find(|ty| !matches!(ty.head, Head::Ref(_))).unwrap_or(&types[0]);
-        if matches!(ty.head, Head::Adt(def) if def.unit != LIBRARY) {
-            return site.unseen(format!("`{name}` for `{}`", self.show(ty)));
-        }
-        site.doubt(
-            format!("device code has no `{name}` for `{}`", self.show(ty)),
-            "if it is a trait's, put the trait and its impls in a `#[device] mod`, and `use` it here in the device code",
-        )
+        site.unseen(format!("`{name}` for `{}`", self.show(ty)))
     }
 
     fn is_owner(&mut self, ty: &Ty, owner: &str) -> bool {

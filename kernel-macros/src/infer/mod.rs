@@ -6,6 +6,7 @@ mod call;
 mod coerce;
 mod control;
 mod expr;
+mod host;
 mod member;
 mod missing;
 mod operator;
@@ -17,7 +18,7 @@ pub use operator::operator_trait;
 pub use tree::Typed;
 
 use crate::failure::{Failure, Kind, Result, Site};
-use crate::program::{Def, LIBRARY, Program};
+use crate::program::{Def, Program};
 use crate::syntax::ast::{self, ItemId, LabelId, Node, Scalar};
 use crate::types::{Head, Solver, Ty, VarKind, Written};
 use std::rc::Rc;
@@ -43,10 +44,7 @@ struct Checker<'p, 'a> {
     const_blocks: Vec<tree::Expr<'a>>,
     mentions: Vec<(Node, Ty)>,
     hidden: Vec<(ItemId, Ty)>,
-    inferred_literals: Vec<(Node, Ty)>,
-    decoys: Vec<(Node, Vec<tree::Decoy>)>,
-    /// The method names and types that have had each decoy.
-    decoyed: Vec<(String, Ty, tree::DecoyTakes)>,
+    host: host::HostCode,
     /// Casts to a type with a `_` in it: from what, and to what.
     open_casts: Vec<(Ty, Ty)>,
     /// What `return` takes.
@@ -60,14 +58,11 @@ struct Checker<'p, 'a> {
 impl<'a> Program<'a> {
     /// The typed body of a function or const. A const without a name takes the type `wanted`.
     pub fn typed(&self, def: Def, wanted: Option<&Ty>) -> Result<Rc<Typed<'a>>> {
-        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.typed(def, wanted)) {
-            return Ok(known);
-        }
         self.bodies.get(&def, || self.infer(def, wanted).map_err(|mut failures| failures.swap_remove(0)))
     }
 
-    /// Each failure in a body that is worth reporting.
-    pub fn check_body(&self, def: Def) -> Vec<Failure> {
+    /// Fails with each failure in a body that is worth reporting.
+    pub fn check_body(&self, def: Def) -> std::result::Result<(), Vec<Failure>> {
         let mut all = Vec::new();
         let first = self.bodies.get(&def, || {
             self.infer(def, None).map_err(|failures| {
@@ -75,7 +70,7 @@ impl<'a> Program<'a> {
                 all[0].clone()
             })
         });
-        if all.is_empty() { first.err().into_iter().collect() } else { all }
+        first.map(drop).map_err(|first| if all.is_empty() { vec![first] } else { all })
     }
 
     /// The type behind an `impl Trait` result, in terms of its function's parameters.
@@ -89,8 +84,7 @@ impl<'a> Program<'a> {
 
     fn infer(&self, def: Def, wanted: Option<&Ty>) -> std::result::Result<Rc<Typed<'a>>, Vec<Failure>> {
         let site = self.site(def);
-        let body =
-            self.body(def).ok_or_else(|| vec![site.puzzle(format!("`{}` has no body", self.name(def)))])?;
+        let body = self.body(def)?;
         let mut checker = Checker {
             program: self,
             owner: def,
@@ -102,14 +96,13 @@ impl<'a> Program<'a> {
             const_blocks: Vec::new(),
             mentions: Vec::new(),
             hidden: Vec::new(),
-            inferred_literals: Vec::new(),
-            decoys: Vec::new(),
-            decoyed: Vec::new(),
+            host: Default::default(),
             open_casts: Vec::new(),
             result: Ty::unit(),
             breakable: Vec::new(),
             diverges: false,
         };
+        checker.solver.krate = self.krate(def);
         let main = self.nested(site, || checker.main(body, wanted)).map_err(|failure| vec![failure])?;
         let vars = checker.finish();
         let solver = checker.solver;
@@ -122,16 +115,16 @@ impl<'a> Program<'a> {
                 mutable: checker.mutable,
                 borrowed: checker.borrowed,
                 hidden: checker.hidden,
-                inferred_literals: checker.inferred_literals,
-                decoys: checker.decoys,
                 vars,
             }));
         }
         // After one failure, only those that are certain are more than its echo.
-        let is_certain =
-            |failure: &&Failure| matches!(*failure.kind, Kind::Refused { .. } | Kind::Runtime(_));
+        let is_certain = |failure: &&Failure| {
+            matches!(*failure.kind, Kind::Refused { .. } | Kind::Unreadable { .. } | Kind::Runtime(_))
+        };
         let certain: Vec<Failure> = solver.failures.iter().filter(is_certain).cloned().collect();
-        Err(if certain.is_empty() { solver.failures[..1].to_vec() } else { certain })
+        let first = checker.host.first.unwrap_or_else(|| solver.failures[0].clone());
+        Err(if certain.is_empty() { vec![first] } else { certain })
     }
 }
 
@@ -203,6 +196,8 @@ impl<'a> Checker<'_, 'a> {
                     .unify(&open, if to.is_pointer() && from.is_pointer() { &from.args[0] } else { &from });
             }
         }
+        self.solver.solve();
+        self.check_exposed();
         let vars = self.solver.finish();
         if let Some(stuck) = self.solver.pending.first() {
             let predicate = self.program.show(&stuck.predicate);

@@ -17,7 +17,7 @@ impl<'a> Checker<'_, 'a> {
     fn part(&mut self, pat: &'a ast::Pat, ty: &Ty, mode: Mode) -> Pat<'a> {
         self.solver.site = self.site(pat.node);
         self.try_part(pat, ty, mode).unwrap_or_else(|failure| {
-            self.solver.failures.push(failure);
+            self.fail_at(pat.node, failure);
             Pat::Wild
         })
     }
@@ -39,6 +39,7 @@ impl<'a> Checker<'_, 'a> {
             &PatKind::Bind { local, by_ref, mutable, ref inner } => {
                 let by_ref = if by_ref { Some(mutable) } else { mode.filter(|_| !mutable) };
                 let bound = by_ref.map_or_else(|| ty.clone(), |mutable| ty.wrap(Head::Ref(mutable)));
+                self.host.newest = self.host.newest.max(local);
                 self.mutable[local as usize] = mutable && by_ref.is_none();
                 if let Some(earlier) = self.locals[local as usize].replace(bound.clone()) {
                     self.equate(&earlier, &bound, node)?;

@@ -5,6 +5,7 @@
 use crate::program::Def;
 use crate::syntax::ast::{BinOp, ItemId, LabelId, Literal, LocalId, Node};
 use crate::types::{Head, Ty};
+use kernel_ir::invalid::RuntimeCall;
 
 pub struct Typed<'a> {
     pub main: Function<'a>,
@@ -18,27 +19,7 @@ pub struct Typed<'a> {
     pub borrowed: Vec<bool>,
     /// What each `impl Trait` of the result stands for.
     pub hidden: Vec<(ItemId, Ty)>,
-    /// The literals whose types were inferred from their uses.
-    pub inferred_literals: Vec<(Node, Ty)>,
-    /// For method calls, where rustc looks before it gets to the method that we found.
-    pub decoys: Vec<(Node, Vec<Decoy>)>,
     pub(super) vars: Vec<Ty>,
-}
-
-/// A method that rustc finds just before it would go on from the receiver's type after `derefs` dereferences.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Decoy {
-    pub derefs: usize,
-    pub takes: DecoyTakes,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum DecoyTakes {
-    Value,
-    Shared,
-    Mutable,
-    /// `&mut self` for a `&mut T`, which a plain `&mut self` would fit too early.
-    MutableOfMutable,
 }
 
 pub struct Function<'a> {
@@ -99,6 +80,11 @@ pub enum Kind<'a> {
     Continue(LabelId),
     Return(Option<Sub<'a>>),
     Fault(&'a str, Vec<Expr<'a>>),
+    /// What only a host can do. Unless it `returns`, it stands for the rest of its block too.
+    Runtime {
+        calls: Vec<(Node, RuntimeCall)>,
+        returns: bool,
+    },
     Print(&'a str, Vec<Expr<'a>>),
 }
 

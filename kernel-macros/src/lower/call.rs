@@ -7,6 +7,7 @@ use crate::infer::tree::{Expr, Kind};
 use crate::program::{Def, LIBRARY};
 use crate::types::{Head, Instance, Ty};
 use kernel_ir::intrinsic::Intrinsic;
+use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
 use kernel_ir::ir::{Op, SlotSpace, Type, Unroll, Value};
 
 impl<'a> Lowerer<'_, '_, 'a> {
@@ -97,6 +98,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Instance::Item(def, generics) => match self.program.function(def).and_then(|f| f.symbol.as_ref())
             {
                 Some(symbol) => self.call_foreign(def, symbol, &args, result),
+                None if self.program.function(def).is_some_and(|function| function.body.is_none()) => {
+                    let call =
+                        RuntimeCall { kind: RuntimeKind::HostFunction, name: self.program.name(def).into() };
+                    self.runtime_calls(&[(self.site.node, call)], false);
+                    Ok(Val::unit())
+                }
                 None => self.call_instance(Ty::new(Head::Fn(def), generics), &args, result),
             },
         }

@@ -207,6 +207,7 @@ impl Finder<'_, '_> {
             | Kind::Cast(only)
             | Kind::Loop(_, only) => self.take(only),
             Kind::Break(_, value) | Kind::Return(value) => self.take_all(value.as_deref()),
+            Kind::Runtime { .. } => {}
             Kind::Fault(_, args) | Kind::Print(_, args) => self.take_all(args),
             Kind::Build(_, fields, base) => {
                 self.take_all(fields.iter().map(|field| &field.1));

@@ -67,11 +67,6 @@ impl<'a> Program<'a> {
     /// The value of a const that is not a trait's, or is a trait's default.
     pub fn constant(&self, def: Def, args: Vec<Ty>) -> Result<Rc<Constant>> {
         let instance = Ty::new(Head::Fn(def), args);
-        if let Some(known) =
-            self.remembered(instance.is_built_in(), |library| library.constant(def, instance.args.clone()))
-        {
-            return Ok(known);
-        }
         self.lowered.constants.get(&instance, || {
             let typed = self.typed(def, None)?;
             self.nested(self.site(def), || self.evaluate(&instance, &typed, &typed.main.body).map(Rc::new))
@@ -88,7 +83,7 @@ impl<'a> Program<'a> {
         })
     }
 
-    fn evaluate(&self, instance: &Ty, typed: &Typed<'a>, expr: &Expr<'a>) -> Result<Constant> {
+    pub(super) fn evaluate(&self, instance: &Ty, typed: &Typed<'a>, expr: &Expr<'a>) -> Result<Constant> {
         let Head::Fn(def) = instance.head else { unreachable!("an instance is of a function or const") };
         let site = self.site(def);
         let ty = self.normal(&typed.resolve(&expr.ty).subst(&instance.args), site)?;
@@ -220,7 +215,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     /// `None` for [`Constant::Computed`].
-    fn materialize(&mut self, constant: &Constant, ty: &Ty) -> Result<Option<Val>> {
+    pub(super) fn materialize(&mut self, constant: &Constant, ty: &Ty) -> Result<Option<Val>> {
         let layout = self.layout(ty)?;
         Ok(Some(match constant {
             Constant::Scalars(bits) => {

@@ -176,7 +176,7 @@ impl Lowerer<'_, '_, '_> {
         if draft.prints {
             let message = format!("`kprintln!` cannot format `{ty}` as the host would");
             let help = "a kernel cannot run an impl of `Display` or `Debug`: print the value's parts, or derive \
-                        `Debug` below `#[device]` and use `{:?}`";
+                        `Debug` and use `{:?}`";
             return Err(self.site.refuse(message, help));
         }
         draft.text(&format!("<{ty}>"));

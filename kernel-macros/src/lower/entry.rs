@@ -39,23 +39,31 @@ pub fn kernel(
         .zip(patterns)
         .map(|(ty, pat)| parameter(program, ty, Site { node: pat.node, ..site }))
         .collect::<Result<Vec<Vec<Param>>>>()?;
-    let mut output = Output::build(program, Ty::new(Head::Fn(def), args.clone()), |output| {
-        output.module.options.fast_math = fast_math;
-        let incoming: Vec<Type> = params.iter().flatten().flat_map(|param| param.types()).collect();
-        let builder = Builder::new(program.name(def), &incoming, &[]);
-        let mut incoming = builder.function().params.clone().into_iter();
-        let mut lowerer = Lowerer::new(output, FuncId(0), def, &typed, &args, builder);
-        let receive = |(ty, param): (&Ty, &Vec<Param>)| {
-            let values = incoming.by_ref().take(param.iter().flat_map(|part| part.types()).count()).collect();
-            Ok((ty.clone(), lowerer.receive(ty, param, values)?))
-        };
-        let values = types.iter().zip(&params).map(receive).collect::<Result<Vec<_>>>()?;
-        for (pat, (ty, value)) in typed.main.params.iter().zip(values) {
-            lowerer.bind_value(pat, ty, value)?;
-        }
-        lowerer.value(&typed.main.body)?;
-        Ok(lowerer.finish(Vec::new()))
-    })?;
+    let build = |evaluates_calls| {
+        Output::build(program, Ty::new(Head::Fn(def), args.clone()), |output| {
+            output.evaluates_calls = evaluates_calls;
+            output.module.options.fast_math = fast_math;
+            let incoming: Vec<Type> = params.iter().flatten().flat_map(|param| param.types()).collect();
+            let builder = Builder::new(program.name(def), &incoming, &[]);
+            let mut incoming = builder.function().params.clone().into_iter();
+            let mut lowerer = Lowerer::new(output, FuncId(0), def, &typed, &args, builder);
+            let receive = |(ty, param): (&Ty, &Vec<Param>)| {
+                let values =
+                    incoming.by_ref().take(param.iter().flat_map(|part| part.types()).count()).collect();
+                Ok((ty.clone(), lowerer.receive(ty, param, values)?))
+            };
+            let values = types.iter().zip(&params).map(receive).collect::<Result<Vec<_>>>()?;
+            for (pat, (ty, value)) in typed.main.params.iter().zip(values) {
+                lowerer.bind_value(pat, ty, value)?;
+            }
+            lowerer.value(&typed.main.body)?;
+            Ok(lowerer.finish(Vec::new()))
+        })
+    };
+    let mut output = build(false)?;
+    if super::recursion::has_recursion(&output.module) {
+        output = build(true)?;
+    }
     output.check_required_consts()?;
     output.check_addresses()?;
     output.module.loc = output.loc(site, program.name(def));

@@ -65,7 +65,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Binary(op, left, right) => self.binary(*op, left, right, ty)?,
             Kind::Assign(op, place, value) => self.assign(*op, place, value).map(|()| Val::unit())?,
             Kind::Cast(operand) => self.cast(operand, ty)?,
-            Kind::Call(callee, args) => self.call_expr(callee, args, ty)?,
+            Kind::Call(callee, args) => match self.evaluated_call(expr, ty)? {
+                Some(value) => value,
+                None => self.call_expr(callee, args, ty)?,
+            },
             Kind::And(..) | Kind::Or(..) | Kind::Let(..) => self.truth(expr, ty)?,
             Kind::Block(label, stmts, tail) => self.block(*label, stmts, tail.as_deref(), ty)?,
             Kind::If(condition, then, otherwise) => self.branch(condition, then, otherwise.as_deref(), ty)?,
@@ -75,6 +78,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Break(label, value) => return self.leave(Some(*label), value.as_deref()).map(|()| None),
             Kind::Return(value) => return self.leave(None, value.as_deref()).map(|()| None),
             Kind::Continue(label) => return self.next_turn(*label).map(|()| None),
+            Kind::Runtime { calls, returns } => {
+                self.runtime_calls(calls, *returns);
+                Val::unit()
+            }
             Kind::Print(template, args) => self.print(template, args).map(|()| Val::unit())?,
             Kind::Fault(template, args) => return self.fault(template, args).map(|()| None),
         }))

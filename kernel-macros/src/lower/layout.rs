@@ -182,10 +182,15 @@ impl Layout {
 impl Program<'_> {
     /// The layout of a type without parameters or projections.
     pub fn layout(&self, ty: &Ty, site: Site) -> Result<Rc<Layout>> {
-        if let Some(known) = self.remembered(ty.is_built_in(), |library| library.layout(ty, site)) {
-            return Ok(known);
-        }
         self.lowered.layouts.get(ty, || {
+            let destructor = ty.wrap(Head::Trait(self.library("core::ops::Drop")));
+            if matches!(ty.head, Head::Adt(def) if self.krate(def).is_some()) && self.holds(&destructor, site)
+            {
+                let message = format!("`{}` has `Drop`, so device code cannot use it", self.show(ty));
+                return Err(
+                    site.refuse(message, "remove the impl, and do its work in a method that you call")
+                );
+            }
             let layout = self.nested(site, || self.compute_layout(ty, site))?;
             if layout.size > MAX_SIZE {
                 return Err(site.refuse(

@@ -13,12 +13,14 @@ mod entry;
 mod expr;
 mod fault;
 mod foreign;
+mod host;
 mod indirect;
 mod layout;
 mod operator;
 mod pattern;
 mod place;
 mod ptx;
+mod recursion;
 mod required;
 mod statics;
 #[cfg(test)]
@@ -33,6 +35,7 @@ use crate::infer::Typed;
 use crate::infer::tree::{Expr, Pat};
 use crate::program::{Def, LIBRARY, Memo, Program};
 use crate::syntax::ast::{LabelId, LocalId};
+use crate::syntax::expand::Position;
 use crate::types::{Head, Ty};
 use control::Join;
 use kernel_ir::ir::{self, Builder, FuncId, Label, Loc, Location, Module, Op, Type, Value};
@@ -94,6 +97,8 @@ struct Output<'p, 'a> {
     requests: Vec<Request>,
     indirect: indirect::Indirect,
     statics: statics::Statics,
+    /// See [`recursion`].
+    evaluates_calls: bool,
 }
 
 /// A function, const or closure type, and the first call that asked for it.
@@ -119,6 +124,7 @@ impl<'p, 'a> Output<'p, 'a> {
             requests: vec![Request { instance: root, caller: None, depth: 0 }],
             indirect: indirect::Indirect::default(),
             statics: statics::Statics::default(),
+            evaluates_calls: false,
         };
         let first = lower_root(&mut output)?;
         output.module.functions.push(first);
@@ -169,7 +175,11 @@ impl<'p, 'a> Output<'p, 'a> {
             Head::Fn(def) => (def, None, &instance.args[..]),
             _ => unreachable!("only functions, consts and closures are requested"),
         };
-        let (typed, site) = (program.typed(def, None)?, program.site(def));
+        let site = program.site(def);
+        let typed = match program.typed(def, None) {
+            Ok(typed) => typed,
+            Err(failure) => return self.stand_in(def, args, failure),
+        };
         if def.unit == LIBRARY && closure.is_none() {
             program.check_bounds(def, args, site)?;
         }
@@ -216,8 +226,9 @@ impl<'p, 'a> Output<'p, 'a> {
             return Loc::CALLER;
         }
         *self.locs.entry(site).or_insert_with(|| {
-            let ((file, line, column), locations) = (self.program.place(site), &mut self.module.locations);
-            let (file, function) = (locations.intern(file), locations.intern(function));
+            let Position { file, line, column } = self.program.place(site);
+            let locations = &mut self.module.locations;
+            let (file, function) = (locations.intern(&file), locations.intern(function));
             self.origins.push(site);
             locations.add(Location {
                 file,

@@ -2,7 +2,7 @@
 
 use super::{Lowerer, Output, Val};
 use crate::failure::{Kind, Result};
-use crate::program::{Def, LIBRARY, Program};
+use crate::program::{Def, Program};
 use crate::syntax::ast::Scalar;
 use crate::types::{Head, Ty};
 use kernel_ir::ir::{Builder, FuncId, Module};
@@ -72,23 +72,28 @@ fn meets_bounds(program: &Program, def: Def, args: &[Ty]) -> bool {
 /// Only a doubt, which malformed IR also becomes, waits for rustc's verdict on the kernel. With any other failure, rustc's error would not be alone.
 #[test]
 fn an_unmet_bound_is_left_to_rustc() {
-    let program = Program::new([]);
+    crate::tests::with_library(check_unmet_bounds);
+}
+
+fn check_unmet_bounds(program: &Program) {
     let is_generic_function =
-        |&def: &Def| program.function(def).is_some() && program.body(def).is_some() && program.arity(def) > 0;
+        |&def: &Def| program.function(def).is_some() && program.body(def).is_ok() && program.arity(def) > 0;
     // A private function is only ever reached through one that has the bounds.
-    let functions =
-        program.items(LIBRARY).filter(is_generic_function).filter(|&def| !program.item(def).private);
+    let functions = program
+        .library_items()
+        .filter(is_generic_function)
+        .filter(|&def| program.item(def).visibility.is_none());
     let (mut unmet, mut faults) = (0, Vec::new());
     for def in functions {
-        for ty in odd_types(&program) {
-            let args = arguments(&program, def, &ty).unwrap();
-            let is_met = meets_bounds(&program, def, &args);
+        for ty in odd_types(program) {
+            let args = arguments(program, def, &ty).unwrap();
+            let is_met = meets_bounds(program, def, &args);
             // Where the type is taken, the library's bound may still be laxer than the one that rustc checks.
             if is_met && program.requirements(def).unwrap().is_empty() {
                 continue;
             }
             unmet += usize::from(!is_met);
-            let fault = match catch_unwind(AssertUnwindSafe(|| lower_call(&program, def, &args))) {
+            let fault = match catch_unwind(AssertUnwindSafe(|| lower_call(program, def, &args))) {
                 Err(_) => "crashes".to_owned(),
                 Ok(Err(failure)) if !is_met && !matches!(*failure.kind, Kind::Doubt { .. }) => {
                     format!("{:?}", failure.kind)
@@ -96,7 +101,7 @@ fn an_unmet_bound_is_left_to_rustc() {
                 Ok(Ok(module)) if is_met && verify(&module).is_err() => "its IR is malformed".to_owned(),
                 Ok(_) => continue,
             };
-            let (_, line, _) = program.place(program.site(def));
+            let line = program.place(program.site(def)).line;
             faults.push(format!(
                 "`{}` of line {line} at `{}`: {fault}",
                 program.name(def),

@@ -1,19 +1,39 @@
-//! Finds what a path names, through scopes, imports and the links between units.
+//! Finds what a path names, by Rust's rules for scopes, imports, globs and preludes.
+//!
+//! rustc resolves all of a crate's imports to a fixed point. Here a name is looked up on demand, and loads only the
+//! modules on its way.
 
-mod outside;
+mod hiding;
+mod impls;
+mod lookup;
+mod missing;
+mod traits;
 
-pub use outside::{Exit, classify};
+pub use hiding::Guard;
 
-use crate::failure::{Kind, Result, Site};
-use crate::program::{Def, LIBRARY, Memo, OWN, Program};
-use crate::syntax::ast::{Import, ItemKind, Namespace, Path, Scalar, Scope, ScopeId, Start, Visibility};
-use std::cell::RefCell;
+use crate::failure::{Result, Site};
+use crate::program::{Def, LIBRARY, Memo, Program, USERS};
+use crate::read::{Keyword, Named, World};
+use crate::syntax::ast::{
+    ImportId, ItemId, ItemKind, Namespace, Path, Root, Scalar, ScopeId, Start, Visibility,
+};
+use crate::syntax::expand::Value;
+use lookup::Trail;
+use rustc_hash::FxHashMap;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Memory {
     library: Memo<&'static str, Def>,
+    imports: RefCell<FxHashMap<(u32, ImportId, Namespace), Option<Res>>>,
     /// The imports being resolved, none of which may resolve through itself.
-    open: RefCell<Vec<*const Import>>,
+    open: RefCell<Vec<(u32, ImportId, Namespace)>>,
+    traits: Memo<ScopeRef, Rc<[Def]>>,
+    impls: RefCell<FxHashMap<u32, Rc<impls::Index>>>,
+    /// The scope of the kernel being compiled, where rustc can check names for us, and those that it must.
+    pub kernel: Cell<Option<ScopeId>>,
+    pub guards: RefCell<Vec<Guard>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,6 +42,7 @@ pub struct ScopeRef {
     pub scope: ScopeId,
 }
 
+/// [`Program::resolve`] gives only the first five.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Res {
     Item(Def),
@@ -29,403 +50,219 @@ pub enum Res {
     Scalar(Scalar),
     Str,
     Module(ScopeRef),
-    /// Something beyond the unit, where only rustc can look.
-    Outside(Outside),
-}
-
-/// A path as it reads in the scope of its unit's probes, with `globs` imported there.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outside {
-    pub globs: Vec<Vec<String>>,
-    pub path: Vec<String>,
+    Macro(ItemId),
+    BuiltInMacro(Rc<str>),
+    ProceduralMacro,
+    /// A path into `std` or `kernel_runtime` that the built-in library lacks.
+    Missing(Rc<str>),
+    /// What is behind this module or import, which has a flaw.
+    Flawed(ItemId),
 }
 
 /// What the first segments of a path name, and how many follow them.
 pub struct Resolved {
     pub res: Res,
     pub rest: usize,
-    /// Set if the path leaves its unit.
-    pub exit: Option<Exit>,
-}
-
-/// Whether a trait's methods can be called in some scope.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Visible {
-    Yes,
-    /// It depends on imports that a macro cannot see.
-    Maybe,
-    No,
 }
 
 const LIBRARY_ROOT: ScopeRef = ScopeRef { unit: LIBRARY, scope: 0 };
 
-impl<'a> Program<'a> {
-    pub fn scope(&self, at: ScopeRef) -> &'a Scope {
-        self.unit(at.unit).scopes.get(at.scope)
-    }
-
+impl Program<'_> {
     /// An item of the built-in library that the front end relies on.
     pub fn library(&self, path: &'static str) -> Def {
-        let find = || match self.in_library(path.split("::"), Namespace::Type) {
-            Some(Res::Item(def)) => Ok(def),
-            _ => match self.in_library(path.split("::"), Namespace::Value) {
-                Some(Res::Item(def)) => Ok(def),
-                _ => unreachable!("the library has `{path}`"),
-            },
-        };
-        self.names.library.get(&path, find).expect("found above")
+        let names = || path.split("::").collect::<Vec<_>>();
+        let in_namespace =
+            |ns| if let Res::Item(def) = self.in_library(&names(), ns)? { Some(def) } else { None };
+        let find = || in_namespace(Namespace::Type).or_else(|| in_namespace(Namespace::Value));
+        let found =
+            self.names.library.get(&path, || Ok(find().unwrap_or_else(|| unreachable!("no `{path}`"))));
+        found.expect("found above")
     }
 
-    fn in_library<'s>(&self, path: impl Iterator<Item = &'s str>, ns: Namespace) -> Option<Res> {
-        let path: Vec<&str> = path.collect();
-        let (res, rest) = self.walk(Res::Module(LIBRARY_ROOT), &path, ns);
-        (rest == 0 && !matches!(res, Res::Outside(_))).then_some(res)
+    fn in_library(&self, names: &[&str], ns: Namespace) -> Option<Res> {
+        let found = self.walk(Res::Module(LIBRARY_ROOT), names, ns, &mut Vec::new())?;
+        (found.rest == 0 && !matches!(found.res, Res::Missing(_))).then_some(found.res)
     }
 
-    /// Resolves a path that starts in a scope or at a root. What is not a device item stays [`Res::Outside`].
-    pub fn try_resolve(&self, unit: u32, path: &Path, ns: Namespace) -> Resolved {
-        let (res, rest) = self.within_unit(unit, path, ns);
-        match res {
-            Res::Outside(outside) if unit != LIBRARY => self.leave(unit, outside, ns),
-            res => Resolved { res, rest, exit: None },
-        }
-    }
-
-    /// What a mention turns out to be. The `N` of `f::<N>()` is written as a type, but may be a const.
-    pub fn namespace(&self, path: &Path, written: Namespace) -> Namespace {
-        let found = |ns| self.try_resolve(OWN, path, ns).res;
-        let is_const = |res: &Res| matches!(*res, Res::Item(def) if def.unit != LIBRARY && matches!(self.item(def).kind, ItemKind::Const { .. }));
-        let is_no_type = |res: Res| matches!(res, Res::Outside(_)) || is_const(&res);
-        if may_be_const(path, written) && is_no_type(found(written)) && is_const(&found(Namespace::Value)) {
-            return Namespace::Value;
-        }
-        written
-    }
-
-    /// As [`Program::try_resolve`], for the paths that were checked when their unit was declared.
+    /// Resolves a path that starts in a scope or at a root.
     pub fn resolve(&self, unit: u32, path: &Path, ns: Namespace) -> Result<Resolved> {
-        let (resolved, site) = (self.try_resolve(unit, path, ns), Site { unit, node: path.node });
-        match &resolved.res {
-            Res::Outside(outside) if unit == LIBRARY => {
-                Err(site.puzzle(format!("no `{}`", outside.path.join("::"))))
+        let site = Site { unit, node: path.node };
+        let names: Vec<&str> = path.segments.iter().map(|segment| segment.name.as_str()).collect();
+        let at = ScopeRef { unit, scope: path.scope };
+        let mut trails = Vec::new();
+        let found = match path.start {
+            Start::Library => self.walk(Res::Module(LIBRARY_ROOT), &names, ns, &mut trails),
+            // The code of a derive is always of the newest edition, and starts at `::core`.
+            Start::Extern if names[0] != "core" && self.edition(site) == 2015 => {
+                self.path(at, Root::Crate, &names, ns, &mut trails)
             }
-            Res::Outside(_) => Err(site.fail(Kind::Echo)),
-            _ => Ok(resolved),
+            Start::Extern => self.path(at, Root::Extern, &names, ns, &mut trails),
+            _ => self.path(at, Root::Scope, &names, ns, &mut trails),
+        };
+        let Some(found) = found else { return Err(self.not_found(site, &names, &trails)) };
+        match &found.res {
+            Res::Missing(full) => return Err(missing::failure(site, full, &names.join("::"))),
+            &Res::Flawed(item) => self.check(Def { unit: USERS, item }).map_err(|it| it.called_at(site))?,
+            &Res::Item(def) | &Res::Variant(def, _) => self.check(def).map_err(|it| it.called_at(site))?,
+            _ => {}
         }
+        trails.iter().try_for_each(|trail| self.check_not_hidden(site, trail))?;
+        Ok(found)
     }
 
-    fn within_unit(&self, unit: u32, path: &Path, ns: Namespace) -> (Res, usize) {
-        let names: Vec<&str> = path.segments.iter().map(|segment| segment.name.as_str()).collect();
-        let Some((&first, rest)) = names.split_first() else { return (Res::Outside(Outside::default()), 0) };
-        let (at, first_ns) =
-            (ScopeRef { unit, scope: path.scope }, if rest.is_empty() { ns } else { Namespace::Type });
-        let start = match (&path.start, first) {
-            (Start::Library, _) => return self.walk(Res::Module(LIBRARY_ROOT), &names, ns),
-            (Start::Extern, _) => self.crate_root(unit, first).unwrap_or_else(|| outside(&["", first])),
-            (_, "self") => self.module_of(at),
-            (_, "super") => return self.walk(self.module_of(at), &names, ns),
-            (_, "crate") if unit == LIBRARY => Res::Module(LIBRARY_ROOT),
-            (_, "crate" | "$crate") => outside(&[first]),
-            _ => self.lexical(at, first, first_ns),
-        };
-        let found = self.walk(start.clone(), rest, ns);
+    /// Adds to `trails` each segment's that passed a macro that only rustc can expand.
+    fn path(
+        &self,
+        at: ScopeRef,
+        root: Root,
+        names: &[&str],
+        ns: Namespace,
+        trails: &mut Vec<Trail>,
+    ) -> Option<Resolved> {
+        let (&first, rest) = names.split_first()?;
+        let first_ns = if rest.is_empty() { ns } else { Namespace::Type };
+        let modules =
+            || self.unit(at.unit).modules(at.scope).map(|scope| Res::Module(ScopeRef { scope, ..at }));
+        let start = match (first, root) {
+            ("self", _) => modules().next(),
+            ("super", _) => modules().nth(1),
+            ("crate", _) => modules().last(),
+            _ if first.starts_with("__") && self.dollar_crate(first).is_some() => self.dollar_crate(first),
+            (_, Root::Scope) => self.lexical(at, first, first_ns, trails),
+            (_, Root::Extern) => self.extern_prelude(at, first),
+            (_, Root::Crate) => {
+                let found = self.walk(modules().last()?, &[first], first_ns, trails);
+                found.map(|found| found.res).or_else(|| self.extern_prelude(at, first))
+            }
+        }?;
+        if rest.is_empty() && ns != Namespace::Type && matches!(start, Res::Module(_)) {
+            return None;
+        }
+        let found = self.walk(start.clone(), rest, ns, trails);
         // `f32::MAX` may mean the type's const or the module's, whichever of the two `f32` names.
-        match (Scalar::named(first), &start, rest) {
-            (Some(_), Res::Scalar(_), ["consts", ..]) => self.walk(self.core(), &names, ns),
-            (Some(scalar), Res::Module(_), _) if ns == Namespace::Type && rest.is_empty() => {
-                (Res::Scalar(scalar), 0)
-            }
-            (Some(scalar), Res::Module(_), _) if matches!(found.0, Res::Outside(_)) => {
-                (Res::Scalar(scalar), rest.len())
-            }
-            // The library has no module `str`, but importing it must not hide the type.
-            (None, Res::Outside(module), _)
-                if first == "str"
-                    && module.path == ["std", "str"]
-                    && (rest.is_empty() || ns == Namespace::Value) =>
+        match (primitive(first), &start) {
+            (Some(res), Res::Module(_) | Res::Missing(_))
+                if root == Root::Scope
+                    && first_ns == Namespace::Type
+                    && rest != ["self"]
+                    && found
+                        .as_ref()
+                        .is_none_or(|found| rest.is_empty() || matches!(found.res, Res::Missing(_))) =>
             {
-                (Res::Str, rest.len())
+                Some(Resolved { res, rest: rest.len() })
             }
             _ => found,
         }
     }
 
-    fn core(&self) -> Res {
-        self.walk(Res::Module(LIBRARY_ROOT), &["core"], Namespace::Type).0
-    }
-
-    fn crate_root(&self, unit: u32, name: &str) -> Option<Res> {
-        let module = match name {
-            "core" | "std" | "alloc" => "core",
-            "lang" | "intrinsics" | "runtime" if unit == LIBRARY => name,
-            _ if name == self.unit(unit).runtime => "runtime",
-            _ => return None,
-        };
-        self.in_library(std::iter::once(module), Namespace::Type)
-    }
-
-    /// What `self` names in a scope.
-    fn module_of(&self, mut at: ScopeRef) -> Res {
-        while !self.scope(at).is_module {
-            if at.scope == 0 {
-                return outside(&["self"]);
-            }
-            at.scope = self.scope(at).parent;
-        }
-        Res::Module(at)
-    }
-
-    /// The scopes that a name is looked up in, the innermost first.
-    fn chain(&self, at: ScopeRef) -> impl Iterator<Item = ScopeRef> {
-        std::iter::successors(Some(at), |&at| {
-            let scope = self.scope(at);
-            (!scope.is_module && at.scope != 0).then_some(ScopeRef { unit: at.unit, scope: scope.parent })
-        })
-    }
-
-    fn lexical(&self, at: ScopeRef, name: &str, ns: Namespace) -> Res {
-        let (mut globs, mut sealed) = (Vec::new(), false);
-        for scope in self.chain(at) {
-            if let Some(res) = self.lookup(scope, name, ns, at, &mut globs) {
-                return res;
-            }
-            sealed = self.scope(scope).is_module;
-        }
-        if ns == Namespace::Type {
-            let primitive = Scalar::named(name).map(Res::Scalar).or((name == "str").then_some(Res::Str));
-            if let Some(res) = primitive.or_else(|| self.crate_root(at.unit, name)) {
-                return res;
-            }
-        }
-        if sealed
-            && globs.is_empty()
-            && let Some(res) = self.in_library(["core", "prelude", name].into_iter(), ns)
-        {
-            return res;
-        }
-        Res::Outside(Outside { globs, path: vec![name.to_owned()] })
-    }
-
-    /// A name of one scope, as `viewer` sees it. The globs that lead out of the unit are added to `globs`.
-    fn lookup(
-        &self,
-        at: ScopeRef,
-        name: &str,
-        ns: Namespace,
-        viewer: ScopeRef,
-        globs: &mut Vec<Vec<String>>,
-    ) -> Option<Res> {
-        let scope = self.scope(at);
-        let hidden = |private: bool| private && !self.encloses(at, viewer);
-        for entry in &scope.names {
-            if entry.name == name && entry.namespace == ns {
-                return (!hidden(entry.private))
-                    .then(|| self.item_res(Def { unit: at.unit, item: entry.item }));
-            }
-        }
-        for import in &scope.imports {
-            if import.name.as_deref() == Some(name)
-                && !hidden(import.private)
-                && let Some(res) = self.through(import, || self.imported(at.unit, import, ns, viewer.unit))
-            {
-                return Some(res);
-            }
-        }
-        let open = scope.imports.iter().filter(|import| import.name.is_none() && !hidden(import.private));
-        open.into_iter().find_map(|import| {
-            self.through(import, || match self.glob_source(at.unit, import) {
-                Res::Module(source) => self.lookup(source, name, ns, at, globs),
-                Res::Item(def) => self.variant(def, name),
-                Res::Outside(source) => {
-                    globs.extend((at.unit == viewer.unit).then_some(source.path));
-                    None
+    /// Follows `names` from `res` for as long as they name members of modules and enums.
+    fn walk(&self, mut res: Res, names: &[&str], ns: Namespace, trails: &mut Vec<Trail>) -> Option<Resolved> {
+        for (index, &name) in names.iter().enumerate() {
+            let here = if index + 1 == names.len() { ns } else { Namespace::Type };
+            let stop = |res| Some(Resolved { res, rest: names.len() - index });
+            res = match res {
+                _ if name == "self" => Some(res).filter(|_| here == Namespace::Type)?,
+                Res::Module(at) if name == "super" => {
+                    Res::Module(ScopeRef { scope: self.unit(at.unit).modules(at.scope).nth(1)?, ..at })
                 }
-                _ => None,
-            })
-        })
+                Res::Module(at) => self.in_module(at, name, here, trails)?,
+                Res::Missing(path) => missing::member(&path, name, here)?,
+                Res::Flawed(_) => res,
+                Res::Item(def) => match self.variant(def, name) {
+                    Some(variant) => Some(variant).filter(|_| here != Namespace::Macro)?,
+                    None => return stop(res),
+                },
+                _ => return stop(res),
+            };
+        }
+        Some(Resolved { res, rest: 0 })
     }
 
-    fn through<T>(&self, import: &Import, resolve: impl FnOnce() -> Option<T>) -> Option<T> {
-        if self.names.open.borrow().contains(&std::ptr::from_ref(import)) {
-            return None;
-        }
-        self.names.open.borrow_mut().push(import);
-        let res = resolve();
-        self.names.open.borrow_mut().pop();
-        res
-    }
-
-    fn imported(&self, unit: u32, import: &Import, ns: Namespace, viewer: u32) -> Option<Res> {
-        let attempt = |ns| self.within_unit(unit, &import.path, ns);
-        match attempt(ns) {
-            (Res::Outside(outside), _) => {
-                let other = if ns == Namespace::Type { Namespace::Value } else { Namespace::Type };
-                if !matches!(attempt(other).0, Res::Outside(_)) {
-                    return None;
-                }
-                // Its own unit's links are the ones that know the way.
-                Some(if unit == viewer { Res::Outside(outside) } else { self.leave(unit, outside, ns).res })
-            }
-            (res, rest) => (rest == 0).then_some(res),
-        }
-    }
-
-    /// How an import's own path leaves the unit.
-    pub fn import_exit(&self, unit: u32, import: &Import) -> Option<Exit> {
-        self.through(import, || {
-            let exit = self.try_resolve(unit, &import.path, Namespace::Type).exit?;
-            // It may be a const of the unit's own.
-            matches!(self.within_unit(unit, &import.path, Namespace::Value).0, Res::Outside(_))
-                .then_some(exit)
-        })
-    }
-
-    /// The module or enum that a glob imports from.
-    pub fn glob_source(&self, unit: u32, import: &Import) -> Res {
-        match self.within_unit(unit, &import.path, Namespace::Type).0 {
-            Res::Outside(outside) => match self.leave(unit, outside.clone(), Namespace::Type) {
-                Resolved { res: res @ (Res::Module(_) | Res::Item(_)), rest: 0, .. } => res,
-                _ => Res::Outside(outside),
-            },
-            res => res,
-        }
-    }
-
-    /// Whether private names of `outer` can be used in `inner`.
-    pub fn encloses(&self, outer: ScopeRef, mut inner: ScopeRef) -> bool {
-        if outer.unit != inner.unit || outer.unit == LIBRARY {
-            return outer.unit == inner.unit;
-        }
-        while inner != outer && inner.scope != 0 {
-            inner.scope = self.scope(inner).parent;
-        }
-        inner == outer
-    }
-
-    /// Whether a field of the struct `def` can be named at `at`.
-    pub fn field_visible(&self, def: Def, index: u32, at: ScopeRef) -> Visible {
-        let declared = ScopeRef { unit: def.unit, scope: self.item(def).scope };
-        let home = self.chain(declared).last().unwrap_or(declared);
-        match self.adt(def).variants[0].visibility[index as usize] {
-            Visibility::Public => Visible::Yes,
-            _ if self.encloses(home, at) => Visible::Yes,
-            Visibility::Crate if def.unit == at.unit => Visible::Yes,
-            Visibility::Private if def.unit == at.unit => Visible::No,
-            _ if def.unit == LIBRARY => Visible::No,
-            // Another unit may stand in the same module, or in another crate.
-            _ => Visible::Maybe,
-        }
-    }
-
-    fn item_res(&self, def: Def) -> Res {
-        match self.item(def).kind {
-            ItemKind::Module(scope) => Res::Module(ScopeRef { unit: def.unit, scope }),
-            _ => Res::Item(def),
-        }
+    /// The keyword of a user's item, which is known before the item is parsed.
+    fn keyword(&self, def: Def) -> Option<Keyword> {
+        (def.unit == USERS).then(|| Some(self.reader.entry(def.item)?.keyword())).flatten()
     }
 
     pub fn variant(&self, def: Def, name: &str) -> Option<Res> {
+        if self.keyword(def).is_some_and(|keyword| keyword != Keyword::Enum) {
+            return None;
+        }
         let ItemKind::Adt(adt) = &self.item(def).kind else { return None };
         let index = adt.variants.iter().position(|variant| adt.is_enum && variant.name == name)?;
         Some(Res::Variant(def, index as u32))
     }
 
-    /// Follows `names` from `res` for as long as they name members of modules and enums.
-    fn walk(&self, mut res: Res, names: &[&str], ns: Namespace) -> (Res, usize) {
-        for (index, &name) in names.iter().enumerate() {
-            let (rest, here) = (&names[index..], if index + 1 == names.len() { ns } else { Namespace::Type });
-            res = match res {
-                Res::Module(at) if name == "super" => {
-                    let parent = ScopeRef { unit: at.unit, scope: self.scope(at).parent };
-                    // Probes stand inside a device module, so its parent is their `super`.
-                    if parent.scope == 0 && at.unit != LIBRARY {
-                        outside(&["super"])
-                    } else {
-                        self.module_of(parent)
-                    }
-                }
-                Res::Module(at) => {
-                    let mut globs = Vec::new();
-                    match self.lookup(at, name, here, at, &mut globs) {
-                        Some(res) => res,
-                        None => return (self.beyond(at, globs, rest), 0),
-                    }
-                }
-                Res::Outside(mut outside) => {
-                    outside.path.extend(rest.iter().map(|&name| name.to_owned()));
-                    return (Res::Outside(outside), 0);
-                }
-                Res::Item(def) => match self.variant(def, name) {
-                    Some(variant) => variant,
-                    None => return (res, rest.len()),
-                },
-                res => return (res, rest.len()),
-            };
-        }
-        (res, 0)
-    }
-
-    /// Stands for `names`, which the module `at` does not declare.
-    fn beyond(&self, at: ScopeRef, globs: Vec<Vec<String>>, names: &[&str]) -> Res {
-        let mut path = Vec::new();
-        if at.unit == LIBRARY {
-            let mut scope = at;
-            while scope.scope != 0 {
-                let parent = ScopeRef { unit: LIBRARY, scope: self.scope(scope).parent };
-                let is_it = |item| self.item_res(Def { unit: LIBRARY, item }) == Res::Module(scope);
-                path.splice(
-                    ..0,
-                    self.scope(parent).names.iter().find(|n| is_it(n.item)).map(|n| n.name.clone()),
-                );
-                scope = parent;
-            }
-            if let Some(root) = path.first_mut() {
-                *root = if root == "runtime" { "kernel_runtime" } else { "std" }.to_owned();
-            }
-        }
-        path.extend(names.iter().map(|&name| name.to_owned()));
-        Res::Outside(Outside { globs, path })
-    }
-
-    /// Whether `of`, a trait, is in scope at `at`.
-    pub fn trait_visible(&self, at: ScopeRef, of: Def) -> Visible {
-        if at.unit == LIBRARY {
-            return if of.unit == LIBRARY { Visible::Yes } else { Visible::No };
-        }
-        let (name, wanted) = (self.name(of), Some(Res::Item(of)));
-        if of.unit == LIBRARY {
-            let is_newer =
-                self.unit(at.unit).edition < 2021 && matches!(name, "TryFrom" | "TryInto" | "FromIterator");
-            if !is_newer && self.in_library(["core", "prelude", name].into_iter(), Namespace::Type) == wanted
-            {
-                return Visible::Yes;
-            }
-            if self.in_library(["lang", name].into_iter(), Namespace::Type) == wanted {
-                return Visible::No;
-            }
-        }
-        let (mut globs, mut sealed) = (Vec::new(), false);
-        for scope in self.chain(at) {
-            let mut imports = self.scope(scope).imports.iter().filter(|import| import.name.is_some());
-            if self.lookup(scope, name, Namespace::Type, at, &mut globs) == wanted
-                || imports.any(|import| {
-                    self.try_resolve(at.unit, &import.path, Namespace::Type).res == Res::Item(of)
-                })
-            {
-                return Visible::Yes;
-            }
-            sealed = self.scope(scope).is_module;
-        }
-        if sealed && globs.is_empty() { Visible::No } else { Visible::Maybe }
+    /// Whether what has `visibility` in `unit` can be named at `at`.
+    pub fn can_see(&self, at: ScopeRef, unit: u32, visibility: Visibility) -> bool {
+        let Some(module) = visibility else { return true };
+        at.unit == unit && self.unit(unit).ancestors(at.scope).any(|scope| scope == module)
     }
 }
 
-/// Whether what is written as a type is one name, in the style of a const's.
-pub fn may_be_const(path: &Path, written: Namespace) -> bool {
-    written == Namespace::Type
-        && matches!(&path.segments[..], [only] if !only.name.bytes().any(|byte| byte.is_ascii_lowercase()))
+fn primitive(name: &str) -> Option<Res> {
+    Scalar::named(name).map(Res::Scalar).or((name == "str").then_some(Res::Str))
 }
 
-fn outside(path: &[&str]) -> Res {
-    Res::Outside(Outside { globs: Vec::new(), path: path.iter().map(|&name| name.to_owned()).collect() })
+impl World for Program<'_> {
+    fn cfg(&self, krate: u32, name: &str, value: Option<&str>) -> std::result::Result<bool, String> {
+        self.crates.cfg(krate, name, value)
+    }
+
+    fn variable(&self, krate: u32, name: &str) -> Option<String> {
+        self.crates.variable(krate, name)
+    }
+
+    fn file_name(&self, path: &std::path::Path) -> String {
+        self.crates.file_name(path)
+    }
+
+    fn find_macro(&self, scope: ScopeId, path: &[String]) -> Option<Named> {
+        let (root, names) = self.root_of(scope, path);
+        match self.path(ScopeRef { unit: USERS, scope }, root, &names, Namespace::Macro, &mut Vec::new())?.res
+        {
+            Res::Macro(id) => Some(Named::Rules(id)),
+            Res::BuiltInMacro(name) => Some(Named::BuiltIn(name.to_string())),
+            Res::ProceduralMacro => Some(Named::Procedural),
+            Res::Flawed(id) => Some(Named::Flawed(id)),
+            _ => None,
+        }
+    }
+
+    fn value(&self, scope: ScopeId, name: &str) -> Value {
+        let mut trails = Vec::new();
+        match self.lexical(ScopeRef { unit: USERS, scope }, name, Namespace::Value, &mut trails) {
+            Some(Res::Variant(def, index)) if self.adt(def).variants[index as usize].is_tuple => Value::Other,
+            Some(Res::Variant(..)) => Value::Constant,
+            Some(Res::Item(def)) => match self.keyword(def) {
+                Some(Keyword::Const | Keyword::Struct { is_unit: true, .. }) => Value::Constant,
+                None if self.function(def).is_none() => Value::Constant,
+                _ => Value::Other,
+            },
+            Some(_) => Value::Unknown,
+            None if trails.iter().any(|trail| trail.may_have_missed(self)) => Value::Unknown,
+            None => Value::Absent,
+        }
+    }
+
+    fn block_has_value(&self, block: ScopeId, name: &str) -> bool {
+        let found = self.in_scope(
+            ScopeRef { unit: USERS, scope: block },
+            name,
+            Namespace::Value,
+            &mut Trail::default(),
+        );
+        matches!(found, Some(Res::Item(_) | Res::Variant(..)))
+    }
+}
+
+impl Program<'_> {
+    /// Takes apart a path whose first name is empty if it starts with `::`.
+    fn root_of<'p>(&self, scope: ScopeId, path: &'p [String]) -> (Root, Vec<&'p str>) {
+        let root = match path.first().is_some_and(String::is_empty) {
+            false => Root::Scope,
+            true if self.reader.krate(scope).edition == 2015 => Root::Crate,
+            true => Root::Extern,
+        };
+        (root, path.iter().skip(usize::from(root != Root::Scope)).map(String::as_str).collect())
+    }
 }

@@ -4,14 +4,20 @@
 //! assignments are written in simpler terms. Lifetimes are gone.
 
 use super::table::{Bytes, Table};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use std::cell::RefCell;
 
 /// A place in a unit's source.
 pub type Node = u32;
 /// An index into [`Unit::items`].
 pub type ItemId = u32;
-/// An index into [`Unit::scopes`]. Scope 0 stands for the host's scope around the unit.
+/// An index into [`Unit::scopes`].
 pub type ScopeId = u32;
+/// An index into [`Unit::imports`].
+pub type ImportId = u32;
+/// The module outside which something cannot be named. `None` if it is `pub`.
+pub type Visibility = Option<ScopeId>;
 /// A local of one [`Body`].
 pub type LocalId = u32;
 /// A loop or labelled block of one [`Body`].
@@ -22,31 +28,25 @@ macro_rules! data {
 }
 
 data! {
-    /// One `#[kernel]` or `#[device]` item with all that is inside it, or the built-in library.
+    /// The built-in library, or all that has been read of users' crates.
+    #[derive(Default)]
     pub struct Unit {
-        pub id: u64,
-        pub file: String,
-        /// What its crate calls `kernel-runtime`.
-        pub runtime: String,
-        /// A line and a column for each node, as `u32`s.
-        pub places: Bytes,
         pub items: Table<Item>,
         pub scopes: Table<Scope>,
+        pub imports: Table<Import>,
         pub bodies: Table<Body>,
+    }
+
+    pub struct Library {
+        /// Scope 0 is its root.
+        pub unit: Unit,
+        /// The line of each node, as a `u32`.
+        pub lines: Bytes,
         /// The last name in each implemented trait's path, with `""` for inherent impls, and those impls.
         pub impl_groups: Vec<String>,
         pub impls: Table<Vec<ImplKey>>,
         /// Each member of each trait, with the trait.
         pub trait_members: Vec<(String, ItemId)>,
-        pub links: Vec<Link>,
-        /// Whether an imported `PI` and its kin are taken to be `f64`.
-        pub doubles: bool,
-        pub edition: u32,
-        /// Whether it says `?Sized` anywhere. The bound itself is not kept.
-        pub relaxes_sized: bool,
-        pub hints: Vec<Hint>,
-        /// It has errors, which were reported where it is declared.
-        pub poisoned: bool,
     }
 
     pub struct ImplKey {
@@ -55,49 +55,56 @@ data! {
         pub head: String,
     }
 
-    /// A path that leaves the unit, and the device item that it leads to.
-    pub struct Link {
-        pub path: String,
-        pub unit: u64,
-        pub item: ItemId,
-    }
-
-    /// An import of a built-in item that may be in scope around a unit.
-    #[derive(Clone)]
-    pub struct Hint {
-        /// `None` for a glob.
-        pub name: Option<String>,
-        /// It starts with `core` or `runtime`.
-        pub path: Vec<String>,
-    }
-
-    /// A module, or a block that declares items.
+    /// A module, or a block that may declare items.
     #[derive(Default)]
     pub struct Scope {
-        pub parent: ScopeId,
-        pub is_module: bool,
-        pub names: Vec<Name>,
-        pub imports: Vec<Import>,
+        pub parent: Option<ScopeId>,
+        /// A module's name. A crate's root has the crate's.
+        pub name: Option<String>,
+        pub names: RefCell<FxHashMap<String, Vec<Name>>>,
+        pub globs: RefCell<Vec<ImportId>>,
     }
 
+    #[derive(Clone, Copy)]
     pub struct Name {
-        pub name: String,
-        pub namespace: Namespace,
-        pub item: ItemId,
-        pub private: bool,
+        pub target: Target,
+        pub visibility: Visibility,
+    }
+
+    #[derive(Clone, Copy)]
+    pub enum Target {
+        Item(Namespace, ItemId),
+        Module(ScopeId),
+        /// A `#[macro_export]` macro.
+        Macro(ItemId),
+        Import(ImportId),
     }
 
     #[derive(Clone, Copy, PartialEq, Eq, Hash)]
     pub enum Namespace {
         Type,
         Value,
+        Macro,
     }
 
+    /// One leaf of a `use`, or an `extern crate`.
     pub struct Import {
-        /// `None` for a glob.
-        pub name: Option<String>,
-        pub path: Path,
-        pub private: bool,
+        /// The `use` itself.
+        pub item: ItemId,
+        pub scope: ScopeId,
+        pub visibility: Visibility,
+        pub root: Root,
+        pub path: Vec<String>,
+    }
+
+    /// Where the first name of a path is looked up.
+    #[derive(Clone, Copy, PartialEq)]
+    pub enum Root {
+        Scope,
+        /// Among the crates.
+        Extern,
+        /// In the crate's root, as edition 2015 does for an import and after `::`.
+        Crate,
     }
 
     pub struct Item {
@@ -106,7 +113,7 @@ data! {
         pub scope: ScopeId,
         /// The impl or trait of a member, or the function of an `impl Trait` result.
         pub parent: Option<ItemId>,
-        pub private: bool,
+        pub visibility: Visibility,
         pub generics: Generics,
         pub kind: ItemKind,
     }
@@ -127,7 +134,8 @@ data! {
     }
 
     pub enum ItemKind {
-        Module(ScopeId),
+        /// What is neither a type nor a value, or could not be read.
+        Other,
         Fn(Function),
         /// A const or an immutable static. One without a name is a length, an argument or a discriminant.
         Const { ty: Type, body: Option<u32>, is_static: bool },
@@ -144,11 +152,9 @@ data! {
         pub params: Vec<Type>,
         pub result: Type,
         pub has_self: bool,
-        /// How many of its lifetime parameters a path can name.
-        pub early_lifetimes: u32,
         /// `None` for an intrinsic, a foreign function and a required method.
         pub body: Option<u32>,
-        /// What the linker calls a foreign function.
+        /// What the linker calls a foreign function that is device code.
         pub symbol: Option<String>,
         /// It is `#[inline(never)]`.
         pub out_of_line: bool,
@@ -169,22 +175,13 @@ data! {
         pub variants: Vec<Variant>,
     }
 
-    #[derive(Clone, Copy, PartialEq)]
-    pub enum Visibility {
-        Public,
-        Crate,
-        /// To some module around its own.
-        Restricted,
-        Private,
-    }
-
     pub struct Variant {
         pub name: String,
         /// It is written with parentheses, so its name is a function.
         pub is_tuple: bool,
         pub fields: Vec<(String, Type)>,
-        /// One for each field.
-        pub visibility: Vec<Visibility>,
+        /// One for each field of a struct.
+        pub visibilities: Vec<Visibility>,
         pub discriminant: Option<ItemId>,
     }
 
@@ -213,7 +210,7 @@ data! {
         /// What `Item: Bound` binds an associated type to.
         Bounded(Vec<Path>),
         /// `dyn Trait`.
-        Dynamic(Node),
+        Dynamic(Node, String),
     }
 
     #[derive(Clone)]
@@ -294,8 +291,18 @@ data! {
         Fault(String, Vec<Expr>),
         /// The same for `kprintln!`.
         Print(String, Vec<Expr>),
-        /// A macro that only the host can run, or something else that has its error elsewhere.
-        Runtime,
+        /// A macro that only a host can run, by its name. One that formats has its arguments.
+        Host(Needs, String, Option<Vec<Expr>>),
+        /// What rustc rejects.
+        Invalid,
+    }
+
+    /// What only a host has.
+    #[derive(Clone, Copy, PartialEq)]
+    pub enum Needs {
+        Heap,
+        Output,
+        Threads,
     }
 
     #[derive(Clone)]
@@ -342,6 +349,37 @@ data! {
         Or(Vec<Pat>),
     }
 }
+
+impl Unit {
+    /// `scope`, and each scope around it up to the root of its crate.
+    pub fn ancestors(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |&scope| self.scopes.get(scope).parent)
+    }
+
+    /// The modules among [`Unit::ancestors`].
+    pub fn modules(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        self.ancestors(scope).filter(|&scope| self.scopes.get(scope).name.is_some())
+    }
+
+    /// What `pub(in path)` means in `scope`. What has no `pub` is `pub(in self)`.
+    pub fn restricted(&self, scope: ScopeId, path: &[String]) -> Visibility {
+        let modules: Vec<ScopeId> = self.modules(scope).collect();
+        let mut up = if matches!(path[0].as_str(), "self" | "super") { 0 } else { modules.len() - 1 };
+        for name in path {
+            match name.as_str() {
+                "super" => up += 1,
+                "self" | "crate" => {}
+                _ if name.starts_with(DOLLAR_CRATE) => {}
+                // It must name an ancestor.
+                _ => up = up.saturating_sub(1),
+            }
+        }
+        modules.get(up).or(modules.last()).copied()
+    }
+}
+
+/// With the number of a crate after it, this name stands for the `$crate` of its macros.
+pub const DOLLAR_CRATE: &str = "__dollar_crate_";
 
 impl Scalar {
     pub const ALL: [(&str, Scalar); 16] = [

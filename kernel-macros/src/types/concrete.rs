@@ -24,9 +24,6 @@ impl<'a> Program<'a> {
         if !ty.has_alias() {
             return Ok(ty.clone());
         }
-        if let Some(known) = self.remembered(ty.is_built_in(), |library| library.normal(ty, site)) {
-            return Ok(known);
-        }
         self.types.normal.get(ty, || {
             let mut solver = self.concrete(site);
             let normal = solver.normalize(ty);
@@ -56,23 +53,16 @@ impl<'a> Program<'a> {
 
     /// Proves a predicate without parameters, and all that its impl requires.
     pub fn holds(&self, predicate: &Ty, site: Site) -> bool {
-        let known = self.remembered(predicate.is_built_in(), |library| Ok(library.holds(predicate, site)));
-        known.unwrap_or_else(|| {
-            self.types.proved.get(predicate, || Ok(self.concrete(site).might(predicate))) == Ok(true)
-        })
+        self.types.proved.get(predicate, || Ok(self.concrete(site).might(predicate))) == Ok(true)
     }
 
     /// The impl that makes a predicate true, with its arguments, unless the language does.
     fn selected(&self, predicate: &Ty, site: Site) -> Result<Option<(Def, Vec<Ty>)>> {
-        if let Some(known) =
-            self.remembered(predicate.is_built_in(), |library| library.selected(predicate, site))
-        {
-            return Ok(known);
-        }
         self.types.selected.get(predicate, || {
             let mut solver = self.concrete(site);
             match solver.choose(predicate, true)? {
                 Choice::Impl(chosen) => {
+                    self.check(chosen).map_err(|failure| failure.called_at(site))?;
                     let args = solver.confirm(predicate, Choice::Impl(chosen))?;
                     Ok(Some((chosen, solver.answer(&args)?)))
                 }

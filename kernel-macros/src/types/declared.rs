@@ -3,7 +3,7 @@
 use super::{Head, Ty};
 use crate::failure::Result;
 use crate::program::{Def, LIBRARY, Program};
-use crate::syntax::ast::ItemKind;
+use crate::syntax::ast::{ImplKey, ItemKind};
 use std::rc::Rc;
 
 pub struct Signature {
@@ -11,11 +11,8 @@ pub struct Signature {
     pub result: Ty,
 }
 
-impl Program<'_> {
+impl<'a> Program<'a> {
     pub fn signature(&self, def: Def) -> Result<Rc<Signature>> {
-        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.signature(def)) {
-            return Ok(known);
-        }
         self.types.signatures.get(&def, || {
             let function = self.function(def).ok_or_else(|| self.site(def).puzzle("expected a function"))?;
             self.written(def, |written| {
@@ -28,9 +25,6 @@ impl Program<'_> {
     /// The type of a struct, enum, alias or const. For an impl, the trait predicate that it makes true, or the
     /// type of an inherent one.
     pub fn declared(&self, def: Def) -> Result<Ty> {
-        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.declared(def)) {
-            return Ok(known);
-        }
         self.types.declared.get(&def, || {
             self.written(def, |written| match &self.item(def).kind {
                 ItemKind::Adt(_) => Ok(Ty::new(Head::Adt(def), Ty::params(self.arity(def)))),
@@ -55,9 +49,6 @@ impl Program<'_> {
     }
 
     pub fn fields(&self, adt: Def, variant: u32) -> Result<Rc<[Ty]>> {
-        if let Some(known) = self.remembered(adt.unit == LIBRARY, |library| library.fields(adt, variant)) {
-            return Ok(known);
-        }
         self.types.fields.get(&(adt, variant), || {
             let fields = &self.adt(adt).variants[variant as usize].fields;
             self.written(adt, |written| fields.iter().map(|field| written.ty(&field.1)).collect())
@@ -66,9 +57,6 @@ impl Program<'_> {
 
     /// An item's own bounds. Those of an associated or opaque type are what its users may assume.
     pub fn predicates(&self, def: Def) -> Result<Rc<[Ty]>> {
-        if let Some(known) = self.remembered(def.unit == LIBRARY, |library| library.predicates(def)) {
-            return Ok(known);
-        }
         self.types.predicates.get(&def, || {
             let (item, mut predicates) = (self.item(def), Vec::new());
             self.written(def, |written| {
@@ -118,34 +106,17 @@ impl Program<'_> {
         Ok(predicates)
     }
 
-    /// The impls of a trait, or all inherent ones, each with the head that it is filed under.
-    pub fn impls(&self, of: Option<Def>) -> Result<Rc<[(Def, String)]>> {
-        self.types.impls.get(&of, || {
-            let (library, mut found) = (self.unit(LIBRARY), Vec::new());
-            let group = of.map_or("", |of| self.name(of));
-            if of.is_none_or(|of| of.unit == LIBRARY)
-                && let Some(index) = library.impl_groups.iter().position(|name| name == group)
-            {
-                let keys = library.impls.get(index as u32).iter();
-                found.extend(keys.map(|key| (Def { unit: LIBRARY, item: key.item }, key.head.clone())));
-            }
-            // Users rename traits and alias types, so only resolution can tell what their impls are for.
-            for unit in self.user_units() {
-                let impls = &self.unit(unit).impls;
-                for key in (0..impls.len()).flat_map(|index| impls.get(index)) {
-                    let def = Def { unit, item: key.item };
-                    let ItemKind::Impl { of: path, .. } = &self.item(def).kind else { continue };
-                    if path
-                        .as_ref()
-                        .map(|path| self.trait_def(unit, path))
-                        .transpose()
-                        .is_ok_and(|def| def == of)
-                    {
-                        found.push((def, String::new()));
-                    }
-                }
-            }
-            Ok(found.into())
-        })
+    /// The library's impls of a trait, or all its inherent ones, each with the head that it is filed under.
+    pub fn library_impls(&self, of: Option<Def>) -> &'a [ImplKey] {
+        let library = self.built_in_library;
+        let group = match of {
+            Some(of) if of.unit != LIBRARY => return &[],
+            _ => of.map_or("", |of| self.name(of)),
+        };
+        library
+            .impl_groups
+            .iter()
+            .position(|name| name == group)
+            .map_or(&[], |index| library.impls.get(index as u32))
     }
 }

@@ -24,7 +24,6 @@ pub struct Memory {
     predicates: Memo<Def, Rc<[Ty]>>,
     declared: Memo<Def, Ty>,
     fields: Memo<(Def, u32), Rc<[Ty]>>,
-    impls: Memo<Option<Def>, Rc<[(Def, String)]>>,
     normal: Memo<Ty, Ty>,
     proved: Memo<Ty, bool>,
     selected: Memo<Ty, Option<(Def, Vec<Ty>)>>,
@@ -83,7 +82,6 @@ const VAR: u8 = 1;
 const PARAM: u8 = 2;
 const ALIAS: u8 = 4;
 const ERROR: u8 = 8;
-const USERS: u8 = 16;
 
 impl Ty {
     pub fn new(head: Head, args: Vec<Ty>) -> Ty {
@@ -101,17 +99,6 @@ impl Ty {
             Head::Value(bits) => (0, bits as u64),
             _ => (0, 0),
         };
-        if let Head::Adt(def)
-        | Head::Fn(def)
-        | Head::Trait(def)
-        | Head::Projection(def)
-        | Head::Opaque(def)
-        | Head::Constructor(def, _)
-        | Head::Closure(def, _) = head
-            && def.unit != crate::program::LIBRARY
-        {
-            flags |= USERS;
-        }
         let mut size = 1u32;
         for arg in &args {
             flags |= arg.flags;
@@ -158,11 +145,6 @@ impl Ty {
 
     pub fn has_error(&self) -> bool {
         self.flags & ERROR != 0
-    }
-
-    /// Whether it names only what the language and the library define.
-    pub fn is_built_in(&self) -> bool {
-        self.flags & (USERS | PARAM | VAR) == 0
     }
 
     pub fn is_pointer(&self) -> bool {

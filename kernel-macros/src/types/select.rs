@@ -15,6 +15,15 @@ pub fn too_large(site: Site) -> Failure {
     site.doubt(message, "use a loop in place of the nesting")
 }
 
+/// `ty` with all its variables made one.
+fn shape(ty: &Ty) -> Ty {
+    match ty.head {
+        Head::Var(_) => Ty::leaf(Head::Var(0)),
+        _ if ty.has_var() => ty.map(&mut shape),
+        _ => ty.clone(),
+    }
+}
+
 pub enum Outcome {
     Done,
     Stalled,
@@ -197,18 +206,27 @@ impl Solver<'_, '_> {
             return Ok(choice);
         }
 
-        let (head, mut found) = (program.head_name(ty), Vec::new());
-        for (def, filed) in program.impls(Some(of))?.iter() {
-            let near = filed.is_empty() || filed == head || var.is_some() && Scalar::named(filed).is_some();
-            if near && program.declared(*def).is_ok_and(|header| self.resembles(&header, predicate)) {
-                found.push(*def);
-            }
-        }
+        let head = program.head_name(ty);
+        let is_near = |filed: &str| {
+            filed.is_empty() || filed == head || var.is_some() && Scalar::named(filed).is_some()
+        };
+        let near = program.library_impls(Some(of)).iter().filter(|key| is_near(&key.head));
+        let mut found: Vec<Def> = near.map(|key| Def { unit: LIBRARY, item: key.item }).collect();
+        let is_open = predicate.args[1..].iter().any(|arg| self.var_kind(arg) == Some(VarKind::Any));
+        found.extend(program.users_impls(Some(of), &predicate.args, self.krate.filter(|_| is_open)));
+        found.retain(|&def| program.declared(def).is_ok_and(|header| self.resembles(&header, predicate)));
         // The library's impl for all numbers is no stand-in for an operator of the user's that we cannot see.
         let is_users = matches!(ty.head, Head::Adt(adt) if adt.unit != LIBRARY) || ty.head == Head::FnPtr;
         let is_foreign = is_users && matches!(found[..], [def] if def.unit == LIBRARY);
         if found.len() > 1 || is_foreign {
+            // `D: Sample<(A, B)>` needs `D: Sample<A>`. While `A` is open, that asks the same again.
+            let shape = shape(predicate);
+            if predicate.has_var() && self.choosing.contains(&shape) {
+                return Ok(Choice::Ambiguous);
+            }
+            self.choosing.push(shape);
             found.retain(|&def| self.may_hold(|this| this.confirm(predicate, Choice::Impl(def)).is_ok()));
+            self.choosing.pop();
         }
         Ok(match found[..] {
             [] => Choice::None,

@@ -41,8 +41,12 @@ pub struct Solver<'p, 'a> {
     pub failures: Vec<Failure>,
     /// Where new obligations come from.
     pub site: Site,
+    /// The user's crate whose body is being inferred.
+    pub krate: Option<u32>,
     /// How many obligations led to the one at hand.
     pub(super) depth: u32,
+    /// The shapes of the predicates whose impls are being tried, the outermost first.
+    pub(super) choosing: Vec<Ty>,
     /// After inference, opaque types are seen through.
     pub(super) reveal: bool,
     /// Whether predicates that can teach inference nothing are proved too. Otherwise they are left to rustc.
@@ -67,7 +71,9 @@ impl<'p, 'a> Solver<'p, 'a> {
             pending: Vec::new(),
             failures: Vec::new(),
             site,
+            krate: None,
             depth: 0,
+            choosing: Vec::new(),
             reveal: false,
             thorough: false,
             known: FxHashMap::default(),

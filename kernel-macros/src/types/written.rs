@@ -5,6 +5,7 @@ use crate::failure::{Kind, Result, Site};
 use crate::program::{Def, Program};
 use crate::resolve::Res;
 use crate::syntax::ast::{ItemKind, Namespace, Path, Scalar, Segment, Start, Type};
+use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
 
 /// Reads the types written in one item.
 pub struct Written<'p, 'a> {
@@ -17,6 +18,10 @@ pub struct Written<'p, 'a> {
 impl<'a> Program<'a> {
     /// Reads types outside any body, where `_` is rustc's error to report.
     pub fn written<T>(&self, owner: Def, read: impl FnOnce(&mut Written<'_, 'a>) -> Result<T>) -> Result<T> {
+        // An impl's flaw matters once it is chosen. Until then, it must be found.
+        if !matches!(self.item(owner).kind, ItemKind::Impl { .. }) {
+            self.check(owner)?;
+        }
         let infer = &mut || Ty::leaf(Head::Error);
         self.nested(self.site(owner), || read(&mut Written { program: self, owner, infer }))
     }
@@ -28,12 +33,19 @@ impl<'a> Program<'a> {
         }
     }
 
+    /// Whether a bound names a trait of `std` that the library lacks. Only rustc has a use for it.
+    fn is_beyond(&self, unit: u32, bound: &Path) -> bool {
+        self.trait_def(unit, bound).is_err_and(|failure| matches!(*failure.kind, Kind::Runtime(_)))
+    }
+
     /// Whether a trait or one of its supertraits has a member of this name.
     fn inherits(&self, of: Def, name: &str) -> Result<bool> {
         self.nested(self.site(of), || {
             let mut found = self.member(of, name).is_some();
             for (_, bound) in self.item(of).generics.bounds.iter().filter(|bound| is_param(&bound.0, 0)) {
-                found = found || self.inherits(self.trait_def(of.unit, bound)?, name)?;
+                found = found
+                    || !self.is_beyond(of.unit, bound)
+                        && self.inherits(self.trait_def(of.unit, bound)?, name)?;
             }
             Ok(found)
         })
@@ -78,7 +90,10 @@ impl Written<'_, '_> {
             Type::Value(_) | Type::Const(_) | Type::Bounded(_) => {
                 return Err(self.program.site(self.owner).puzzle("expected a type"));
             }
-            Type::Dynamic(node) => return Err(self.site(*node).fail(Kind::Echo)),
+            Type::Dynamic(node, name) => {
+                let call = RuntimeCall { kind: RuntimeKind::Dynamic, name: name.clone() };
+                return Err(self.site(*node).fail(Kind::Runtime(call)));
+            }
         })
     }
 
@@ -216,7 +231,9 @@ impl Written<'_, '_> {
             for (_, bound) in
                 program.item(def).generics.bounds.iter().filter(|bound| is_param(&bound.0, index))
             {
-                if program.inherits(program.trait_def(def.unit, bound)?, name)? {
+                if !program.is_beyond(def.unit, bound)
+                    && program.inherits(program.trait_def(def.unit, bound)?, name)?
+                {
                     let param = Ty::leaf(Head::Param(index));
                     return program.associated(&program.written(def, |w| w.trait_ref(param, bound))?, name);
                 }
@@ -234,6 +251,9 @@ impl Written<'_, '_> {
 
     /// Adds the predicates that `ty: path` stands for.
     pub fn bound(&mut self, ty: Ty, path: &Path, predicates: &mut Vec<Ty>) -> Result<()> {
+        if self.program.is_beyond(self.owner.unit, path) {
+            return Ok(());
+        }
         let predicate = self.trait_ref(ty, path)?;
         predicates.push(predicate.clone());
         for (name, value) in path.segments.last().map_or(&[][..], |last| &last.bindings) {

@@ -20,13 +20,12 @@ mod geometry {
 }
 
 /// Keeps a length within reach.
-#[device]
 fn limit(length: f32) -> f32 {
     length.min(10.0)
 }
 
 pub fn on_host(length: f32) -> f32 {
-    length
+    *Box::new(length)
 }
 
 /// Measures each point.

@@ -81,9 +81,8 @@ fn rename(editor: &mut Editor) {
 fn errors_show_before_saving(editor: &mut Editor) {
     for (old, new, words) in [
         ("lengths[i] = reach;", "lengths[i] = vec![reach][0];", "`vec!`"),
-        ("lengths[i] = reach;", "lengths[i] = on_host(reach);", "#[device]"),
+        ("lengths[i] = reach;", "lengths[i] = on_host(reach);", "`Box::new`"),
         ("lengths[i] = reach;", "if i == 0 { sync_threads() }", "out of the branch or loop;"),
-        ("length.min(10.0)", "*Box::new(length)", "Box"),
     ] {
         editor.edit(&SAVED.replace(old, new));
         let problems = editor.problems();

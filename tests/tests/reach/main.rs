@@ -1,4 +1,4 @@
-//! A kernel reaches `#[device]` items wherever Rust lets it name them.
+//! A kernel reaches items wherever Rust lets it name them.
 #![deny(warnings)]
 
 /// Defines a kernel whose value is `$value`, runs it, and compares the result with the host's and with `$want`.
@@ -16,10 +16,14 @@ macro_rules! check {
 mod built_in;
 mod conditions;
 mod crates;
+mod dependencies;
+mod files;
 mod macros;
 mod members;
 mod modules;
 mod names;
+mod procedural;
+mod unmarked;
 
 use kernel_runtime::{Buffer, Device, Grid, Result};
 

@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 /// The functions, macros and attributes whose strings need no case of their own.
 const EXCUSED_CALLS: &[(&str, &str)] = &[
     ("expect unreachable! panic! assert! Internal", "a bug of ours, shown as an internal error"),
-    ("malformed", "invalid Rust or invalid IR: rustc reports the first, and the second is an internal error"),
+    (
+        "malformed Malformed",
+        "invalid Rust or invalid IR: rustc reports the first, and the second is an internal error",
+    ),
     ("puzzle", "the detail of \"cannot compile this for the device\", which has a case"),
     ("replace", "edits a message"),
     ("doc allow", "not a message"),
@@ -21,10 +24,10 @@ const EXCUSED_TEXTS: &[(&[&str], &str)] = &[
         &["internal error: ", "this is a bug in ", "a thread of the compiler ended"],
         "a bug of ours, or else the panic of `unreachable!`",
     ),
-    (&["cannot expand this: "], "goes before a `malformed`"),
     (&["a parameter list of "], "a variant's reason, which the runtime shows"),
-    (&["allow assert ", "assert assert_eq "], "a list of names"),
-    (&["a checked copy never runs"], "in a function that nothing calls"),
+    (&["inline must_use ", "assert assert_eq "], "a list of names"),
+    (&["fn main(", "use kernel_runtime::", "the end"], "not a message"),
+    (&["a `use` whose "], "stands for a macro's name in a message that has a case"),
     (&["index out of bounds: ", " but the index is ", "Formatting argument "], "a running kernel's panic"),
     (&["no pattern matches, ", "divergent warp operation: "], "a running kernel's panic"),
     (&["explicit panic", "not yet implemented", "not implemented", "assertion "], "a running kernel's panic"),

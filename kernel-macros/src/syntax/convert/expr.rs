@@ -1,13 +1,12 @@
 //! Converts expressions and statements.
 
-use super::super::ast::{
-    Arm, BinOp, Expr, ExprKind, LabelId, Literal, Namespace, Node, Pat, Scalar, Stmt, Type,
-};
+use super::super::ast::{Arm, BinOp, Expr, ExprKind, LabelId, Literal, Needs, Node, Pat, Scalar, Stmt, Type};
 use super::types::path_anchor;
 use super::{Converter, member, name};
+use crate::syntax::expand::Marker;
 use proc_macro2::Span;
 
-impl<'s> Converter<'s> {
+impl<'s> Converter<'_, 's> {
     pub(super) fn boxed(&mut self, expr: &'s syn::Expr) -> Box<Expr> {
         Box::new(self.expr(expr))
     }
@@ -39,18 +38,13 @@ impl<'s> Converter<'s> {
             syn::Expr::Lit(lit) => self.literal(node, &lit.lit),
             syn::Expr::Path(path) => match path.path.get_ident().and_then(|ident| self.local(ident)) {
                 Some(local) => ExprKind::Local(local),
-                None => ExprKind::Path(Box::new(self.path(
-                    node,
-                    path.qself.as_ref(),
-                    &path.path,
-                    Namespace::Value,
-                ))),
+                None => ExprKind::Path(Box::new(self.path(node, path.qself.as_ref(), &path.path))),
             },
             syn::Expr::Tuple(tuple) => ExprKind::Tuple(self.list(&tuple.elems)),
             syn::Expr::Array(array) => ExprKind::Array(self.list(&array.elems)),
             syn::Expr::Repeat(r) => ExprKind::Repeat(self.boxed(&r.expr), Box::new(self.const_arg(&r.len))),
             syn::Expr::Struct(record) => {
-                let path = self.path(node, record.qself.as_ref(), &record.path, Namespace::Type);
+                let path = self.path(node, record.qself.as_ref(), &record.path);
                 let fields =
                     record.fields.iter().map(|field| (member(&field.member), self.expr(&field.expr)));
                 ExprKind::Struct(
@@ -106,7 +100,7 @@ impl<'s> Converter<'s> {
                 ExprKind::Tuple(Vec::new())
             }
             // A `_` is no value, which rustc says.
-            syn::Expr::Infer(_) => ExprKind::Runtime,
+            syn::Expr::Infer(_) => ExprKind::Invalid,
             _ => {
                 self.refuse(expr, "this expression", "write it in stable Rust");
                 ExprKind::Tuple(Vec::new())
@@ -175,10 +169,12 @@ impl<'s> Converter<'s> {
             Some(name @ ("ptx" | "uninit")) => self.intrinsic_call(node, name, call),
             Some("offset_of") => self.expr(&call.args[1]).kind,
             Some("print") => ExprKind::Print(text(0), self.list(call.args.iter().skip(1))),
-            Some(_) => {
-                self.runtime.push((node, text(1), text(0)));
-                ExprKind::Runtime
-            }
+            Some(_) => match text(1).as_str() {
+                "heap" => ExprKind::Host(Needs::Heap, text(0), None),
+                "text" => ExprKind::Host(Needs::Heap, text(0), Some(self.list(call.args.iter().skip(2)))),
+                "line" => ExprKind::Host(Needs::Output, text(0), Some(self.list(call.args.iter().skip(2)))),
+                _ => ExprKind::Host(Needs::Output, text(0), None),
+            },
             None => ExprKind::Call(self.boxed(&call.func), self.list(&call.args)),
         }
     }
@@ -213,13 +209,15 @@ impl<'s> Converter<'s> {
     }
 
     fn block(&mut self, block: &'s syn::Block, label: Option<LabelId>) -> ExprKind {
-        let has_items = block.stmts.iter().any(|stmt| matches!(stmt, syn::Stmt::Item(_)));
-        let outer = if has_items { self.enter(false) } else { self.scope };
+        let outer = self.scope;
+        if let Some(Marker::Scope(scope)) = block.stmts.first().and_then(Marker::of) {
+            self.scope = scope;
+        }
         let (mut stmts, mut tail) = (Vec::new(), None);
         for (index, stmt) in block.stmts.iter().enumerate() {
             match stmt {
                 syn::Stmt::Local(local) => stmts.push(self.let_statement(local)),
-                syn::Stmt::Item(item) => self.item(item),
+                syn::Stmt::Item(_) => {}
                 syn::Stmt::Expr(syn::Expr::Verbatim(empty), _) if empty.is_empty() => {}
                 syn::Stmt::Expr(expr, None) if index + 1 == block.stmts.len() => {
                     tail = Some(self.boxed(expr))
@@ -264,7 +262,7 @@ impl<'s> Converter<'s> {
 }
 
 /// `fault`, `print`, `runtime` or an intrinsic, if `call` is what expansion left of a built-in macro.
-pub fn builtin_macro(call: &syn::ExprCall) -> Option<String> {
+fn builtin_macro(call: &syn::ExprCall) -> Option<String> {
     let syn::Expr::Path(path) = &*call.func else { return None };
     let segments = &path.path.segments;
     (segments.len() == 2 && segments[0].ident == "__kernel").then(|| segments[1].ident.to_string())

@@ -1,38 +1,9 @@
-//! Converts `extern` blocks: the library's intrinsics, and the foreign functions that users declare.
+//! Finds the symbols of the foreign functions that users declare.
 
-use super::super::ast::{ItemKind, Namespace};
-use super::item::header;
-use super::{Context, Converter, name};
+use super::{Converter, name};
 
-impl<'s> Converter<'s> {
-    pub(super) fn foreign_block(&mut self, block: &'s syn::ItemForeignMod) {
-        if !self.library {
-            if block.abi.name.as_ref().is_some_and(|abi| !matches!(&*abi.value(), "C" | "C-unwind")) {
-                self.refuse(&block.abi, "this ABI", "declare the function `extern \"C\"`");
-            }
-            if let Some(link) = block.attrs.iter().find(|attr| attr.path().is_ident("link")) {
-                self.refuse(link, "`#[link]`", "it links the host: name device code with `Kernel::link`");
-            }
-        }
-        for item in &block.items {
-            let syn::ForeignItem::Fn(function) = item else {
-                let help = "declare a foreign function that returns its address";
-                self.refuse(item, "a foreign item that is not a function", help);
-                continue;
-            };
-            self.context = Context::default();
-            let id =
-                self.function(header(&function.sig.ident, &function.vis, None), (&[], &function.sig), None);
-            self.declare(id, Namespace::Value);
-            let symbol = (!self.library).then(|| self.symbol(function));
-            if let Some(ItemKind::Fn(declared)) = self.items[id as usize].as_mut().map(|item| &mut item.kind)
-            {
-                declared.symbol = symbol;
-            }
-        }
-    }
-
-    fn symbol(&mut self, function: &syn::ForeignItemFn) -> String {
+impl Converter<'_, '_> {
+    pub(super) fn symbol(&mut self, function: &syn::ItemFn) -> String {
         if let Some(dots) = &function.sig.variadic {
             self.refuse(
                 dots,

@@ -1,15 +1,11 @@
 //! Converts functions, and the generic parameters and bodies that other items have too.
 
-use super::super::ast::{
-    Body, Expr, Function, GenericParam, Generics, ItemId, ItemKind, Pat, PatKind, Start, Type,
-};
-use super::item::Header;
+use super::super::ast::{Body, Expr, Function, GenericParam, Generics, ItemKind, Pat, PatKind, Start, Type};
 use super::types::bare;
-use super::{Converter, ImplTrait, name, occurrences};
-use quote::ToTokens;
+use super::{Converter, Header, ImplTrait, name};
 use std::mem::{replace, take};
 
-impl<'s> Converter<'s> {
+impl<'s> Converter<'_, 's> {
     /// Brings the parameters into scope after those that are there.
     pub(super) fn generics(&mut self, generics: &'s syn::Generics) -> Generics {
         let first = self.context.params.len() as u32;
@@ -44,16 +40,11 @@ impl<'s> Converter<'s> {
         result
     }
 
-    pub(super) fn function(
-        &mut self,
-        header: Header<'s>,
-        (attrs, sig): (&[syn::Attribute], &'s syn::Signature),
-        block: Option<&'s syn::Block>,
-    ) -> ItemId {
+    pub(super) fn function(&mut self, header: Header, function: &'s syn::ItemFn) {
+        let (id, sig) = (header.id, &function.sig);
         if let Some(token) = &sig.asyncness {
             self.refuse(token, "an `async` function", "remove `async`: a launch is already asynchronous");
         }
-        let id = self.reserve();
         let mut generics = self.generics(&sig.generics);
         self.context.impl_trait = ImplTrait::Param(Vec::new());
         let params = sig.inputs.iter().map(|input| self.param_type(input)).collect();
@@ -67,30 +58,15 @@ impl<'s> Converter<'s> {
         let result = self.return_type(&sig.output, Type::Tuple(Vec::new()));
         self.context.impl_trait = ImplTrait::Invalid;
 
-        let body = block.map(|block| {
-            self.body(|this| {
-                let params = sig.inputs.iter().map(|input| this.param_pattern(input)).collect();
-                (params, this.block_expr(block))
-            })
-        });
-        let (has_self, early_lifetimes) = (sig.receiver().is_some(), early_lifetimes(sig));
-        // The library's panics take the location of their call, so it is always inlined.
-        let out_of_line = !self.library && attrs.iter().any(super::super::expand::is_inline_never);
-        self.context.params.truncate(generics.first as usize);
-        self.define(
-            id,
-            header,
-            generics,
-            ItemKind::Fn(Function {
-                params,
-                result,
-                has_self,
-                early_lifetimes,
-                body,
-                symbol: None,
-                out_of_line,
-            }),
-        )
+        let declared = Function {
+            params,
+            result,
+            has_self: sig.receiver().is_some(),
+            body: header.body,
+            symbol: header.is_foreign.then(|| self.symbol(function)),
+            out_of_line: function.attrs.iter().any(super::super::expand::is_inline_never),
+        };
+        self.define(&header, &sig.ident, generics, ItemKind::Fn(declared));
     }
 
     fn param_type(&mut self, input: &'s syn::FnArg) -> Type {
@@ -107,7 +83,7 @@ impl<'s> Converter<'s> {
         }
     }
 
-    fn param_pattern(&mut self, input: &'s syn::FnArg) -> Pat {
+    pub(super) fn param_pattern(&mut self, input: &'s syn::FnArg) -> Pat {
         match input {
             syn::FnArg::Typed(typed) => self.pattern(&typed.pat),
             syn::FnArg::Receiver(receiver) => {
@@ -118,30 +94,10 @@ impl<'s> Converter<'s> {
         }
     }
 
-    pub(super) fn body(&mut self, convert: impl FnOnce(&mut Self) -> (Vec<Pat>, Expr)) -> u32 {
+    pub(super) fn body(&mut self, convert: impl FnOnce(&mut Self) -> (Vec<Pat>, Expr)) -> Body {
         let outer = take(&mut self.body);
         let (params, value) = convert(self);
         let locals = replace(&mut self.body, outer).locals;
-        self.bodies.push(Body { params, value, locals });
-        self.bodies.len() as u32 - 1
+        Body { params, value, locals }
     }
-}
-
-/// rustc binds a lifetime early if it is in a bound, or in no argument's type.
-fn early_lifetimes(sig: &syn::Signature) -> u32 {
-    let is_early = |param: &&syn::LifetimeParam| {
-        let word = param.lifetime.ident.to_string();
-        let count = |syntax: &dyn ToTokens| occurrences(syntax.to_token_stream(), &word);
-        let types = sig.inputs.iter().filter_map(|input| match input {
-            syn::FnArg::Typed(typed) => Some(&typed.ty),
-            syn::FnArg::Receiver(_) => None,
-        });
-        let (bounds, plain): (Vec<_>, Vec<_>) =
-            types.partition(|ty| matches!(***ty, syn::Type::ImplTrait(_)));
-        !param.bounds.is_empty()
-            || count(&sig.generics) + count(&sig.generics.where_clause) > 1
-            || bounds.iter().any(|ty| count(ty) > 0)
-            || plain.iter().all(|ty| count(ty) == 0)
-    };
-    sig.generics.lifetimes().filter(is_early).count() as u32
 }

@@ -1,24 +1,13 @@
-//! Converts items, and enters them in their scopes.
+//! Converts the headers of items. Their bodies and members are converted by themselves.
 
 use super::super::ast::{
-    Adt, GenericParam, Generics, ImplKey, Import, Item, ItemId, ItemKind, Name, Namespace, Path, Scalar,
-    Scope, ScopeId, Segment, Start, Type, Variant, Visibility,
+    Adt, GenericParam, Generics, Item, ItemId, ItemKind, Scalar, Segment, Start, Variant, Visibility,
 };
 use super::types::bare;
-use super::{Converter, ImplTrait, name};
+use super::{Converter, Header, ImplTrait, name};
+use crate::syntax::expand::malformed;
 use proc_macro2::Ident;
-use std::mem::{replace, take};
-
-/// What every named item has.
-pub(super) struct Header<'s> {
-    ident: &'s Ident,
-    parent: Option<ItemId>,
-    private: bool,
-}
-
-pub(super) fn header<'s>(ident: &'s Ident, vis: &syn::Visibility, parent: Option<ItemId>) -> Header<'s> {
-    Header { ident, parent, private: matches!(vis, syn::Visibility::Inherited) }
-}
+use syn::spanned::Spanned;
 
 struct WrittenVariant<'s> {
     ident: &'s Ident,
@@ -36,94 +25,52 @@ fn variant<'s>(
     WrittenVariant { ident, is_tuple, fields: fields.iter().collect(), discriminant }
 }
 
-fn visibility(written: &syn::Visibility) -> Visibility {
-    match written {
-        syn::Visibility::Public(_) => Visibility::Public,
-        syn::Visibility::Restricted(to) if to.path.is_ident("crate") => Visibility::Crate,
-        syn::Visibility::Restricted(to) if !to.path.is_ident("self") => Visibility::Restricted,
-        _ => Visibility::Private,
-    }
-}
-
-impl<'s> Converter<'s> {
-    pub(super) fn item(&mut self, item: &'s syn::Item) {
-        let outer = take(&mut self.context);
+impl<'s> Converter<'_, 's> {
+    /// Defines the item that `header` reserved, unless it is refused.
+    pub fn item(&mut self, header: Header, item: &'s syn::Item) {
         match item {
-            syn::Item::Fn(f) => {
-                let id =
-                    self.function(header(&f.sig.ident, &f.vis, None), (&f.attrs, &f.sig), Some(&f.block));
-                self.declare(id, Namespace::Value);
-            }
-            syn::Item::Const(c) => {
-                let id = self.constant(header(&c.ident, &c.vis, None), &c.ty, Some(&c.expr));
-                self.declare(id, Namespace::Value);
-            }
+            syn::Item::Fn(function) => self.function(header, function),
+            syn::Item::Const(c) => self.constant(&header, &c.ident, &c.ty, false),
             syn::Item::Static(s) if matches!(s.mutability, syn::StaticMutability::None) => {
-                let id = self.constant(header(&s.ident, &s.vis, None), &s.ty, Some(&s.expr));
-                if let Some(Item { kind: ItemKind::Const { is_static, .. }, .. }) =
-                    &mut self.items[id as usize]
-                {
-                    *is_static = true;
-                }
-                self.declare(id, Namespace::Value);
+                self.constant(&header, &s.ident, &s.ty, true)
             }
             syn::Item::Static(s) => {
                 self.refuse(&s.ident, "a `static mut`", "pass a `&mut [T]` to the kernel")
             }
             syn::Item::Struct(s) => {
                 let variant = [self::variant(&s.ident, &s.fields, None)];
-                let id = self.adt(header(&s.ident, &s.vis, None), &s.attrs, &s.generics, &variant, item);
-                if !matches!(s.fields, syn::Fields::Named(_)) {
-                    self.declare(id, Namespace::Value);
-                }
+                self.adt(&header, &s.ident, &s.attrs, &s.generics, &variant, item);
             }
             syn::Item::Enum(e) => {
                 let variant =
                     |v: &'s syn::Variant| variant(&v.ident, &v.fields, v.discriminant.as_ref().map(|d| &d.1));
                 let variants: Vec<_> = e.variants.iter().map(variant).collect();
-                self.adt(header(&e.ident, &e.vis, None), &e.attrs, &e.generics, &variants, item);
+                self.adt(&header, &e.ident, &e.attrs, &e.generics, &variants, item);
             }
-            syn::Item::Type(t) => {
-                let id = self.alias(header(&t.ident, &t.vis, None), &t.generics, Some(&t.ty), None);
-                self.declare(id, Namespace::Type);
-            }
-            syn::Item::Trait(t) => self.trait_(t),
-            syn::Item::Impl(i) => self.impl_(i),
-            syn::Item::Mod(m) => self.module(m),
-            syn::Item::Use(u) => {
-                let start = if u.leading_colon.is_some() { Start::Extern } else { Start::Scope };
-                let prefix = Path { node: 0, scope: self.scope, start, segments: Vec::new() };
-                self.import(&u.tree, prefix, matches!(u.vis, syn::Visibility::Inherited));
-            }
-            syn::Item::ForeignMod(block) => self.foreign_block(block),
+            syn::Item::Type(t) => self.alias(&header, &t.ident, &t.generics, Some(&t.ty), None),
+            // A trait's associated type comes in a trait of its own.
+            syn::Item::Trait(t) => match t.items.first() {
+                Some(syn::TraitItem::Type(t)) => {
+                    self.alias(&header, &t.ident, &t.generics, None, Some(&t.bounds))
+                }
+                _ => self.trait_(header, t),
+            },
+            syn::Item::Impl(i) => self.impl_(header, i),
             syn::Item::Union(u) => {
                 let fields = u.fields.named.iter().collect();
                 let variant =
                     [WrittenVariant { ident: &u.ident, is_tuple: false, fields, discriminant: None }];
-                self.adt(header(&u.ident, &u.vis, None), &u.attrs, &u.generics, &variant, item);
+                self.adt(&header, &u.ident, &u.attrs, &u.generics, &variant, item);
             }
-            _ => self.refuse(item, "this item", "move it out of the kernel or `#[device]` item"),
+            _ => self.errors.push(malformed(item.span(), "this item is not stable Rust")),
         }
-        self.context = outer;
     }
 
-    pub(super) fn reserve(&mut self) -> ItemId {
-        self.items.push(None);
-        self.items.len() as ItemId - 1
-    }
-
-    pub(super) fn define(
-        &mut self,
-        id: ItemId,
-        header: Header<'s>,
-        generics: Generics,
-        kind: ItemKind,
-    ) -> ItemId {
-        let Header { ident, parent, private } = header;
+    pub(super) fn define(&mut self, header: &Header, ident: &'s Ident, generics: Generics, kind: ItemKind) {
+        let Header { id, parent, visibility, .. } = *header;
         let node = self.node(ident, ident.span());
-        let item = Item { name: name(ident), node, scope: self.scope, parent, private, generics, kind };
-        self.items[id as usize] = Some(item);
-        id
+        let item = Item { name: name(ident), node, scope: self.scope, parent, visibility, generics, kind };
+        self.unit.items.fill(id, item);
     }
 
     /// Defines an item that has no name.
@@ -133,95 +80,52 @@ impl<'s> Converter<'s> {
             _ => None,
         };
         let item =
-            Item { name: String::new(), node, scope: self.scope, parent, private: true, generics, kind };
-        self.items[id as usize] = Some(item);
-    }
-
-    pub(super) fn declare(&mut self, id: ItemId, namespace: Namespace) {
-        let item = self.items[id as usize].as_ref().expect("defined before it is declared");
-        let name = Name { name: item.name.clone(), namespace, item: id, private: item.private };
-        self.scopes[self.scope as usize].names.push(name);
-    }
-
-    /// Opens a scope, and gives the one to go back to.
-    pub(super) fn enter(&mut self, is_module: bool) -> ScopeId {
-        self.scopes.push(Scope { parent: self.scope, is_module, ..Scope::default() });
-        replace(&mut self.scope, self.scopes.len() as ScopeId - 1)
-    }
-
-    fn module(&mut self, module: &'s syn::ItemMod) {
-        let Some((_, items)) = &module.content else {
-            return self.refuse(module, "a module in another file", "write its items here, between braces");
-        };
-        let (id, outer) = (self.reserve(), self.enter(true));
-        items.iter().for_each(|item| self.item(item));
-        let inner = replace(&mut self.scope, outer);
-        self.define(
-            id,
-            header(&module.ident, &module.vis, None),
-            Generics::default(),
-            ItemKind::Module(inner),
-        );
-        self.declare(id, Namespace::Type);
-    }
-
-    fn import(&mut self, tree: &'s syn::UseTree, mut path: Path, private: bool) {
-        let (last, rename) = match tree {
-            syn::UseTree::Path(step) => {
-                path.segments.push(self.plain_segment(&step.ident));
-                return self.import(&step.tree, path, private);
-            }
-            syn::UseTree::Group(group) => {
-                return group.items.iter().for_each(|tree| self.import(tree, path.clone(), private));
-            }
-            syn::UseTree::Name(leaf) => (Some(&leaf.ident), None),
-            syn::UseTree::Rename(leaf) => (Some(&leaf.ident), Some(name(&leaf.rename))),
-            syn::UseTree::Glob(_) => (None, None),
-        };
-        path.node = self.node(tree, last.map_or_else(proc_macro2::Span::call_site, Ident::span));
-        if let Some(ident) = last.filter(|&ident| ident != "self") {
-            path.segments.push(self.plain_segment(ident));
-        }
-        let name = last.and(rename.or_else(|| Some(path.segments.last()?.name.clone())));
-        self.scopes[self.scope as usize].imports.push(Import { name, path, private });
+            Item { name: String::new(), node, scope: self.scope, parent, visibility: None, generics, kind };
+        self.unit.items.fill(id, item);
     }
 
     pub(super) fn inherited(&self) -> Generics {
         Generics { first: self.context.params.len() as u32, ..Generics::default() }
     }
 
-    fn constant(&mut self, header: Header<'s>, ty: &'s syn::Type, value: Option<&'s syn::Expr>) -> ItemId {
-        let (id, ty) = (self.reserve(), self.ty(ty));
-        let body = value.map(|value| self.body(|this| (Vec::new(), this.expr(value))));
-        self.define(id, header, self.inherited(), ItemKind::Const { ty, body, is_static: false })
+    fn constant(&mut self, header: &Header, ident: &'s Ident, ty: &'s syn::Type, is_static: bool) {
+        let kind = ItemKind::Const { ty: self.ty(ty), body: header.body, is_static };
+        self.define(header, ident, self.inherited(), kind)
     }
 
     fn alias(
         &mut self,
-        header: Header<'s>,
+        header: &Header,
+        ident: &'s Ident,
         generics: &'s syn::Generics,
         ty: Option<&'s syn::Type>,
         bounds: Option<&'s syn::punctuated::Punctuated<syn::TypeParamBound, syn::Token![+]>>,
-    ) -> ItemId {
-        let (id, generics) = (self.reserve(), self.generics(generics));
-        let kind = ItemKind::Alias {
-            ty: ty.map(|ty| self.ty(ty)),
-            bounds: bounds.map_or_else(Vec::new, |bounds| self.bounds(bounds)),
+    ) {
+        let generics = self.generics(generics);
+        let bounds = bounds.map(|bounds| self.bounds(bounds)).unwrap_or_default();
+        let kind = ItemKind::Alias { ty: ty.map(|ty| self.ty(ty)), bounds };
+        self.define(header, ident, generics, kind)
+    }
+
+    fn visibility(&self, written: &syn::Visibility) -> Visibility {
+        let path = match written {
+            syn::Visibility::Public(_) => return None,
+            syn::Visibility::Restricted(to) => to.path.segments.iter().map(|it| name(&it.ident)).collect(),
+            _ => vec!["self".to_owned()],
         };
-        self.context.params.truncate(generics.first as usize);
-        self.define(id, header, generics, kind)
+        self.unit.restricted(self.scope, &path)
     }
 
     fn adt(
         &mut self,
-        header: Header<'s>,
+        header: &Header,
+        ident: &'s Ident,
         attrs: &[syn::Attribute],
         generics: &'s syn::Generics,
         variants: &[WrittenVariant<'s>],
         item: &syn::Item,
-    ) -> ItemId {
-        let id = self.reserve();
-        self.context.self_item = Some(id);
+    ) {
+        self.context.self_item = Some(header.id);
         let generics = self.generics(generics);
         let derives_debug = attrs.iter().any(crate::syntax::expand::marks_debug);
         let mut adt = Adt {
@@ -244,13 +148,11 @@ impl<'s> Converter<'s> {
                 name: name(written.ident),
                 is_tuple: written.is_tuple,
                 fields: written.fields.iter().enumerate().map(field).collect(),
-                visibility: written.fields.iter().map(|field| visibility(&field.vis)).collect(),
+                visibilities: written.fields.iter().map(|field| self.visibility(&field.vis)).collect(),
                 discriminant: written.discriminant.map(|value| self.unnamed_const(value)),
             });
         }
-        self.define(id, header, generics, ItemKind::Adt(adt));
-        self.declare(id, Namespace::Type);
-        id
+        self.define(header, ident, generics, ItemKind::Adt(adt));
     }
 
     fn repr(&mut self, attr: &syn::Attribute, adt: &mut Adt) {
@@ -271,96 +173,26 @@ impl<'s> Converter<'s> {
         }
     }
 
-    fn trait_(&mut self, item: &'s syn::ItemTrait) {
-        let id = self.reserve();
+    fn trait_(&mut self, mut header: Header, item: &'s syn::ItemTrait) {
         self.context.params.push("Self".into());
         let mut generics = self.generics(&item.generics);
         generics.first = 0;
         generics.params.insert(0, GenericParam { name: "Self".into(), const_type: None, default: None });
         let supertraits = self.bounds(&item.supertraits).into_iter();
         generics.bounds.extend(supertraits.map(|bound| (bare(Start::Param(0), bound.node), bound)));
-        let header = |ident| Header { ident, parent: Some(id), private: false };
-        let members = item.items.iter().filter_map(|member| match member {
-            syn::TraitItem::Fn(f) => {
-                Some(self.function(header(&f.sig.ident), (&f.attrs, &f.sig), f.default.as_ref()))
-            }
-            syn::TraitItem::Const(c) => {
-                Some(self.constant(header(&c.ident), &c.ty, c.default.as_ref().map(|d| &d.1)))
-            }
-            syn::TraitItem::Type(t) => Some(self.alias(header(&t.ident), &t.generics, None, Some(&t.bounds))),
-            _ => None,
-        });
-        let members: Vec<ItemId> = members.collect();
-        let members = self.named(&members);
-        self.trait_members.extend(members.iter().map(|(name, _)| (name.clone(), id)));
-        self.define(id, self::header(&item.ident, &item.vis, None), generics, ItemKind::Trait { members });
-        self.declare(id, Namespace::Type);
+        let members = std::mem::take(&mut header.members);
+        self.define(&header, &item.ident, generics, ItemKind::Trait { members });
     }
 
-    fn impl_(&mut self, item: &'s syn::ItemImpl) {
-        let id = self.reserve();
+    fn impl_(&mut self, Header { id, members, .. }: Header, item: &'s syn::ItemImpl) {
         self.context.self_item = Some(id);
         let (generics, ty) = (self.generics(&item.generics), self.ty(&item.self_ty));
         let of = item.trait_.as_ref().map(|(path, _)| self.trait_path(path));
-        let group =
-            of.as_ref().and_then(|path| path.segments.last()).map_or("", |last| &last.name).to_owned();
-        if let ("Drop", Some((path, _))) = (group.as_str(), &item.trait_) {
-            self.refuse(
-                path,
-                "a type with `Drop`",
-                "remove this impl, and do its work in a method that you call",
-            );
-        }
-        let inherent = of.is_none();
-        let header = |ident, vis| Header {
-            private: inherent && header(ident, vis, None).private,
-            ident,
-            parent: Some(id),
-        };
-        let members = item.items.iter().filter_map(|member| match member {
-            syn::ImplItem::Fn(f) => {
-                Some(self.function(header(&f.sig.ident, &f.vis), (&f.attrs, &f.sig), Some(&f.block)))
-            }
-            syn::ImplItem::Const(c) => Some(self.constant(header(&c.ident, &c.vis), &c.ty, Some(&c.expr))),
-            syn::ImplItem::Type(t) => {
-                Some(self.alias(header(&t.ident, &t.vis), &t.generics, Some(&t.ty), None))
-            }
-            _ => None,
-        });
-        let members: Vec<ItemId> = members.collect();
-        let key = ImplKey { item: id, head: head(&ty).to_owned() };
-        match self.impls.iter_mut().find(|(known, _)| *known == group) {
-            Some((_, keys)) => keys.push(key),
-            None => self.impls.push((group, vec![key])),
-        }
-        let (node, members) = (self.node(&item.self_ty, item.impl_token.span), self.named(&members));
+        let node = self.node(&item.self_ty, item.impl_token.span);
         self.define_part(id, node, generics, ItemKind::Impl { of, ty, members });
     }
 
-    fn named(&self, members: &[ItemId]) -> Vec<(String, ItemId)> {
-        members.iter().filter_map(|&id| Some((self.items[id as usize].as_ref()?.name.clone(), id))).collect()
-    }
-
     pub(super) fn plain_segment(&mut self, ident: &Ident) -> Segment {
-        let name = name(ident);
-        if name == "$crate" {
-            self.dollar_crate = Some(ident.clone());
-        }
-        Segment { name, ..Segment::default() }
-    }
-}
-
-/// See [`ImplKey::head`].
-fn head(ty: &Type) -> &str {
-    match ty {
-        Type::Path(Path { start: Start::Scope | Start::Extern | Start::Library, segments, .. }) => {
-            segments.last().map_or("", |last| &last.name)
-        }
-        Type::Ref(..) => "&",
-        Type::Ptr(..) => "pointer",
-        Type::Slice(_) => "slice",
-        Type::Array(..) => "array",
-        Type::Tuple(_) => "tuple",
-        _ => "",
+        Segment { name: name(ident), ..Segment::default() }
     }
 }

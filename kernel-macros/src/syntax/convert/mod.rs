@@ -1,4 +1,4 @@
-//! Turns an expanded syn tree into a [`Unit`], and refuses the syntax that the subset lacks.
+//! Turns an expanded syn tree into an item or a body of a [`Unit`], and refuses the syntax that the subset lacks.
 
 mod expr;
 mod foreign;
@@ -8,78 +8,30 @@ mod pattern;
 mod sugar;
 mod types;
 
-pub use expr::builtin_macro;
-
-use super::ast::{
-    Body, ImplKey, Item, ItemId, LabelId, LocalId, Namespace, Node, Path, Scope, ScopeId, Unit,
-};
-use super::table::Bytes;
+use super::ast::{Body, ItemId, LabelId, LocalId, Node, Path, ScopeId, Unit, Visibility};
 use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use rustc_hash::FxHashMap;
 
-/// A unit, and what ties it to its tokens.
-pub struct Converted<'s> {
-    pub unit: Unit,
-    /// The syntax of each node.
-    pub nodes: Vec<&'s dyn ToTokens>,
-    /// Each path that starts in a scope, without its generic arguments.
-    pub mentions: Vec<(Namespace, Path)>,
-    /// The macros and types that only a host has: the place, the kind (`heap`, `print`, `thread` or
-    /// `dynamic`) and the name.
-    pub runtime: Vec<(Node, String, String)>,
-    /// The `$crate` of the macro that wrote the unit. It cannot be made from text.
-    pub dollar_crate: Option<Ident>,
+/// What is known of an item before its syntax is looked at.
+pub struct Header {
+    pub id: ItemId,
+    pub parent: Option<ItemId>,
+    pub visibility: Visibility,
+    /// Where its body will be, if it has one.
+    pub body: Option<u32>,
+    pub members: Vec<(String, ItemId)>,
+    /// It is a foreign function that is device code.
+    pub is_foreign: bool,
+}
+
+/// Gives a node for some syntax, which a fault reports as being at the span.
+pub type Nodes<'c, 's> = &'c dyn Fn(&'s dyn ToTokens, Span) -> Node;
+
+pub struct Converter<'c, 's> {
     pub errors: Vec<syn::Error>,
-}
-
-/// Converts `items` as the contents of scope 0.
-pub fn unit(items: &[syn::Item], library: bool) -> Converted<'_> {
-    let mut converter = Converter { library, ..Converter::default() };
-    converter.scopes.push(Scope { is_module: library, ..Scope::default() });
-    for item in items {
-        converter.item(item);
-    }
-    let (impl_groups, impls): (_, Vec<_>) = converter.impls.into_iter().unzip();
-    let items: Vec<Item> = converter.items.into_iter().map(|item| item.expect("filled in")).collect();
-    let unit = Unit {
-        id: 0,
-        file: String::new(),
-        runtime: String::new(),
-        places: converter.places,
-        items: items.into(),
-        scopes: converter.scopes.into(),
-        bodies: converter.bodies.into(),
-        impl_groups,
-        impls: impls.into(),
-        trait_members: converter.trait_members,
-        links: Vec::new(),
-        doubles: false,
-        edition: super::edition(),
-        relaxes_sized: converter.relaxes_sized,
-        hints: Vec::new(),
-        poisoned: false,
-    };
-    let Converter { nodes, mentions, runtime, dollar_crate, errors, .. } = converter;
-    Converted { unit, nodes, mentions, runtime, dollar_crate, errors }
-}
-
-#[derive(Default)]
-struct Converter<'s> {
-    library: bool,
-    relaxes_sized: bool,
-    nodes: Vec<&'s dyn ToTokens>,
-    places: Bytes,
-    /// An item has its id before its parts are converted.
-    items: Vec<Option<Item>>,
-    scopes: Vec<Scope>,
-    bodies: Vec<Body>,
-    impls: Vec<(String, Vec<ImplKey>)>,
-    trait_members: Vec<(String, ItemId)>,
-    mentions: Vec<(Namespace, Path)>,
-    runtime: Vec<(Node, String, String)>,
-    dollar_crate: Option<Ident>,
-    errors: Vec<syn::Error>,
+    unit: &'c Unit,
+    nodes: Nodes<'c, 's>,
     scope: ScopeId,
     context: Context,
     body: BodyState,
@@ -117,14 +69,34 @@ struct BodyState {
     breakable: Vec<(Option<String>, LabelId, bool)>,
 }
 
-impl<'s> Converter<'s> {
-    /// A node for `syntax`, which a fault reports as being at `anchor`.
+impl<'c, 's> Converter<'c, 's> {
+    /// For code in `scope` that can name the generic parameters of `owner`, which has been converted.
+    pub fn new(unit: &'c Unit, nodes: Nodes<'c, 's>, scope: ScopeId, owner: Option<ItemId>) -> Self {
+        let mut context = Context::default();
+        for id in std::iter::successors(owner, |&id| unit.items[id].parent) {
+            let item = &unit.items[id];
+            context.params.splice(..0, item.generics.params.iter().map(|param| param.name.clone()));
+            if let super::ast::ItemKind::Impl { .. } = item.kind {
+                context.self_item = Some(id);
+            }
+        }
+        Converter { errors: Vec::new(), unit, nodes, scope, context, body: BodyState::default() }
+    }
+
+    /// The body of a function, or the value of a const.
+    pub fn body_of(&mut self, item: &'s syn::Item) -> Body {
+        self.body(|this| match item {
+            syn::Item::Fn(function) => {
+                let params = function.sig.inputs.iter().map(|input| this.param_pattern(input)).collect();
+                (params, this.block_expr(&function.block))
+            }
+            syn::Item::Const(constant) => (Vec::new(), this.expr(&constant.expr)),
+            _ => unreachable!("only functions and consts have bodies"),
+        })
+    }
+
     fn node(&mut self, syntax: &'s dyn ToTokens, anchor: Span) -> Node {
-        let start = anchor.start();
-        self.places.0.extend_from_slice(&(start.line as u32).to_le_bytes());
-        self.places.0.extend_from_slice(&(start.column as u32 + 1).to_le_bytes());
-        self.nodes.push(syntax);
-        self.nodes.len() as Node - 1
+        (self.nodes)(syntax, anchor)
     }
 
     fn refuse(&mut self, syntax: &dyn ToTokens, what: &str, help: &str) {
@@ -165,14 +137,4 @@ fn member(member: &syn::Member) -> String {
         syn::Member::Named(ident) => name(ident),
         syn::Member::Unnamed(index) => index.index.to_string(),
     }
-}
-
-/// How often `word` stands in `tokens`, at any depth.
-pub fn occurrences(tokens: proc_macro2::TokenStream, word: &str) -> usize {
-    let count = |token| match token {
-        proc_macro2::TokenTree::Group(group) => occurrences(group.stream(), word),
-        proc_macro2::TokenTree::Ident(ident) => usize::from(ident == word),
-        _ => 0,
-    };
-    tokens.into_iter().map(count).sum()
 }

@@ -1,10 +1,10 @@
 //! Converts patterns.
 
-use super::super::ast::{Expr, ExprKind, Namespace, Pat, PatKind};
+use super::super::ast::{Expr, ExprKind, Pat, PatKind};
 use super::{Converter, member};
 use syn::punctuated::Punctuated;
 
-impl<'s> Converter<'s> {
+impl<'s> Converter<'_, 's> {
     pub(super) fn pattern(&mut self, pat: &'s syn::Pat) -> Pat {
         let node = self.node(pat, anchor(pat));
         let kind = match pat {
@@ -18,7 +18,7 @@ impl<'s> Converter<'s> {
             },
             syn::Pat::Lit(lit) => PatKind::Value(Box::new(Expr { node, kind: self.literal(node, &lit.lit) })),
             syn::Pat::Path(path) => {
-                let path = self.path(node, path.qself.as_ref(), &path.path, Namespace::Value);
+                let path = self.path(node, path.qself.as_ref(), &path.path);
                 PatKind::Value(Box::new(Expr { node, kind: ExprKind::Path(Box::new(path)) }))
             }
             syn::Pat::Range(range) => PatKind::Range {
@@ -31,12 +31,12 @@ impl<'s> Converter<'s> {
                 PatKind::Tuple(None, fields, rest)
             }
             syn::Pat::TupleStruct(tuple) => {
-                let path = self.path(node, tuple.qself.as_ref(), &tuple.path, Namespace::Value);
+                let path = self.path(node, tuple.qself.as_ref(), &tuple.path);
                 let (fields, rest) = self.tuple_fields(&tuple.elems);
                 PatKind::Tuple(Some(Box::new(path)), fields, rest)
             }
             syn::Pat::Struct(record) => {
-                let path = self.path(node, record.qself.as_ref(), &record.path, Namespace::Type);
+                let path = self.path(node, record.qself.as_ref(), &record.path);
                 let fields =
                     record.fields.iter().map(|field| (member(&field.member), self.pattern(&field.pat)));
                 PatKind::Struct(Box::new(path), fields.collect())

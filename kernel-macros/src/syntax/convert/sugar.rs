@@ -1,8 +1,6 @@
 //! Writes `while`, `for`, `?`, ranges and destructuring assignments in simpler terms.
 
-use super::super::ast::{
-    Arm, Expr, ExprKind, LocalId, Namespace, Node, Pat, PatKind, Path, Segment, Start, Stmt,
-};
+use super::super::ast::{Arm, Expr, ExprKind, LocalId, Node, Pat, PatKind, Path, Segment, Start, Stmt};
 use super::{Converter, member};
 
 /// Makes syntax that is all reported at one node.
@@ -37,7 +35,7 @@ impl At {
     }
 }
 
-impl<'s> Converter<'s> {
+impl<'s> Converter<'_, 's> {
     pub(super) fn while_loop(&mut self, node: Node, syntax: &'s syn::ExprWhile) -> ExprKind {
         let at = At(node);
         self.breakable(syntax.label.as_ref(), true, |this, label| {
@@ -146,12 +144,12 @@ impl<'s> Converter<'s> {
             }
             syn::Expr::Call(call) => {
                 let syn::Expr::Path(path) = &*call.func else { return None };
-                let path = self.path(at.0, path.qself.as_ref(), &path.path, Namespace::Value);
+                let path = self.path(at.0, path.qself.as_ref(), &path.path);
                 let (parts, rest) = list(self, &call.args, false);
                 PatKind::Tuple(Some(Box::new(path)), parts, rest)
             }
             syn::Expr::Struct(record) => {
-                let path = self.path(at.0, record.qself.as_ref(), &record.path, Namespace::Type);
+                let path = self.path(at.0, record.qself.as_ref(), &record.path);
                 let fields =
                     record.fields.iter().map(|f| (member(&f.member), self.part(at, &f.expr, stores)));
                 PatKind::Struct(Box::new(path), fields.collect())

@@ -1,6 +1,6 @@
 //! Converts types, paths and bounds.
 
-use super::super::ast::{Generics, ItemId, ItemKind, Namespace, Node, Path, Segment, Start, Type};
+use super::super::ast::{Generics, ItemId, ItemKind, Node, Path, Segment, Start, Type};
 use super::{Converter, ImplTrait, name};
 use syn::punctuated::Punctuated;
 
@@ -16,12 +16,12 @@ pub(super) fn path_anchor(qself: Option<&syn::QSelf>, path: &syn::Path) -> proc_
     }
 }
 
-impl<'s> Converter<'s> {
+impl<'s> Converter<'_, 's> {
     pub(super) fn ty(&mut self, ty: &'s syn::Type) -> Type {
         match ty {
             syn::Type::Path(path) => {
                 let node = self.node(ty, path_anchor(path.qself.as_ref(), &path.path));
-                Type::Path(self.path(node, path.qself.as_ref(), &path.path, Namespace::Type))
+                Type::Path(self.path(node, path.qself.as_ref(), &path.path))
             }
             syn::Type::Reference(r) => Type::Ref(r.mutability.is_some(), Box::new(self.ty(&r.elem))),
             syn::Type::Ptr(p) => {
@@ -46,9 +46,7 @@ impl<'s> Converter<'s> {
                 });
                 let anchor = object.dyn_token.map_or_else(proc_macro2::Span::call_site, |token| token.span);
                 let text = first.map_or_else(|| "dyn".into(), |last| format!("dyn {}", last.ident));
-                let node = self.node(ty, anchor);
-                self.runtime.push((node, "dynamic".into(), text));
-                Type::Dynamic(node)
+                Type::Dynamic(self.node(ty, anchor), text)
             }
             _ => {
                 self.refuse(ty, "this type", "write the type out");
@@ -79,7 +77,7 @@ impl<'s> Converter<'s> {
     }
 
     fn opaque(&mut self, node: Node, bounds: Vec<Path>) -> Type {
-        let (id, generics) = (self.reserve(), self.inherited());
+        let (id, generics) = (self.unit.items.reserve(), self.inherited());
         self.define_part(id, node, generics, ItemKind::Opaque(bounds));
         Type::Opaque(id)
     }
@@ -102,17 +100,19 @@ impl<'s> Converter<'s> {
                 if path.path.get_ident().is_some_and(|ident| self.param(&name(ident)).is_some()) =>
             {
                 let node = self.node(expr, path_anchor(None, &path.path));
-                Type::Path(self.path(node, None, &path.path, Namespace::Value))
+                Type::Path(self.path(node, None, &path.path))
             }
             _ => Type::Const(self.unnamed_const(expr)),
         }
     }
 
     pub(super) fn unnamed_const(&mut self, expr: &'s syn::Expr) -> ItemId {
-        let id = self.reserve();
+        let id = self.unit.items.reserve();
         let body = self.body(|this| (Vec::new(), this.expr(expr)));
+        let node = body.value.node;
+        let body = self.unit.bodies.push(body);
         let kind = ItemKind::Const { ty: Type::Infer, body: Some(body), is_static: false };
-        self.define_part(id, self.bodies[body as usize].value.node, Generics::default(), kind);
+        self.define_part(id, node, Generics::default(), kind);
         id
     }
 
@@ -121,10 +121,7 @@ impl<'s> Converter<'s> {
         bounds: &'s Punctuated<syn::TypeParamBound, syn::Token![+]>,
     ) -> Vec<Path> {
         let convert = |bound: &'s syn::TypeParamBound| match bound {
-            syn::TypeParamBound::Trait(bound) => {
-                self.relaxes_sized |= bound.maybe.is_some();
-                bound.maybe.is_none().then(|| self.trait_path(&bound.path))
-            }
+            syn::TypeParamBound::Trait(bound) => bound.maybe.is_none().then(|| self.trait_path(&bound.path)),
             _ => None,
         };
         bounds.iter().filter_map(convert).collect()
@@ -132,26 +129,19 @@ impl<'s> Converter<'s> {
 
     pub(super) fn trait_path(&mut self, path: &'s syn::Path) -> Path {
         let node = self.node(path, path_anchor(None, path));
-        self.path(node, None, path, Namespace::Type)
+        self.path(node, None, path)
     }
 
     fn param(&self, name: &str) -> Option<u32> {
         self.context.params.iter().rposition(|param| param == name).map(|index| index as u32)
     }
 
-    pub(super) fn path(
-        &mut self,
-        node: Node,
-        qself: Option<&'s syn::QSelf>,
-        path: &'s syn::Path,
-        ns: Namespace,
-    ) -> Path {
+    pub(super) fn path(&mut self, node: Node, qself: Option<&'s syn::QSelf>, path: &'s syn::Path) -> Path {
         let mut segments: Vec<Segment> = path.segments.iter().map(|segment| self.segment(segment)).collect();
         let global = path.leading_colon.is_some();
-        let Some(qself) = qself else { return self.rooted(node, global, segments, ns) };
+        let Some(qself) = qself else { return self.rooted(node, global, segments) };
         let rest = segments.split_off(qself.position);
-        let of =
-            (!segments.is_empty()).then(|| Box::new(self.rooted(node, global, segments, Namespace::Type)));
+        let of = (!segments.is_empty()).then(|| Box::new(self.rooted(node, global, segments)));
         Path {
             node,
             scope: self.scope,
@@ -160,7 +150,7 @@ impl<'s> Converter<'s> {
         }
     }
 
-    fn rooted(&mut self, node: Node, global: bool, mut segments: Vec<Segment>, ns: Namespace) -> Path {
+    fn rooted(&mut self, node: Node, global: bool, mut segments: Vec<Segment>) -> Path {
         let first = segments.first().map_or("", |first| &first.name);
         let start = match (global, self.param(first), self.context.self_item) {
             (true, ..) if first == "intrinsics" => Start::Library,
@@ -171,10 +161,6 @@ impl<'s> Converter<'s> {
         };
         if matches!(start, Start::Param(_) | Start::SelfOf(_)) {
             segments.remove(0);
-        } else if !self.library {
-            let plain = |segment: &Segment| Segment { name: segment.name.clone(), ..Segment::default() };
-            let segments = segments.iter().map(plain).collect();
-            self.mentions.push((ns, Path { node, scope: self.scope, start: start.clone(), segments }));
         }
         Path { node, scope: self.scope, start, segments }
     }

@@ -11,17 +11,12 @@ use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::VisitMut;
 use syn::{Expr, Ident, Lit, Macro, Token};
 
-/// The macro's name, if its path is one that the standard library's would have.
-pub fn standard_name(path: &[String]) -> Option<&str> {
-    let (name, prefix) = path.split_last()?;
-    let prefix: Vec<&str> = prefix.iter().map(String::as_str).collect();
-    let is_standard = matches!(
-        prefix[..],
-        [] | ["core" | "std" | "alloc" | "ptr" | "mem"] | ["core" | "std", "ptr" | "mem"]
-    );
-    // A crate can rename `kernel-runtime`, or pass its macros on.
-    (is_standard || name == "kprintln").then_some(name)
-}
+/// The macros, derives among them, that need no import.
+pub const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg cfg_select column compile_error concat dbg \
+    debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args include include_bytes \
+    include_str is_x86_feature_detected line matches module_path option_env panic print println stringify \
+    thread_local todo try unimplemented unreachable vec write writeln __kernel_statement \
+    Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
 
 struct Argument {
     name: Option<String>,
@@ -87,13 +82,13 @@ fn string(text: &str, span: Span) -> TokenStream {
 impl Expander<'_> {
     /// `None` if `name` is not built in. `site` is the outermost invocation.
     pub fn builtin(&mut self, name: &str, call: &Macro, site: Span) -> syn::Result<Option<TokenStream>> {
-        let runtime = |needs: &str| {
+        let runtime = |needs: &str, values: &[TokenStream]| {
             let (start, name) = (call.path.segments[0].ident.span(), format!("{name}!"));
             let start = call.path.leading_colon.map_or(start, |colon| colon.spans[0]);
-            let arguments = quote_spanned!(call.delimiter.span().join()=> (#name, #needs));
+            let arguments = quote_spanned!(call.delimiter.span().join()=> (#name, #needs #(, &(#values))*));
             quote_spanned!(start=> __kernel::runtime #arguments)
         };
-        let position = |number: usize| {
+        let position = |number: u32| {
             let number = syn::LitInt::new(&format!("{number}u32"), site);
             quote!(#number)
         };
@@ -134,9 +129,52 @@ impl Expander<'_> {
                 string(&text, site)
             }
             "stringify" => string(&tokens::print(call.tokens.clone()), site),
-            "line" => position(site.start().line),
-            "column" => position(site.start().column + 1),
-            "file" => string(&site.file(), site),
+            "line" => position(self.around.position(site).line),
+            "column" => position(self.around.position(site).column),
+            "file" => string(&self.around.position(site).file, site),
+            "module_path" => string(&self.around.module_path(self.at), site),
+            "env" | "option_env" => {
+                let value = self.around.variable(&self.first_literal(call, site)?);
+                match (name, value.map(|value| string(&value, site))) {
+                    ("env", value) => value.ok_or_else(|| malformed(site, "the variable is not set"))?,
+                    (_, Some(value)) => quote_spanned!(site=> ::core::option::Option::Some(#value)),
+                    (_, None) => quote_spanned!(site=> ::core::option::Option::None::<&str>),
+                }
+            }
+            "include" => {
+                let path = self.first_literal(call, site)?;
+                self.around.include(site, &path).map_err(|error| malformed(site, error))?
+            }
+            "include_bytes" | "include_str" => {
+                let path = self.first_literal(call, site)?;
+                let bytes = self.around.bytes(site, &path).map_err(|error| malformed(site, error))?;
+                match name {
+                    "include_str" => string(&String::from_utf8_lossy(&bytes), site),
+                    _ => syn::LitByteStr::new(&bytes, site).into_token_stream(),
+                }
+            }
+            "cfg_select" => self.select(call.tokens.clone()),
+            // libm's square root is this one instruction, unless its feature `arch` is off.
+            "asm" => {
+                let text = marks::strip(call.tokens.clone()).to_string().replace(' ', "");
+                let is_root = |width| {
+                    text.starts_with(&format!("\"sqrts{width}{{x}},{{x}}\",x=inout(xmm_reg)x,options"))
+                };
+                let mut names =
+                    call.tokens.clone().into_iter().filter(|tree| matches!(tree, TokenTree::Ident(_)));
+                match names.nth(2) {
+                    Some(place) if is_root('s') || is_root('d') => {
+                        quote_spanned!(site=> #place = #place.sqrt())
+                    }
+                    _ => return Ok(None),
+                }
+            }
+            "paste" => super::paste::paste(call.tokens.clone())
+                .ok_or_else(|| malformed(site, "a name cannot be pasted"))?,
+            "try" => {
+                let value = parse(call, expression)?;
+                quote_spanned!(site=> (#value)?)
+            }
             "addr_of" | "addr_of_mut" => {
                 let place = parse(call, expression)?;
                 let mutability = Ident::new(if name == "addr_of" { "const" } else { "mut" }, site);
@@ -157,9 +195,19 @@ impl Expander<'_> {
                     (&raw const (*__whole.as_ptr()).#fields).cast::<u8>().byte_offset_from(__whole.as_ptr()) as usize
                 }))
             }
-            "vec" | "format" => runtime("heap"),
-            "print" | "println" | "eprint" | "eprintln" | "dbg" | "write" | "writeln" => runtime("print"),
-            "thread_local" => runtime("thread"),
+            "vec" => runtime("heap", &[]),
+            "format" | "print" | "println" | "eprint" | "eprintln" => {
+                let mut message = Message::new("");
+                self.format(&mut message, "", parse(call, arguments)?)?;
+                runtime(if name == "format" { "text" } else { "line" }, &message.values)
+            }
+            "dbg" | "write" | "writeln" | "format_args" => runtime("output", &[]),
+            "thread_local" => {
+                let trees = tokens::trees(call.tokens.clone());
+                let is_static = |tree: &TokenTree| matches!(tree, TokenTree::Ident(word) if word == "static");
+                let names = trees.windows(2).filter(|pair| is_static(&pair[0])).map(|pair| &pair[1]);
+                quote_spanned!(site=> #(#[thread_local] pub(crate) static #names: () = ();)*)
+            }
             "compile_error" => return Err(malformed(site, &call.tokens)),
             fragment::STATEMENT => {
                 let statement = &call.tokens;
@@ -173,10 +221,58 @@ impl Expander<'_> {
         }))
     }
 
+    pub fn first_literal(&mut self, call: &Macro, site: Span) -> syn::Result<String> {
+        let first = parse(call, arguments)?.into_iter().next();
+        Ok(self.literal(first.ok_or_else(|| malformed(site, "expected a literal"))?.value)?.1)
+    }
+
+    /// The first of the arms `predicate => { tokens }` or `predicate => expression,` that applies.
+    fn select(&mut self, arms: TokenStream) -> TokenStream {
+        let arms = tokens::trees(arms);
+        let mut rest = &arms[..];
+        while let Some(arrow) = (0..rest.len()).find(|&at| tokens::operator(&rest[at..]) == "=>") {
+            let predicate: TokenStream = rest[..arrow].iter().cloned().collect();
+            rest = &rest[arrow + 2..];
+            let comma = rest.iter().position(|tree| tokens::is_punct(Some(tree), ',')).unwrap_or(rest.len());
+            let (len, value) = match rest.first() {
+                Some(TokenTree::Group(block)) if block.delimiter() == Delimiter::Brace => (1, block.stream()),
+                _ => (comma, rest[..comma].iter().cloned().collect()),
+            };
+            if predicate.to_string() == "_" || self.holds(predicate) {
+                return value;
+            }
+            rest = &rest[len + usize::from(tokens::is_punct(rest.get(len), ','))..];
+        }
+        TokenStream::new()
+    }
+
+    /// Before edition 2021, a panic's only argument is its message and no format string.
+    fn panic_message(
+        &mut self,
+        message: &mut Message,
+        joint: &str,
+        mut arguments: Vec<Argument>,
+        site: Span,
+    ) -> syn::Result<()> {
+        if let [only] = &mut arguments[..]
+            && self.around.edition(site) < 2021
+        {
+            let template = tokens::group(Delimiter::None, site, string("{}", site));
+            match self.literal(only.value.clone()) {
+                Ok((_, text)) => {
+                    message.pieces.push(Piece::Text(format!("{joint}{text}")));
+                    return Ok(());
+                }
+                Err(_) => arguments.insert(0, Argument { name: None, value: template }),
+            }
+        }
+        self.format(message, joint, arguments)
+    }
+
     fn panic(&mut self, call: &Macro, joint: &str, text: &str, site: Span) -> syn::Result<TokenStream> {
         let arguments = parse(call, arguments)?;
         let mut message = Message::new(if joint.is_empty() && !arguments.is_empty() { "" } else { text });
-        self.format(&mut message, joint, arguments)?;
+        self.panic_message(&mut message, joint, arguments, site)?;
         Ok(message.fault(site))
     }
 
@@ -186,7 +282,7 @@ impl Expander<'_> {
         if rest.is_empty() {
             message = Message::new(&format!("assertion failed: {}", tokens::print(condition.clone().into())));
         }
-        self.format(&mut message, "", rest)?;
+        self.panic_message(&mut message, "", rest, site)?;
         let fault = message.fault(site);
         Ok(quote_spanned!(site=> if !#condition { #fault }))
     }

@@ -1,79 +1,12 @@
-//! `#[cfg]` and `#[cfg_attr]`: finds their predicates, and applies rustc's answers.
+//! `#[cfg]` and `#[cfg_attr]`: inside an item: removes what they configure out.
 
 use super::tokens::{self, is_punct};
 use super::walk::Expander;
 use super::{malformed, marks, unroll};
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::quote;
-use std::collections::BTreeSet;
+use proc_macro2::TokenStream;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, FnArg, ForeignItem, GenericParam, ImplItem, Item, Meta, Pat, Stmt, TraitItem};
-
-/// Each distinct predicate that expanding `tokens` can ask about.
-pub fn predicates(tokens: &TokenStream) -> Vec<TokenStream> {
-    let mut found = Vec::new();
-    let mut pending = vec![tokens.clone()];
-    while let Some(stream) = pending.pop() {
-        let tokens = tokens::trees(stream);
-        for at in 0..tokens.len() {
-            match &tokens[at] {
-                TokenTree::Group(group) => {
-                    if group.delimiter() == Delimiter::Bracket && at > 0 {
-                        let inner = usize::from(at > 1 && is_punct(tokens.get(at - 1), '!'));
-                        if is_punct(tokens.get(at - 1 - inner), '#') {
-                            in_attribute(group.stream(), &mut found);
-                        }
-                    }
-                    pending.push(group.stream());
-                }
-                TokenTree::Punct(punct) if punct.as_char() == '!' && at > 0 => {
-                    if let (TokenTree::Ident(name), Some(TokenTree::Group(group))) =
-                        (&tokens[at - 1], tokens.get(at + 1))
-                    {
-                        match name.to_string().as_str() {
-                            "cfg" => found.extend(arguments(group.stream()).into_iter().next()),
-                            "debug_assert" | "debug_assert_eq" | "debug_assert_ne" => {
-                                found.push(quote!(debug_assertions));
-                            }
-                            _ => {}
-                        }
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-    let mut seen = BTreeSet::new();
-    let found = found.into_iter().map(marks::strip);
-    // A predicate with a macro's variable in it is not one yet.
-    found.filter(|predicate| !has_variable(predicate.clone()) && seen.insert(predicate.to_string())).collect()
-}
-
-fn in_attribute(attribute: TokenStream, found: &mut Vec<TokenStream>) {
-    match &tokens::trees(attribute)[..] {
-        [TokenTree::Group(group)] if group.delimiter() == Delimiter::None => {
-            in_attribute(group.stream(), found)
-        }
-        [TokenTree::Ident(name), TokenTree::Group(group)] if name == "cfg" || name == "cfg_attr" => {
-            let arguments = arguments(group.stream());
-            if unroll::is_hidden(&arguments) {
-                return;
-            }
-            let mut arguments = arguments.into_iter();
-            found.extend(arguments.next());
-            arguments.for_each(|attribute| in_attribute(attribute, found));
-        }
-        _ => {}
-    }
-}
-
-fn has_variable(tokens: TokenStream) -> bool {
-    tokens.into_iter().any(|tree| match tree {
-        TokenTree::Group(group) => has_variable(group.stream()),
-        tree => is_punct(Some(&tree), '$'),
-    })
-}
+use syn::{Attribute, Expr, FnArg, GenericParam, Item, Meta, Pat, Stmt};
 
 /// Splits at the commas.
 pub fn arguments(tokens: TokenStream) -> Vec<TokenStream> {
@@ -95,13 +28,10 @@ pub fn is_inline_never(attribute: &Attribute) -> bool {
 impl Expander<'_> {
     pub fn holds(&mut self, predicate: TokenStream) -> bool {
         let predicate = marks::strip(predicate);
-        if let Some(answer) = (self.cfg)(&predicate) {
-            return answer;
-        }
-        let message = "this `cfg` predicate is put together by a macro, so a kernel cannot test it\n\
-                       help: write the whole `#[cfg(...)]` or `cfg!(...)` in one place";
-        self.errors.push(syn::Error::new_spanned(predicate, message));
-        false
+        self.around.holds(predicate.clone()).unwrap_or_else(|message| {
+            self.errors.push(syn::Error::new_spanned(predicate, message));
+            false
+        })
     }
 
     /// Applies a node's `cfg`, `cfg_attr` and `unroll` attributes, and says whether the node stays.
@@ -200,9 +130,6 @@ macro_rules! attributed {
 
 attributed!(structs Arm Field FieldPat FieldValue NamedArg Variant);
 attributed!(Item: Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct Trait TraitAlias Type Union Use);
-attributed!(ImplItem: Const Fn Type Macro);
-attributed!(TraitItem: Const Fn Type Macro);
-attributed!(ForeignItem: Fn Static Type Macro);
 attributed!(FnArg: Receiver Typed);
 attributed!(GenericParam: Lifetime Type Const);
 attributed!(Pat: Const Ident Lit Macro Or Paren Path Range Reference Rest Slice Struct Tuple TupleStruct Type Wild);

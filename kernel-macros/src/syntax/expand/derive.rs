@@ -18,8 +18,11 @@ pub fn marks_debug(attribute: &syn::Attribute) -> bool {
     matches!(&value.lit, syn::Lit::Str(text) if text.value() == DEBUG_MARK)
 }
 
-/// Removes the derives of `item`, and returns their impls.
-pub fn impls(item: &mut Item) -> syn::Result<Vec<Item>> {
+/// Removes the derives of `item`, and returns the impls of those that `standard` knows the name of.
+pub fn impls(
+    item: &mut Item,
+    standard: &mut dyn FnMut(&syn::Path) -> Option<String>,
+) -> syn::Result<Vec<TokenStream>> {
     if !matches!(item, Item::Struct(_) | Item::Enum(_) | Item::Union(_)) {
         return Ok(Vec::new());
     }
@@ -35,9 +38,9 @@ pub fn impls(item: &mut Item) -> syn::Result<Vec<Item>> {
                 packed |= words.any(|word| matches!(word, TokenTree::Ident(word) if word == "packed"));
             } else if name == "derive" {
                 for path in cfg::arguments(marks::strip(list.tokens.clone())) {
-                    if let Some(TokenTree::Ident(name)) = path.into_iter().last() {
-                        traits.push(name);
-                    }
+                    let Ok(path) = syn::parse2::<syn::Path>(path) else { continue };
+                    let span = path.segments[0].ident.span();
+                    traits.extend(standard(&path).map(|name| Ident::new(&name, span)));
                 }
             }
             name != "derive"
@@ -81,11 +84,7 @@ pub fn impls(item: &mut Item) -> syn::Result<Vec<Item>> {
             }
         }
         let (parameters, arguments, bounds) = generics.split_for_impl();
-        let tokens = quote_spanned! {span=>
-            #[automatically_derived]
-            impl #parameters #path for #name #arguments #bounds { #body }
-        };
-        impls.push(syn::parse2(tokens).map_err(|error| malformed(span, error))?);
+        impls.push(quote_spanned!(span=> impl #parameters #path for #name #arguments #bounds { #body }));
     }
     Ok(impls)
 }

@@ -4,7 +4,6 @@
 //! and then does not parse, the program is invalid. So only the first token and the end have to agree with rustc.
 
 use super::tokens;
-use crate::syntax::edition;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::ParseStream;
@@ -86,12 +85,9 @@ fn starts_with_token(kind: &str, input: ParseStream) -> bool {
 }
 
 pub fn read(input: ParseStream, kind: &str) -> Option<Vec<TokenTree>> {
-    let kind = match kind {
-        "tt" => return tokens::take(input),
-        "expr" if edition() < 2024 => "expr_2021",
-        "pat" if edition() < 2021 => "pat_param",
-        _ => kind,
-    };
+    if kind == "tt" {
+        return tokens::take(input);
+    }
     let start = input.cursor();
     let (first, after_first) = start.token_tree()?;
     let (given, innermost) = peel(first);

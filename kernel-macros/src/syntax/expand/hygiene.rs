@@ -1,12 +1,14 @@
 //! Resolves locals and labels by Rust's rules of scope and hygiene, and gives each a name of its own.
 
-use super::marks::{self, Mark, Marks};
-use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::ToTokens;
-use std::collections::BTreeSet;
+use super::Marker;
+use super::marks::{self, Mark};
+use super::surroundings::{Surroundings, Value};
+use crate::syntax::ast::ScopeId;
+use proc_macro2::{Ident, Span, TokenStream};
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Item, Label, Lifetime, Pat, Stmt, Token, UseTree};
+use syn::{Expr, Item, Label, Lifetime, Pat, Token};
 
 const PREFIX: &str = "__l";
 const BUCKETS: usize = 256;
@@ -17,36 +19,28 @@ pub fn local(name: &str) -> Option<(u32, &str)> {
     Some((number.parse().ok()?, name))
 }
 
-/// Stands where a block defined a macro, whose body sees the locals that are in scope there.
-pub fn placeholder(definition: usize) -> Stmt {
-    Stmt::Item(Item::Verbatim(Literal::usize_unsuffixed(definition).into_token_stream()))
-}
-
-fn placeholder_definition(statement: &Stmt) -> Option<usize> {
-    let Stmt::Item(Item::Verbatim(tokens)) = statement else { return None };
-    tokens.to_string().parse().ok()
-}
-
-pub fn rename(items: &mut [Item], marks: &Marks) {
+/// Afterwards each local and label in the expanded `item` has a name that [`local`] recognises, and any other path
+/// is an item's.
+pub fn rename(item: &mut Item, around: &dyn Surroundings, scope: ScopeId) -> Vec<syn::Error> {
     let mut renamer = Renamer {
-        marks,
+        around,
+        errors: Vec::new(),
         bindings: Vec::new(),
         newest: [None; BUCKETS],
-        floor: 0,
-        definitions: Vec::new(),
+        scopes: vec![(scope, 0)],
+        definitions: FxHashMap::default(),
         count: 0,
         refutable: false,
         alternative: None,
     };
-    items.iter_mut().for_each(|item| renamer.visit_item_mut(item));
+    renamer.visit_item_mut(item);
+    renamer.errors
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     Local,
     Label,
-    /// An item of a block, which hides the locals outside the block.
-    Item,
 }
 
 struct Binding {
@@ -60,14 +54,15 @@ struct Binding {
 }
 
 struct Renamer<'a> {
-    marks: &'a Marks,
+    around: &'a dyn Surroundings,
+    errors: Vec<syn::Error>,
     /// Everything in scope, outermost first.
     bindings: Vec<Binding>,
     newest: [Option<usize>; BUCKETS],
-    /// The bindings before this one are outside the current item.
-    floor: usize,
+    /// The scopes that are open, and how many bindings are outside each. A block's items hide those.
+    scopes: Vec<(ScopeId, usize)>,
     /// How many bindings were in scope at each macro's definition.
-    definitions: Vec<usize>,
+    definitions: FxHashMap<usize, usize>,
     count: u32,
     refutable: bool,
     /// The bindings of an or-pattern's first alternative, during the others.
@@ -82,28 +77,9 @@ fn bucket(name: &str) -> usize {
     hash % BUCKETS
 }
 
-/// The syntax context that a macro outside the tree gave a span. Its `Debug` text is the only way to it.
-fn context(span: Span) -> Option<u32> {
-    format!("{span:?}").strip_prefix('#')?.split_once(' ')?.0.parse().ok()
-}
-
 fn split(ident: &Ident) -> (Mark, String) {
     let (mark, name) = marks::split(ident);
     if name.starts_with("r#") { (mark, name.replacen("r#", "", 1)) } else { (mark, name) }
-}
-
-/// The names in a pattern that could be bindings as well as variants or consts.
-fn capitalised_names(pat: &Pat) -> BTreeSet<String> {
-    struct Finder(BTreeSet<String>);
-    impl VisitMut for Finder {
-        fn visit_pat_ident_mut(&mut self, binding: &mut syn::PatIdent) {
-            self.0.extend(Some(split(&binding.ident).1).filter(|name| name.starts_with(char::is_uppercase)));
-            visit_mut::visit_pat_ident_mut(self, binding);
-        }
-    }
-    let mut finder = Finder(BTreeSet::new());
-    finder.visit_pat_mut(&mut pat.clone());
-    finder.0
 }
 
 fn set_name(ident: &mut Ident, number: u32, name: &str) {
@@ -132,30 +108,28 @@ impl Renamer<'_> {
     }
 
     /// Renames `ident` if it names one of the bindings in `range`.
-    fn resolve(&self, kind: Kind, ident: &mut Ident, range: Range<usize>) -> bool {
+    fn resolve(&mut self, kind: Kind, ident: &mut Ident, range: Range<usize>) -> bool {
         let (mut mark, name) = split(ident);
         let mut next = self.newest[bucket(&name)];
         let mut found: Option<&Binding> = None;
-        let mut wanted = None;
+        let wanted = self.around.context(ident.span());
         while let Some(at) = next
             && at >= range.start
         {
             let binding = &self.bindings[at];
             next = binding.older;
-            if at >= range.end
-                || binding.name != name
-                || (binding.kind == Kind::Label) != (kind == Kind::Label)
-            {
+            if at >= range.end || binding.name != name || binding.kind != kind {
                 continue;
             }
-            if binding.kind == Kind::Item {
+            let mut inner = self.scopes.iter().rev().take_while(|scope| scope.1 > at);
+            if kind == Kind::Local && inner.any(|scope| self.around.block_has_value(scope.0, &name)) {
                 break;
             }
             // Outside a macro's definition, a name from its body means what it meant there.
-            while let Some(expansion) = self.marks.get(mark)
+            while let Some(expansion) = self.around.marks().get(mark)
                 && expansion
                     .definition
-                    .and_then(|id| self.definitions.get(id))
+                    .and_then(|id| self.definitions.get(&id))
                     .is_some_and(|&count| at < count)
             {
                 mark = expansion.parent;
@@ -163,23 +137,40 @@ impl Renamer<'_> {
             if binding.mark != mark {
                 continue;
             }
-            let Some(innermost) = found else {
-                found = Some(binding);
-                continue;
-            };
-            let wanted = *wanted.get_or_insert_with(|| context(ident.span()));
-            if context(innermost.span) == wanted {
-                break;
-            } else if context(binding.span) == wanted {
-                found = Some(binding);
-                break;
+            // The tokens that rustc gave us have its syntax contexts in place of marks.
+            let context = self.around.context(binding.span);
+            if context == wanted || context.is_none() || wanted.is_none() {
+                set_name(ident, binding.number, &name);
+                return true;
             }
+            found = found.or(Some(binding));
         }
-        found.inspect(|binding| set_name(ident, binding.number, &name)).is_some()
+        // Two contexts are different to `macro_rules!`, and may be the same to a procedural macro.
+        let Some(binding) = found else { return false };
+        if kind == Kind::Local && self.around.value(self.scope(), &name) != Value::Absent {
+            let message = format!(
+                "a macro wrote this kernel, and `{name}` could be its local or an item\nhelp: rename one of them"
+            );
+            self.errors.push(syn::Error::new(ident.span(), message));
+        }
+        set_name(ident, binding.number, &name);
+        true
     }
 
-    fn refer(&self, kind: Kind, ident: &mut Ident) -> bool {
-        self.resolve(kind, ident, self.floor..self.bindings.len())
+    fn scope(&self) -> ScopeId {
+        self.scopes[self.scopes.len() - 1].0
+    }
+
+    fn names_a_constant(&self, name: &str) -> bool {
+        match self.around.value(self.scope(), name) {
+            Value::Constant => true,
+            Value::Other | Value::Absent => false,
+            Value::Unknown => self.refutable && name.starts_with(char::is_uppercase),
+        }
+    }
+
+    fn refer(&mut self, kind: Kind, ident: &mut Ident) -> bool {
+        self.resolve(kind, ident, 0..self.bindings.len())
     }
 
     fn pattern(&mut self, pat: &mut Pat, refutable: bool) {
@@ -200,40 +191,10 @@ impl Renamer<'_> {
         }
     }
 
-    fn declare(&mut self, item: &Item) {
-        match item {
-            Item::Fn(item) => self.push(Kind::Item, &item.sig.ident),
-            Item::Const(item) => self.push(Kind::Item, &item.ident),
-            Item::Static(item) => self.push(Kind::Item, &item.ident),
-            Item::Struct(item) if !matches!(item.fields, syn::Fields::Named(_)) => {
-                self.push(Kind::Item, &item.ident)
-            }
-            Item::ForeignMod(block) => {
-                for item in &block.items {
-                    if let syn::ForeignItem::Fn(function) = item {
-                        self.push(Kind::Item, &function.sig.ident);
-                    }
-                }
-            }
-            Item::Use(item) => self.declare_imports(&item.tree),
-            _ => {}
-        }
-    }
-
-    fn declare_imports(&mut self, tree: &UseTree) {
-        match tree {
-            UseTree::Path(path) => self.declare_imports(&path.tree),
-            UseTree::Name(leaf) => self.push(Kind::Item, &leaf.ident),
-            UseTree::Rename(leaf) => self.push(Kind::Item, &leaf.rename),
-            UseTree::Group(group) => group.items.iter().for_each(|tree| self.declare_imports(tree)),
-            UseTree::Glob(_) => {}
-        }
-    }
-
     fn identifier_pattern(&mut self, pat: &mut Pat) {
         let Pat::Ident(binding) = pat else { return };
         let bare = binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none();
-        if self.refutable && bare && split(&binding.ident).1.starts_with(char::is_uppercase) {
+        if bare && self.names_a_constant(&split(&binding.ident).1) {
             marks::strip_ident(&mut binding.ident);
             let (attrs, path) = (std::mem::take(&mut binding.attrs), binding.ident.clone().into());
             *pat = Pat::Path(syn::PatPath { attrs, qself: None, path });
@@ -266,35 +227,24 @@ impl VisitMut for Renamer<'_> {
         visit_expr_block_mut(ExprBlock)
         visit_expr_loop_mut(ExprLoop)
         visit_expr_while_mut(ExprWhile)
-        visit_foreign_item_fn_mut(ForeignItemFn)
-        visit_impl_item_fn_mut(ImplItemFn)
-        visit_trait_item_fn_mut(TraitItemFn)
-    }
-
-    fn visit_item_mut(&mut self, item: &mut Item) {
-        let length = self.bindings.len();
-        let outer = (std::mem::replace(&mut self.floor, length), std::mem::take(&mut self.refutable));
-        visit_mut::visit_item_mut(self, item);
-        (self.floor, self.refutable) = outer;
-        self.leave(length);
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        let length = self.bindings.len();
-        for statement in &block.stmts {
-            if let Stmt::Item(item) = statement {
-                self.declare(item);
-            }
-        }
+        let (length, scopes) = (self.bindings.len(), self.scopes.len());
+        let refutable = std::mem::take(&mut self.refutable);
         block.stmts.retain_mut(|statement| {
-            let Some(definition) = placeholder_definition(statement) else {
-                self.visit_stmt_mut(statement);
-                return true;
-            };
-            self.definitions.resize(self.definitions.len().max(definition + 1), 0);
-            self.definitions[definition] = self.bindings.len();
-            false
+            match Marker::of(statement) {
+                Some(Marker::Scope(scope)) => self.scopes.push((scope, length)),
+                Some(Marker::Definition(definition)) => {
+                    self.definitions.insert(definition, self.bindings.len());
+                    return false;
+                }
+                None => self.visit_stmt_mut(statement),
+            }
+            true
         });
+        self.refutable = refutable;
+        self.scopes.truncate(scopes);
         self.leave(length);
     }
 
@@ -378,19 +328,11 @@ impl VisitMut for Renamer<'_> {
             Pat::Ident(_) => self.identifier_pattern(pat),
             Pat::Or(node) => {
                 let (start, outer) = (self.bindings.len(), self.alternative.clone());
-                // A binding is in every case, so a name that is not must be a variant's, as in `None | Some(_)`.
-                let has_variants = || {
-                    let names: Vec<_> = node.cases.iter().map(capitalised_names).collect();
-                    names.iter().any(|other| *other != names[0])
-                };
-                let refutable = self.refutable;
-                self.refutable |= !refutable && has_variants();
                 for case in &mut node.cases {
                     self.visit_pat_mut(case);
                     self.alternative.get_or_insert(start..self.bindings.len());
                 }
                 self.alternative = outer;
-                self.refutable = refutable;
             }
             _ => visit_mut::visit_pat_mut(self, pat),
         }
@@ -411,7 +353,7 @@ impl VisitMut for Renamer<'_> {
     }
 
     fn visit_ident_mut(&mut self, ident: &mut Ident) {
-        if !self.marks.is_empty() {
+        if !self.around.marks().is_empty() {
             marks::strip_ident(ident);
         }
     }

@@ -1,97 +1,121 @@
-//! Items and statements, among which one macro can stand for any number.
+//! The statements of a block, among which one macro can stand for any number.
+//!
+//! Items leave the block, and are declared in its scope. They go first, because a macro can be called by its path
+//! above the module that defines it.
 
-use super::cfg::Attributed;
-use super::hygiene;
+use super::nesting;
+use super::surroundings::At;
 use super::walk::Expander;
-use syn::parse::{Parse, ParseStream};
+use quote::{ToTokens, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Expr, ForeignItem, ImplItem, Item, Macro, Stmt, Token, TraitItem, parse_quote};
+use syn::{Block, Expr, Item, Macro, Stmt, Token, parse_quote};
 
-/// A member of a list in which a macro can stand for any number of members.
-pub trait Member: Attributed + Sized {
-    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>>;
-    /// Adds the finished node to `done`, or returns what it expands to.
-    fn expand(self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self>;
+/// What stands among the statements of an expanded block, in place of its items.
+#[derive(Clone, Copy)]
+pub enum Marker {
+    /// The block's scope. It comes first.
+    Scope(u32),
+    /// A macro's definition, whose body sees the locals that are in scope there.
+    Definition(usize),
 }
 
-fn parse_all<T: Parse>(input: ParseStream) -> syn::Result<Vec<T>> {
-    let mut all = Vec::new();
-    while !input.is_empty() {
-        all.push(input.parse()?);
+impl Marker {
+    fn statement(self) -> Stmt {
+        Stmt::Item(Item::Verbatim(match self {
+            Marker::Scope(scope) => quote!(scope #scope),
+            Marker::Definition(definition) => quote!(definition #definition),
+        }))
     }
-    Ok(all)
+
+    pub fn of(statement: &Stmt) -> Option<Marker> {
+        let Stmt::Item(Item::Verbatim(tokens)) = statement else { return None };
+        let text = tokens.to_string();
+        match text.split_once(' ')? {
+            ("scope", number) => number.strip_suffix("u32")?.parse().ok().map(Marker::Scope),
+            (_, number) => number.strip_suffix("usize")?.parse().ok().map(Marker::Definition),
+        }
+    }
 }
 
-macro_rules! associated {
-    ($($name:ident $visit:ident)*) => {$(
-        impl Member for $name {
-            fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
-                parse_all(input)
-            }
+/// A statement, and the places before and after it.
+struct Placed {
+    statement: Stmt,
+    before: At,
+    after: At,
+}
 
-            fn expand(mut self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self> {
-                if let Self::Macro(call) = &self {
-                    return expander.invoke(&call.mac, Self::parse_list).unwrap_or_default();
+fn is_call(statement: &Stmt) -> bool {
+    matches!(statement, Stmt::Macro(_) | Stmt::Expr(Expr::Macro(_), _))
+}
+
+impl Expander<'_> {
+    pub(super) fn block(&mut self, block: &mut Block) {
+        let outer = self.at;
+        let statements = std::mem::take(&mut block.stmts);
+        if statements.iter().any(|statement| is_call(statement) || matches!(statement, Stmt::Item(_))) {
+            self.at = self.around.open_block(outer);
+            block.stmts.push(Marker::Scope(self.at.scope).statement());
+        }
+        self.depth += nesting::GROUP / 2;
+        self.statements(statements, &mut block.stmts);
+        self.depth -= nesting::GROUP / 2;
+        self.at = outer;
+    }
+
+    fn statements(&mut self, statements: Vec<Stmt>, done: &mut Vec<Stmt>) {
+        let placed: Vec<Placed> = statements.into_iter().filter_map(|it| self.place(it)).collect();
+        let end = self.at;
+        for Placed { mut statement, before, after } in placed {
+            self.at = before;
+            match statement {
+                Stmt::Macro(call) => self.statement_macro(&call.mac, call.semi_token, after, done),
+                Stmt::Expr(Expr::Macro(call), end) => self.statement_macro(&call.mac, end, after, done),
+                Stmt::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => {}
+                Stmt::Item(_) => done.push(statement),
+                _ => {
+                    self.visit_stmt_mut(&mut statement);
+                    done.push(statement);
                 }
-                expander.$visit(&mut self);
-                done.push(self);
-                Vec::new()
             }
         }
-    )*};
-}
+        self.at = end;
+    }
 
-associated!(ImplItem visit_impl_item_mut TraitItem visit_trait_item_mut ForeignItem visit_foreign_item_mut);
-
-impl Member for Item {
-    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
-        // `thread_local!` expands to an expression, and stands among items.
-        if input.cursor().ident().is_some_and(|(first, _)| first == "__kernel") {
-            let call: Expr = input.parse()?;
-            return Ok(vec![parse_quote!(const _: () = #call;)]);
+    /// `None` for a statement that leaves nothing in the block.
+    fn place(&mut self, mut statement: Stmt) -> Option<Placed> {
+        let before = self.at;
+        if let Stmt::Item(item) = &statement {
+            let (after, definition) = self.around.declare(before, item.to_token_stream());
+            self.at = after;
+            statement = Marker::Definition(definition?).statement();
+        } else if !self.keeps(&mut statement) {
+            return None;
+        } else if is_call(&statement) {
+            self.at = self.around.defer(before);
         }
-        parse_all(input)
+        Some(Placed { statement, before, after: self.at })
     }
 
-    fn expand(self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self> {
-        if let Self::Macro(syn::ItemMacro { ident: None, mac, .. }) = &self {
-            return expander.invoke(mac, Self::parse_list).unwrap_or_default();
-        }
-        expander.item(self, &mut |item| done.push(item));
-        Vec::new()
-    }
-}
-
-impl Member for Stmt {
-    fn parse_list(input: ParseStream) -> syn::Result<Vec<Self>> {
-        syn::Block::parse_within(input)
-    }
-
-    fn expand(mut self, expander: &mut Expander, done: &mut Vec<Self>) -> Vec<Self> {
-        match self {
-            Self::Macro(call) => return statement_macro(expander, &call.mac, call.semi_token),
-            Self::Expr(Expr::Macro(call), end) => return statement_macro(expander, &call.mac, end),
-            Self::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => {}
-            Self::Item(item) => {
-                let definition = expander.item(item, &mut |item| done.push(Self::Item(item)));
-                done.extend(definition.map(hygiene::placeholder));
+    fn statement_macro(&mut self, call: &Macro, end: Option<Token![;]>, after: At, done: &mut Vec<Stmt>) {
+        let Some(mut statements) = self.invoke(call, Block::parse_within) else {
+            if let Some(error) = self.errors.last()
+                && !matches!(
+                    self.around.find_macro(self.at, &super::macro_path(&call.path)),
+                    super::Macro::BuiltIn(_)
+                )
+            {
+                self.around.give_up(self.at, call.to_token_stream(), error);
             }
-            _ => {
-                expander.visit_stmt_mut(&mut self);
-                done.push(self);
-            }
+            return done.push(Stmt::Expr(parse_quote!(loop {}), None));
+        };
+        if let Some(Stmt::Expr(_, last) | Stmt::Macro(syn::StmtMacro { semi_token: last, .. })) =
+            statements.last_mut()
+        {
+            *last = last.or(end);
         }
-        Vec::new()
+        self.recursion += 1;
+        self.statements(statements, done);
+        self.recursion -= 1;
+        self.around.settle(after, self.at);
     }
-}
-
-fn statement_macro(expander: &mut Expander, call: &Macro, end: Option<Token![;]>) -> Vec<Stmt> {
-    let failed = || vec![Stmt::Expr(parse_quote!(loop {}), None)];
-    let mut statements = expander.invoke(call, Stmt::parse_list).unwrap_or_else(failed);
-    if let Some(Stmt::Expr(_, last) | Stmt::Macro(syn::StmtMacro { semi_token: last, .. })) =
-        statements.last_mut()
-    {
-        *last = last.or(end);
-    }
-    statements
 }

@@ -5,6 +5,7 @@
 
 use super::tokens;
 use proc_macro2::{Delimiter, Ident, Literal, Span, TokenStream, TokenTree};
+use std::cell::RefCell;
 
 const PREFIX: &str = "__hygiene";
 
@@ -22,20 +23,20 @@ pub struct Expansion {
 }
 
 #[derive(Default)]
-pub struct Marks(Vec<Expansion>);
+pub struct Marks(RefCell<Vec<Expansion>>);
 
 impl Marks {
-    pub fn add(&mut self, expansion: Expansion) -> Mark {
-        self.0.push(expansion);
-        self.0.len()
+    pub fn add(&self, expansion: Expansion) -> Mark {
+        self.0.borrow_mut().push(expansion);
+        self.0.borrow().len()
     }
 
     pub fn get(&self, mark: Mark) -> Option<Expansion> {
-        self.0.get(mark.checked_sub(1)?).copied()
+        self.0.borrow().get(mark.checked_sub(1)?).copied()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.borrow().is_empty()
     }
 }
 
@@ -65,6 +66,14 @@ pub fn split(ident: &Ident) -> (Mark, String) {
 
 pub fn name(ident: &Ident) -> String {
     split(ident).1
+}
+
+/// The text of a name without its mark and its `r#`.
+pub fn bare(text: &str) -> &str {
+    match text.strip_prefix(PREFIX).and_then(|rest| rest.split_once('_')) {
+        Some((_, name)) => name.get(1..).unwrap_or(text),
+        None => text.strip_prefix("r#").unwrap_or(text),
+    }
 }
 
 /// Parses the text of a string literal, and marks it.

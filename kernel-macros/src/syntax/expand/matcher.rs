@@ -33,6 +33,7 @@ pub enum Capture {
 pub struct Matcher {
     steps: Vec<Step>,
     pub variables: Vec<String>,
+    edition: u32,
 }
 
 /// Reads what follows `$(...)`: the separator, and `*`, `+` or `?`. Advances `at` past them.
@@ -52,8 +53,8 @@ pub fn repetition(tokens: &[TokenTree], at: &mut usize, span: Span) -> syn::Resu
 }
 
 impl Matcher {
-    pub fn new(tokens: TokenStream) -> syn::Result<Self> {
-        let mut matcher = Self { steps: Vec::new(), variables: Vec::new() };
+    pub fn new(tokens: TokenStream, edition: u32) -> syn::Result<Self> {
+        let mut matcher = Self { steps: Vec::new(), variables: Vec::new(), edition };
         let mut steps = Vec::new();
         matcher.compile(tokens, 0, &mut steps)?;
         Ok(Self { steps, ..matcher })
@@ -66,11 +67,12 @@ impl Matcher {
             let dollar = is_punct(tokens.get(at), '$');
             match &tokens[at..] {
                 [_, TokenTree::Ident(name), _, TokenTree::Ident(kind), ..] if dollar => {
-                    steps.push(Step::Fragment {
-                        variable: self.variables.len(),
-                        depth,
-                        kind: marks::name(kind),
-                    });
+                    let kind = match marks::name(kind).as_str() {
+                        "expr" if self.edition < 2024 => "expr_2021".into(),
+                        "pat" if self.edition < 2021 => "pat_param".into(),
+                        kind => kind.into(),
+                    };
+                    steps.push(Step::Fragment { variable: self.variables.len(), depth, kind });
                     self.variables.push(name.to_string());
                     at += 4;
                 }

@@ -4,9 +4,13 @@ use super::marks::{self, Expansion, Mark, Marks};
 use super::matcher::{self, Capture, Matcher};
 use super::tokens::{self, is_punct};
 use super::{fragment, groups, malformed};
+use crate::syntax::ast::DOLLAR_CRATE;
 use proc_macro2::{Delimiter, Ident, Span, TokenStream, TokenTree};
 
-pub struct Rules(Vec<(Matcher, Vec<Node>)>);
+pub struct Rules {
+    rules: Vec<(Matcher, Vec<Node>)>,
+    pub span: Span,
+}
 
 /// A part of a rule's right side.
 enum Node {
@@ -36,14 +40,15 @@ enum Position {
 }
 
 impl Rules {
-    pub fn new(tokens: TokenStream) -> syn::Result<Self> {
+    pub fn new(tokens: TokenStream, edition: u32) -> syn::Result<Self> {
         let tokens = tokens::trees(tokens);
+        let span = tokens.first().map_or_else(Span::call_site, TokenTree::span);
         let mut rules = Vec::new();
         for rule in tokens.split(|tree| is_punct(Some(tree), ';')) {
             match rule {
                 [] => {}
                 [TokenTree::Group(left), _, _, TokenTree::Group(right)] => {
-                    let matcher = Matcher::new(left.stream())?;
+                    let matcher = Matcher::new(left.stream(), edition)?;
                     let template =
                         template(right.stream(), Position::Code, &matcher.variables, &mut Vec::new())?;
                     rules.push((matcher, template));
@@ -51,22 +56,24 @@ impl Rules {
                 [first, ..] => return Err(malformed(first.span(), "expected `(...) => {...}`")),
             }
         }
-        Ok(Self(rules))
+        Ok(Self { rules, span })
     }
 
-    pub fn expand(
+    /// If `blames_call`, the tokens of the definition get the span of the call.
+    pub(super) fn expand(
         &self,
         input: TokenStream,
         expansion: Expansion,
-        marks: &mut Marks,
+        blames_call: bool,
+        marks: &Marks,
         fuel: &mut usize,
     ) -> syn::Result<TokenStream> {
         let matched = matcher::inspect(input, |input| {
-            self.0.iter().find_map(|(matcher, template)| Some((matcher.captures(input, fuel)?, template)))
+            self.rules.iter().find_map(|(matcher, template)| Some((matcher.captures(input, fuel)?, template)))
         });
         let (captures, template) = matched.ok_or_else(|| malformed(expansion.site, "no rule matches"))?;
         let mut output = Vec::new();
-        let mut writer = Writer { expansion, marks, made: Vec::new(), fuel };
+        let mut writer = Writer { expansion, marks, blames_call, made: Vec::new(), fuel };
         writer.write(template, &captures.iter().collect::<Vec<_>>(), &mut output)?;
         Ok(output.into_iter().collect())
     }
@@ -87,10 +94,6 @@ fn template(
         let rest = &tokens[at..];
         at += 1;
         nodes.push(match rest {
-            [_, TokenTree::Ident(name), ..] if dollar && name == "crate" => {
-                at += 1;
-                Node::Token(vec![name.clone().into()])
-            }
             [_, TokenTree::Ident(name), ..] if dollar && variables.iter().any(|known| name == known) => {
                 let variable = variables.iter().take_while(|known| name != known).count();
                 at += 1;
@@ -147,13 +150,14 @@ fn is_syntax(ident: &Ident, next: Option<&TokenTree>) -> bool {
         "raw" => next_word == "const" || next_word == "mut",
         "safe" => next_word == "fn" || next_word == "static",
         "union" => is_punct(next, '$') || !next_word.is_empty() && !tokens::is_keyword(&next_word),
-        word => tokens::is_keyword(word) || word == fragment::STATEMENT,
+        word => tokens::is_keyword(word) || word == fragment::STATEMENT || word.starts_with(DOLLAR_CRATE),
     }
 }
 
 struct Writer<'a> {
     expansion: Expansion,
-    marks: &'a mut Marks,
+    marks: &'a Marks,
+    blames_call: bool,
     /// This expansion's mark for each mark in the definition.
     made: Vec<(Mark, Mark)>,
     fuel: &'a mut usize,
@@ -169,6 +173,10 @@ impl Writer<'_> {
         mark
     }
 
+    fn span(&self, written: Span) -> Span {
+        if self.blames_call { self.expansion.site } else { written }
+    }
+
     fn write(
         &mut self,
         nodes: &[Node],
@@ -180,12 +188,16 @@ impl Writer<'_> {
             *self.fuel =
                 self.fuel.checked_sub(1).ok_or_else(|| malformed(self.expansion.site, "too large"))?;
             match node {
-                Node::Token(token) => output.extend_from_slice(token),
+                Node::Token(token) => output.extend(token.iter().map(|tree| {
+                    let mut tree = tree.clone();
+                    tree.set_span(self.span(tree.span()));
+                    tree
+                })),
                 Node::Name(mark, name, span) => {
-                    output.push(marks::ident(self.mark(*mark), name, *span).into())
+                    output.push(marks::ident(self.mark(*mark), name, self.span(*span)).into())
                 }
                 Node::Format(mark, text, span) => {
-                    output.push(marks::literal(self.mark(*mark), text, *span).into())
+                    output.push(marks::literal(self.mark(*mark), text, self.span(*span)).into())
                 }
                 Node::Variable(variable, position, span) => match captures[*variable] {
                     Capture::One(tokens) => output.extend(tokens.iter().map(|tree| match position {
@@ -198,7 +210,7 @@ impl Writer<'_> {
                 Node::Group(delimiter, span, nodes) => {
                     let mut inner = Vec::new();
                     self.write(nodes, captures, &mut inner)?;
-                    output.push(tokens::group(*delimiter, *span, inner.into_iter().collect()));
+                    output.push(tokens::group(*delimiter, self.span(*span), inner.into_iter().collect()));
                 }
                 Node::Repetition { body, separator, variables, span } => {
                     let mut lists = Vec::new();

@@ -16,17 +16,39 @@ pub fn hide_unroll(item: TokenStream) -> TokenStream {
 
 fn hide(stream: TokenStream) -> TokenStream {
     let mut trees = tokens::trees(stream);
-    for at in 0..trees.len() {
+    for at in (0..trees.len()).rev() {
         let TokenTree::Group(group) = &trees[at] else { continue };
         let (delimiter, inner) = (group.delimiter(), group.stream());
         // A group that is rebuilt loses the spans of its single brackets.
         if inner.to_string().contains("unroll") {
             let is_attribute = delimiter == Delimiter::Bracket && tokens::is_punct(trees[..at].last(), '#');
+            let used =
+                is_attribute.then(|| use_of_count(&inner, &trees[..at - 1], trees.get(at + 1))).flatten();
             let inner = if is_attribute { hide_attribute(inner) } else { hide(inner) };
             trees[at] = tokens::group(delimiter, group.span(), inner);
+            used.into_iter().for_each(|used| drop(trees.splice(at - 1..at - 1, used)));
         }
     }
     trees.into_iter().collect()
+}
+
+/// A statement to go before a loop's only attribute, without which rustc would call a const in the count unused.
+fn use_of_count(
+    attribute: &TokenStream,
+    before: &[TokenTree],
+    after: Option<&TokenTree>,
+) -> Option<TokenStream> {
+    let [TokenTree::Ident(name), TokenTree::Group(count)] = &tokens::trees(attribute.clone())[..] else {
+        return None;
+    };
+    let starts_statement = match before.last() {
+        Some(TokenTree::Group(group)) => group.delimiter() == Delimiter::Brace,
+        last => last.is_none() || tokens::is_punct(last, ';'),
+    };
+    let has_names = syn::parse2(count.stream()).is_ok_and(|count| !matches!(count, syn::Expr::Lit(_)));
+    let count = count.stream();
+    (name == "unroll" && has_names && starts_statement && !tokens::is_punct(after, '#'))
+        .then(|| quote!(if false { let _ = #count; }))
 }
 
 fn hide_attribute(attribute: TokenStream) -> TokenStream {

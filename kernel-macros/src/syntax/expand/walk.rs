@@ -1,67 +1,53 @@
 //! Walks the tree in the order of the text, and replaces each macro invocation with what it stands for.
 
-use super::cfg;
-use super::lists::Member;
 use super::marks::{self, Expansion, Marks};
-use super::rules::Rules;
-use super::scope::Macros;
-use super::{builtin, derive, groups, malformed, nesting};
+use super::surroundings::{self, At, Surroundings};
+use super::{groups, malformed, nesting};
 use proc_macro2::{Span, TokenStream};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Item, Macro, Pat, Stmt, Token, Type, parse_quote};
+use syn::{Expr, Macro, Pat, Stmt, Token, Type, parse_quote};
 
-/// rustc's default `recursion_limit`.
-const MAX_RECURSION: usize = 128;
-/// How many tokens all macros together may match and write. Each counts about three times.
+/// How many tokens the macros of one body or one call may match and write. Each counts about three times.
 const FUEL: usize = 1_000_000;
 
+/// After it, a panic is a call of `__kernel::fault`, `kprintln!` one of `__kernel::print`, and a macro that needs
+/// the host one of `__kernel::runtime`. The tree is well formed even when there are errors.
 pub struct Expander<'a> {
-    pub cfg: &'a dyn Fn(&TokenStream) -> Option<bool>,
     pub errors: Vec<syn::Error>,
-    pub marks: Marks,
-    library: bool,
-    macros: Macros,
-    /// How many expansions the current node is inside.
-    recursion: usize,
+    /// How many expansions the current node is inside, and how many it may be.
+    pub recursion: usize,
+    pub recursion_limit: usize,
+    pub fuel: usize,
+    pub(super) around: &'a dyn Surroundings,
+    pub(super) at: At,
+    pub(super) marks: &'a Marks,
     /// The depth of the current node, in the units of [`nesting`].
-    depth: usize,
-    fuel: usize,
+    pub(super) depth: usize,
     /// A limit has been reported, after which nothing expands.
     stopped: bool,
 }
 
 impl<'a> Expander<'a> {
-    pub fn new(cfg: &'a dyn Fn(&TokenStream) -> Option<bool>, library: bool) -> Self {
-        let (marks, macros) = Default::default();
-        let fuel = if library { 100 * FUEL } else { FUEL };
-        Self { cfg, errors: Vec::new(), marks, library, macros, recursion: 0, depth: 0, fuel, stopped: false }
-    }
+    /// rustc's default.
+    pub const RECURSION_LIMIT: usize = 128;
 
-    pub fn list<T: Member>(&mut self, list: &mut Vec<T>) {
-        let outer = self.recursion;
-        self.depth += nesting::GROUP / 2;
-        let capacity = list.len();
-        let mut pending = vec![std::mem::replace(list, Vec::with_capacity(capacity)).into_iter()];
-        while let Some(members) = pending.last_mut() {
-            let Some(mut member) = members.next() else {
-                pending.pop();
-                continue;
-            };
-            self.recursion = outer + pending.len() - 1;
-            if self.keeps(&mut member) {
-                let expansion = member.expand(self, list);
-                if !expansion.is_empty() {
-                    pending.push(expansion.into_iter());
-                }
-            }
+    pub fn new(around: &'a dyn Surroundings, at: At) -> Self {
+        Self {
+            errors: Vec::new(),
+            recursion: 0,
+            recursion_limit: Self::RECURSION_LIMIT,
+            fuel: FUEL,
+            around,
+            at,
+            marks: around.marks(),
+            depth: 0,
+            stopped: false,
         }
-        self.depth -= nesting::GROUP / 2;
-        self.recursion = outer;
     }
 
     /// Expands one invocation by one step. `None` means that an error has been reported.
-    pub(super) fn invoke<T>(&mut self, call: &Macro, parser: fn(ParseStream) -> syn::Result<T>) -> Option<T> {
+    pub fn invoke<T>(&mut self, call: &Macro, parser: fn(ParseStream) -> syn::Result<T>) -> Option<T> {
         if self.stopped {
             return None;
         }
@@ -80,13 +66,11 @@ impl<'a> Expander<'a> {
             }
         }
         let name = marks::name(name);
-        if self.recursion > MAX_RECURSION {
+        if self.recursion > self.recursion_limit {
             self.stopped = true;
-            let message = format!(
-                "`{name}!` is nested in more than {MAX_RECURSION} macro expansions\n\
-                 help: use a repetition, `$(...)*`, instead of recursion"
-            );
-            result = Err(syn::Error::new(site, message));
+            let limit = self.recursion_limit;
+            result =
+                Err(malformed(site, format!("`{name}!` is nested in more than {limit} macro expansions")));
         } else if self.fuel == 0 && !self.stopped {
             self.stopped = true;
             let message = format!(
@@ -101,54 +85,37 @@ impl<'a> Expander<'a> {
     }
 
     fn tokens(&mut self, call: &Macro, site: Span) -> syn::Result<Option<TokenStream>> {
-        let path: Vec<_> = call.path.segments.iter().map(|segment| marks::name(&segment.ident)).collect();
-        if self.recursion > MAX_RECURSION {
+        if self.recursion > self.recursion_limit {
             return Ok(None);
         }
-        if let Some(definition) = self.macros.find(&path) {
-            let Some(rules) = self.macros.rules[definition].clone() else { return Ok(None) };
-            let expansion = Expansion { parent: 0, definition: Some(definition), site };
-            return rules.expand(call.tokens.clone(), expansion, &mut self.marks, &mut self.fuel).map(Some);
-        }
-        if super::ptx::is_named_by(&path) {
-            self.recursion += 1;
-            let tokens = self.ptx(call, site);
-            self.recursion -= 1;
-            return tokens.map(Some);
-        }
-        if let Some(name) = builtin::standard_name(&path) {
-            // Built-in macros expand some of their arguments themselves.
-            self.recursion += 1;
-            let tokens = self.builtin(name, call, site);
-            self.recursion -= 1;
-            if !matches!(tokens, Ok(None)) {
-                return tokens;
+        let path = macro_path(&call.path);
+        match self.around.find_macro(self.at, &path) {
+            surroundings::Macro::Rules(definition, rules) => {
+                let expansion = Expansion { parent: 0, definition: Some(definition), site };
+                let blames_call = self.around.blames_call(rules.span);
+                rules
+                    .expand(call.tokens.clone(), expansion, blames_call, self.marks, &mut self.fuel)
+                    .map(Some)
             }
+            surroundings::Macro::BuiltIn(name) => {
+                // Built-in macros expand some of their arguments themselves.
+                self.recursion += 1;
+                let tokens = match name.as_str() {
+                    // The host's `ptx!` reports the mistakes in one.
+                    "ptx" => {
+                        self.ptx(call, site).map(Some).map_err(|_| malformed(site, "a mistake in `ptx!`"))
+                    }
+                    _ => self.builtin(&name, call, site),
+                };
+                self.recursion -= 1;
+                let message = format!(
+                    "`{name}!` is a macro of the standard library that device code does not have\n\
+                     help: do this part on the host, or write the code that it stands for"
+                );
+                tokens?.map(Some).ok_or_else(|| syn::Error::new_spanned(&call.path, message))
+            }
+            surroundings::Macro::Unusable(error) => Err(syn::Error::new_spanned(&call.path, error)),
         }
-        let message = format!(
-            "a kernel cannot use the macro `{}!`, because it cannot see its definition\n\
-             help: define it with `macro_rules!` above this line, inside the kernel or the `#[device] mod`",
-            path.join("::")
-        );
-        Err(syn::Error::new_spanned(&call.path, message))
-    }
-
-    /// Handles an item that is not an invocation. Returns the definition, if it is a `macro_rules!`.
-    pub(super) fn item(&mut self, mut item: Item, done: &mut dyn FnMut(Item)) -> Option<usize> {
-        if let Item::Macro(syn::ItemMacro { ident: Some(name), mac, .. }) = &item {
-            let rules = Rules::new(mac.tokens.clone()).map_err(|error| self.errors.push(error));
-            return Some(self.macros.define(marks::name(name), rules.ok()));
-        }
-        if let Item::Use(import) = &mut item
-            && !self.macros.import(import)
-        {
-            return None;
-        }
-        self.visit_item_mut(&mut item);
-        let impls = derive::impls(&mut item).map_err(|error| self.errors.push(error));
-        done(item);
-        impls.into_iter().flatten().for_each(done);
-        None
     }
 
     fn expression_macro(&mut self, expr: &mut Expr) {
@@ -189,6 +156,12 @@ impl<'a> Expander<'a> {
         self.visit_type_mut(ty);
         self.recursion -= 1;
     }
+}
+
+/// The names in a path. After a leading `::`, the first is empty.
+pub fn macro_path(path: &syn::Path) -> Vec<String> {
+    let names = path.segments.iter().map(|segment| marks::bare(&segment.ident.to_string()).to_owned());
+    path.leading_colon.map(|_| String::new()).into_iter().chain(names).collect()
 }
 
 fn ungroup_expression(expr: &mut Expr) {
@@ -285,9 +258,7 @@ impl VisitMut for Expander<'_> {
     }
 
     fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        let start = self.macros.start();
-        self.list(&mut block.stmts);
-        self.macros.end_block(start);
+        self.block(block);
         // What a macro in braces expanded to may need a semicolon now.
         for at in 1..block.stmts.len() {
             if let Stmt::Expr(expr, end @ None) = &mut block.stmts[at - 1]
@@ -297,32 +268,5 @@ impl VisitMut for Expander<'_> {
                 *end = Some(Token![;](block.brace_token.span.close()));
             }
         }
-    }
-
-    fn visit_item_mod_mut(&mut self, module: &mut syn::ItemMod) {
-        let Some((_, items)) = &mut module.content else { return };
-        let macro_use =
-            module.attrs.extract_if(.., |attr| cfg::attribute_name(attr) == "macro_use").count() > 0;
-        let start = self.macros.start_module(marks::name(&module.ident));
-        self.list(items);
-        self.macros.end_module(start, items, macro_use, self.library);
-    }
-
-    fn visit_item_impl_mut(&mut self, item: &mut syn::ItemImpl) {
-        let mut members = std::mem::take(&mut item.items);
-        visit_mut::visit_item_impl_mut(self, item);
-        self.list(&mut members);
-        item.items = members;
-    }
-
-    fn visit_item_trait_mut(&mut self, item: &mut syn::ItemTrait) {
-        let mut members = std::mem::take(&mut item.items);
-        visit_mut::visit_item_trait_mut(self, item);
-        self.list(&mut members);
-        item.items = members;
-    }
-
-    fn visit_item_foreign_mod_mut(&mut self, item: &mut syn::ItemForeignMod) {
-        self.list(&mut item.items);
     }
 }

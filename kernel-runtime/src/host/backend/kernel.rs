@@ -141,7 +141,7 @@ impl Kernel {
         }
         Err(Error::unsupported(format!(
             "kernel `{}` calls foreign device code (`{}`), which the CPU devices cannot run\nhelp: run it on a \
-             GPU, or write the function in Rust and mark it `#[device]`",
+             GPU, or write the function in Rust",
             self.name(),
             symbols.join("`, `")
         )))

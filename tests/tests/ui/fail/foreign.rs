@@ -2,17 +2,30 @@
 
 use kernel_runtime::prelude::*;
 
+#[device]
+mod declared {
+    unsafe extern "system" {
+        pub safe fn other_abi();
+    }
+    #[link(name = "m")]
+    unsafe extern "C" {
+        pub safe fn linked();
+    }
+    unsafe extern "C" {
+        pub safe static LIMIT: u32;
+        pub fn report(count: u32, ...);
+        #[link_name = "a.b"]
+        pub safe fn dotted();
+    }
+}
+
 #[kernel]
 fn declarations() {
-    unsafe extern "system" { //~ this ABI
-        static LIMIT: u32; //~ not a function
-    }
-    #[link(name = "m")] //~ `Kernel::link`
-    unsafe extern "C" {
-        fn report(count: u32, ...); //~ variadic
-        #[link_name = "a.b"]
-        fn dotted(); //~ symbol
-    }
+    declared::other_abi(); //~ this ABI
+    declared::linked(); //~ `Kernel::link`
+    let _ = declared::LIMIT; //~ not a function
+    unsafe { declared::report(1) }; //~ variadic
+    declared::dotted(); //~ symbol
 }
 
 #[device]

@@ -12,7 +12,7 @@ fn direct(out: &mut [u32]) {
 
 #[device]
 fn fibonacci(n: u32) -> u32 {
-    if n < 2 { n } else { fibonacci(n - 1) + 1 }
+    if n < 2 { n } else { fibonacci(n - 1) + fibonacci(n - 2) }
 }
 
 #[device]

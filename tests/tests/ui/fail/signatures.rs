@@ -39,9 +39,6 @@ struct NotAFunction;
 
 struct Host;
 
-#[device] //~ `#[device] mod`
-impl Host {}
-
 #[device(inline)] //~ device
 fn with_options() {}
 
@@ -72,9 +69,6 @@ fn missing_comma() {}
 impl Host {
     #[kernel]
     fn method(&self) {} //~ cannot be a method
-
-    #[device] //~ method
-    fn helper(&self) {}
 }
 
 fn main() {}

@@ -17,10 +17,4 @@ fn binder() {
     let _: unsafe<'a> &'a u8; //~ this type //~ experimental
 }
 
-#[device]
-mod outer {
-    #[path = "/dev/null"] //~ a module in another file
-    mod inner; //~ unstable
-}
-
 fn main() {}

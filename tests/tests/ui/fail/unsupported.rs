@@ -30,10 +30,10 @@ fn function_pointer(out: &mut [u32]) {
 #[kernel]
 fn destructor(out: &mut [u32]) {
     struct Guard;
-    impl Drop for Guard { //~ `Drop`
+    impl Drop for Guard {
         fn drop(&mut self) {}
     }
-    let _guard = Guard;
+    let _guard = Guard; //~ `Drop`
     out[0] = 1;
 }
 
@@ -67,24 +67,6 @@ fn volatile_byte(bytes: &mut [u8]) {
     unsafe { bytes.as_mut_ptr().write_volatile(1) } //~ aligned to at least 4 bytes
 }
 
-#[device]
-mod wrapped {
-    pub struct Outer(pub(crate) u32, pub (u32,));
-
-    impl core::ops::Deref for Outer {
-        type Target = (u32,);
-
-        fn deref(&self) -> &(u32,) {
-            &self.1
-        }
-    }
-}
-
-#[kernel]
-fn private_or_not(out: &mut [u32]) {
-    out[0] = wrapped::Outer(1, (2,)).0; //~ may be private here
-}
-
 #[kernel]
 fn missing_method(out: &mut [u32]) {
     out[0] = u32::from_str_radix("7", 10).unwrap_or(0); //~ from_str_radix
@@ -95,16 +77,23 @@ fn missing_type(out: &mut [u32]) {
     out[0] = core::any::type_name::<u32>().len() as u32; //~ type_name
 }
 
-#[device]
-async fn later() {} //~ `async`
+async fn later() {}
 
-#[device]
 trait Lend {
     type Item<T>;
 }
 
-#[device]
-fn lends(_: impl Lend<Item<u8> = u8>) {} //~ generic associated type
+impl Lend for () {
+    type Item<T> = T;
+}
+
+fn lends(_: impl Lend<Item<u8> = u8>) {}
+
+#[kernel]
+fn signatures() {
+    let _future = later(); //~ `async`
+    lends(()); //~ generic associated type
+}
 
 #[kernel]
 fn c_string() {
@@ -121,7 +110,7 @@ fn recursion_through_a_pointer(out: &mut [u32]) {
     fn again(value: u32) -> u32 {
         (again as fn(u32) -> u32)(value) //~ cannot recurse
     }
-    out[0] = again(1);
+    out[0] = again(out[0]);
 }
 
 #[kernel]
@@ -135,13 +124,17 @@ fn host_layout(out: &mut [usize]) {
     out[0] = size_of::<Result<u32, u64>>(); //~ laid out differently
 }
 
-#[device]
 mod counter {
-    static mut CALLS: u32 = 0; //~ `static mut`
+    static mut CALLS: u32 = 0;
 
     pub fn calls() -> u32 {
         unsafe { CALLS }
     }
+}
+
+#[kernel]
+fn static_of_a_helper(out: &mut [u32]) {
+    out[0] = counter::calls(); //~ `static mut`
 }
 
 #[kernel]

@@ -12,7 +12,7 @@ const SAMPLES: u32 = 32;
 fn trace(camera: Camera, samples: u32, image: &mut [f32]) {
     let (x, y) = (global_idx().x, global_idx().y);
     if x < camera.width && y < camera.height {
-        let colour: [f32; 3] = camera.pixel(x, y, samples).into();
+        let colour = camera.pixel(x, y, samples);
         image[3 * (y * camera.width + x)..][..3].copy_from_slice(&colour);
     }
 }
@@ -37,7 +37,7 @@ fn run(bench: &mut Bench) -> Result<()> {
         inputs: &[Array::of(&camera_dev), Array::of(&samples_dev)],
         output: bench.filled(3 * n * n, f32::NAN)?,
         launch: &mut |image| trace::launch(dev, [n, n], camera, SAMPLES, image),
-        expected: &|i| <[f32; 3]>::from(camera.pixel(i / 3 % n, i / 3 / n, SAMPLES))[i % 3].into(),
+        expected: &|i| camera.pixel(i / 3 % n, i / 3 / n, SAMPLES)[i % 3].into(),
         tolerance: Tolerance::EXACT,
     })
 }

@@ -60,10 +60,6 @@ fn error(span: Span, message: &str, help: &str) -> Error {
     Error::new(span, format!("{message}\nhelp: {help}"))
 }
 
-pub fn is_named_by(path: &[String]) -> bool {
-    path.len() <= 3 && path.last().is_some_and(|name| name == "ptx")
-}
-
 /// Whether the next argument is an operand or a list of options, and so no template.
 fn ends_templates(input: ParseStream) -> bool {
     let is_call = input.peek2(Token![!]) || input.peek2(Token![::]);
@@ -132,7 +128,8 @@ impl Expander<'_> {
 /// Statements that need `unsafe`, panic on the host, and read and write what the invocation does.
 pub fn for_rustc(tokens: TokenStream, guard: &TokenStream) -> Result<TokenStream> {
     let site = Span::call_site();
-    let mut expander = Expander::new(&|_| None, false);
+    let alone = super::Alone::default();
+    let mut expander = Expander::new(&alone, super::At::default());
     let Invocation { spec, operands } =
         (|input: ParseStream| expander.invocation(input, site)).parse2(tokens)?;
     let (mut reads, mut writes) = (Vec::new(), Vec::new());

@@ -59,7 +59,7 @@ fn the_deepest_accepted_programs_fit_the_stack() {
         let counts: Vec<_> = (plausible..1100).collect();
         let deepest = plausible + counts.partition_point(|&count| accepted(shape, count)) - 1;
         let thread = std::thread::Builder::new().name(format!("{shape:?}")).stack_size(STACK);
-        let errors = thread.spawn(move || expand(&program(shape, deepest), false).1.len());
+        let errors = thread.spawn(move || expand(&program(shape, deepest)).1.len());
         assert_eq!(errors.unwrap().join().unwrap(), 0);
     }
 }
@@ -88,10 +88,10 @@ fn runaway_macros_get_one_error() {
         ("($($t:tt)*) => { panic!(m!()) }", "more than 128"),
         ("($($t:tt)*) => { m!($($t)* $($t)*) }", "too much code"),
         ("($($t:tt)*) => { !!!!!!!!!!!!!!!!!!!!!!!!m!() }", "too deeply nested"),
-        ("($($t:tt)*) => { {{{{{{{{ fn g() { m!() } }}}}}}}} }", "too deeply nested"),
+        ("($($t:tt)*) => { {{{{{{{{ m!() }}}}}}}} }", "too deeply nested"),
     ] {
-        let source = format!("macro_rules! m {{ {rule} }} fn f() {{ m!(a); m!(a); }}");
-        let thread = std::thread::Builder::new().name(rule.to_owned()).stack_size(STACK);
+        let source = format!("fn f() {{ macro_rules! m {{ {rule} }} m!(a); m!(a); }}");
+        let thread = std::thread::Builder::new().name(rule.to_owned()).stack_size(4 * STACK);
         let error = thread.spawn(move || only_error(&source).to_string()).unwrap().join().unwrap();
         assert!(error.contains(words), "{rule}: {error}");
     }

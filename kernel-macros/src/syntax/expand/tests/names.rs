@@ -1,6 +1,6 @@
 //! Scopes and hygiene.
 
-use super::{check, check_items};
+use super::check;
 
 #[test]
 fn a_binding_starts_after_its_initialiser() {
@@ -41,18 +41,6 @@ fn shorthand_is_written_out() {
     check(
         "let P { x, ref mut y } = p; P { x, y, z }",
         "let P { x: x_0, y: ref mut y_1 } = p; P { x: x_0, y: y_1, z: z }",
-    );
-}
-
-#[test]
-fn items_see_no_locals_and_hide_them() {
-    check(
-        "let (a, b) = p; { a(b); fn a(c: T) { b; c } let a = a; a } a",
-        "let (a_0, b_1) = p; { a(b_1); fn a(c_2: T) { b; c_2 } let a_3 = a; a_3 } a_0",
-    );
-    check_items(
-        "impl T { fn a(self, x: T) { self.x + x } fn b() { x } }",
-        "impl T { fn a(self, x_0: T) { self.x + x_0 } fn b() { x } }",
     );
 }
 

@@ -1,0 +1,5 @@
+pub mod inner;
+
+pub struct Point(pub u32);
+
+operator!(Sub, sub, -);

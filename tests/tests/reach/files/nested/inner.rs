@@ -1,0 +1,3 @@
+pub fn deep() -> u32 {
+    crate::files::moved::hundreds(super::Point(3))
+}
