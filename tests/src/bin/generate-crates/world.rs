@@ -13,6 +13,7 @@
 //! [`World::drop_line`] removes those that rustc rejects.
 
 use fastrand::Rng;
+use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -37,6 +38,8 @@ struct Generator {
     /// Those of the whole crate, from the world's root, and those of its dependency.
     modules: Vec<Vec<&'static str>>,
     foreign: Vec<Vec<&'static str>>,
+    /// How the path of a module that a glob reads compares with that of the glob's own.
+    globs: Ordering,
     root: String,
     numbers: u32,
 }
@@ -57,8 +60,9 @@ impl World {
         let modules = tree(&mut rng);
         let root = format!("w{seed}");
         let place = Place { path: Vec::new(), file: Path::new(&root).join("mod.rs") };
+        let globs = if rng.bool() { Ordering::Less } else { Ordering::Greater };
         let mut generator =
-            Generator { rng, edition, world: World::default(), modules, foreign, root, numbers: 0 };
+            Generator { rng, edition, world: World::default(), modules, foreign, globs, root, numbers: 0 };
         let probes = generator.module(&place);
         if has_dependency {
             generator.kernel(&place, &probes);
@@ -120,7 +124,7 @@ impl Generator {
             self.modules.iter().filter(is_child).map(|path| path[path.len() - 1]).collect();
         let mut probes = Vec::new();
         for _ in 0..2 {
-            let glob = format!("{} use {}::*;", self.visibility(), self.module_path(place));
+            let glob = format!("{} use {}::*;", self.visibility(), self.glob_path(place));
             self.line(place, glob);
         }
         for index in 0..36 {
@@ -164,17 +168,32 @@ impl Generator {
 
     /// A path to any module, as an import or an expression at `place` would write it.
     fn module_path(&mut self, place: &Place) -> String {
+        match self.rng.u8(..12) {
+            0 => self.pick(&["self", "super"]).into(),
+            1 if self.edition > 2015 => self.pick(&MODULES).into(),
+            _ => self.path_to_one_of(&self.modules.clone(), place),
+        }
+    }
+
+    /// The globs of a world all point one way, since rustc 1.95 never ends on some cycles of ambiguous globs.
+    fn glob_path(&mut self, place: &Place) -> String {
+        let mut modules = self.modules.clone();
+        modules.retain(|module| module.cmp(&place.path) == self.globs);
+        self.path_to_one_of(&modules, place)
+    }
+
+    /// A path to one of `modules`, or to a module of another crate.
+    fn path_to_one_of(&mut self, modules: &[Vec<&'static str>], place: &Place) -> String {
         let root = &self.root;
         let (start, modules) = match self.rng.u8(..12) {
-            0 | 1 if !self.foreign.is_empty() => (format!("::dependency::{root}"), &self.foreign),
+            0 | 1 if !self.foreign.is_empty() => (format!("::dependency::{root}"), &self.foreign[..]),
             2 if !self.foreign.is_empty() => return "::kernel_runtime::prelude".into(),
-            3 => return self.pick(&["::std::ops", "self", "super"]).into(),
-            4 if self.edition > 2015 => return self.pick(&MODULES).into(),
-            4..=7 if self.edition == 2015 => (format!("::{root}"), &self.modules),
-            4..=7 => (format!("crate::{root}"), &self.modules),
+            kind if kind == 3 || modules.is_empty() => return "::std::ops".into(),
+            4..=7 if self.edition == 2015 => (format!("::{root}"), modules),
+            4..=7 => (format!("crate::{root}"), modules),
             _ => (
                 ["self"].into_iter().chain(place.path.iter().map(|_| "super")).collect::<Vec<_>>().join("::"),
-                &self.modules,
+                modules,
             ),
         };
         let module = &modules[self.rng.usize(..modules.len())];
@@ -233,7 +252,7 @@ impl Generator {
                 self.path(place, &TYPES)
             ),
             11 => format!("{visibility} type {} = {};", self.pick(&TYPES), self.path(place, &TYPES)),
-            12 | 13 => format!("{visibility} use {}::*;", self.module_path(place)),
+            12 | 13 => format!("{visibility} use {}::*;", self.glob_path(place)),
             14 | 15 => {
                 let names: &[&str] =
                     [&CONSTS[..], &FUNCTIONS, &MACROS, &TYPES, &TRAITS, &TRAITS][self.rng.usize(..6)];
