@@ -22,6 +22,8 @@ pub struct Trail {
     importers: Vec<ScopeRef>,
     /// The glob that the last lookup went through first.
     glob: Option<ImportId>,
+    /// This lookup only serves [`Program::has_unseen_rival`].
+    is_for_rivals: bool,
 }
 
 #[derive(Clone, PartialEq)]
@@ -218,26 +220,59 @@ impl Program<'_> {
         let passed = trail.passed.len();
         // The library has helpers that the real one lacks, so a user's item goes first.
         let mut built_in = None;
-        for glob in globs {
+        for &glob in &globs {
             if !is_seen(self.unit(at.unit).imports.get(glob).visibility, trail) {
                 continue;
             }
             let before = trail.passed.len();
             let Some(res) = self.behind_glob(at, glob, name, ns, trail) else { continue };
+            if at.unit == USERS && self.has_unseen_rival(at, &globs, name, ns, &res, trail) {
+                return Some(Res::Ambiguous);
+            }
             // What another glob brings could make the name ambiguous, but not hide it.
             trail.passed.drain(passed..before);
-            if matches!(res, Res::Item(Def { unit: USERS, .. }) | Res::Module(ScopeRef { unit: USERS, .. }))
-                || at.unit == LIBRARY
-            {
+            if res.is_users() || at.unit == LIBRARY {
                 trail.glob = Some(glob);
                 return Some(res);
             }
-            if matches!(built_in, None | Some((Res::Missing(_), _))) {
+            if matches!(built_in, None | Some((Res::Missing(_) | Res::Ambiguous, _))) {
                 built_in = Some((res, glob));
             }
         }
         trail.glob = built_in.as_ref().map(|found| found.1);
         built_in.map(|found| found.0)
+    }
+
+    /// Whether another glob brings another item of this name, which the importers of `at` cannot see. What they get from
+    /// rustc then depends on the order in which it resolves the two.
+    ///
+    /// ```text
+    /// mod m { use a::*; pub use b::*; }   // If both have `N`, `use m::*` brings `b::N` or nothing.
+    /// ```
+    fn has_unseen_rival(
+        &self,
+        at: ScopeRef,
+        globs: &[ImportId],
+        name: &str,
+        ns: Namespace,
+        res: &Res,
+        trail: &Trail,
+    ) -> bool {
+        let brings = |glob, importers: &[ScopeRef]| {
+            let visibility = self.unit(at.unit).imports.get(glob).visibility;
+            importers.iter().all(|&it| self.can_see(it, at.unit, visibility)).then_some(())?;
+            let importers = importers.to_vec();
+            let mut trail = Trail { seen: vec![at], importers, is_for_rivals: true, ..Trail::default() };
+            self.behind_glob(at, glob, name, ns, &mut trail)
+        };
+        let is_rival = |other: Res| other.is_users() && other != *res;
+        let is_unseen_rival = |&glob: &ImportId| {
+            brings(glob, &[]).is_some_and(is_rival) && brings(glob, &trail.importers).is_none()
+        };
+        !trail.is_for_rivals
+            && !trail.importers.is_empty()
+            && globs.len() > 1
+            && globs.iter().any(is_unseen_rival)
     }
 
     fn behind_glob(
@@ -259,7 +294,7 @@ impl Program<'_> {
                 found
             }
             Res::Item(def) if ns != Namespace::Macro => self.variant(def, name),
-            Res::Missing(_) | Res::Flawed(_) => {
+            Res::Missing(_) | Res::Flawed(_) | Res::Ambiguous => {
                 trail.has_blind_glob = true;
                 None
             }
@@ -276,7 +311,9 @@ impl Program<'_> {
         let mut unsure = None;
         for binding in self.bindings(at, name) {
             match self.bound(at.unit, binding, ns) {
-                Some(res @ (Res::Missing(_) | Res::Flawed(_))) => unsure = Some((res, binding)),
+                Some(res @ (Res::Missing(_) | Res::Flawed(_) | Res::Ambiguous)) => {
+                    unsure = Some((res, binding))
+                }
                 Some(res) => return Some((res, binding)),
                 None => {}
             }

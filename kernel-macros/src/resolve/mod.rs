@@ -57,6 +57,17 @@ pub enum Res {
     Missing(Rc<str>),
     /// What is behind this module or import, which has a flaw.
     Flawed(ItemId),
+    /// Perhaps one of two items that the globs of a module bring, and perhaps nothing.
+    Ambiguous,
+}
+
+impl Res {
+    fn is_users(&self) -> bool {
+        matches!(
+            self,
+            Res::Item(Def { unit: USERS, .. }) | Res::Module(ScopeRef { unit: USERS, .. }) | Res::Macro(_)
+        )
+    }
 }
 
 /// What the first segments of a path name, and how many follow them.
@@ -102,6 +113,13 @@ impl Program<'_> {
         let Some(found) = found else { return Err(self.not_found(site, &names, &trails)) };
         match &found.res {
             Res::Missing(full) => return Err(missing::failure(site, full, &names.join("::"))),
+            Res::Ambiguous => {
+                let message = format!(
+                    "`{}` comes through a module whose globs bring two items of one name",
+                    names.join("::")
+                );
+                return Err(site.doubt(message, "in that module, import one of the two by its name"));
+            }
             &Res::Flawed(item) => self.check(Def { unit: USERS, item }).map_err(|it| it.called_at(site))?,
             &Res::Item(def) | &Res::Variant(def, _) => self.check(def).map_err(|it| it.called_at(site))?,
             _ => {}
@@ -167,7 +185,7 @@ impl Program<'_> {
                 }
                 Res::Module(at) => self.in_module(at, name, here, trails)?,
                 Res::Missing(path) => missing::member(&path, name, here)?,
-                Res::Flawed(_) => res,
+                Res::Flawed(_) | Res::Ambiguous => res,
                 Res::Item(def) => match self.variant(def, name) {
                     Some(variant) => Some(variant).filter(|_| here != Namespace::Macro)?,
                     None => return stop(res),

@@ -132,11 +132,12 @@ impl Generator {
                 probes.extend(self.child(place, child));
             }
             let text = if self.rng.u8(..3) == 0 && !self.foreign.is_empty() || index > 32 {
+                let number = self.number();
                 probes.push(
                     place.path.iter().map(|name| format!("{name}::")).collect::<String>()
-                        + &format!("probe{index}"),
+                        + &format!("probe{number}"),
                 );
-                format!("pub fn probe{index}() -> u32 {{ {} }}", self.body(place))
+                format!("pub fn probe{number}() -> u32 {{ {} }}", self.body(place))
             } else {
                 self.item(place, 0)
             };

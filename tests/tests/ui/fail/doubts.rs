@@ -15,4 +15,34 @@ fn caller(out: &mut [u32]) {
     out[0] = helper(); //~ cannot be compiled
 }
 
+#[allow(dead_code)]
+mod first {
+    pub const GAIN: u32 = 1;
+}
+
+#[allow(dead_code)]
+mod second {
+    pub const GAIN: u32 = 2;
+}
+
+#[allow(unused_imports, hidden_glob_reexports)]
+mod both {
+    use super::first::*;
+    pub use super::second::*;
+}
+
+const GAIN: u32 = 3;
+
+/// To rustc, the private glob keeps the other's `GAIN` in `both`.
+fn gain() -> u32 {
+    #[allow(unused_imports)]
+    use both::*;
+    GAIN
+}
+
+#[kernel]
+fn rivals(out: &mut [u32]) {
+    out[0] = gain(); //~ cannot be compiled
+}
+
 fn main() {}
