@@ -384,5 +384,9 @@ fn impls_that_need_their_own_trait_leave_a_type_open() {
         let (a, b): (u32, u32) = <()>::sample();
         a + b
     }
-    check!(pair() + unsafe { core::mem::transmute_copy::<[u8; 5], u32>(&[1, 0, 0, 0, 9]) }, 7);
+    fn first(bytes: [u8; 5]) -> u32 {
+        // SAFETY: the source is longer than a `u32`, and any bytes are one.
+        unsafe { core::mem::transmute_copy(&bytes) }
+    }
+    check!(pair() + first([1, 0, 0, 0, 9]), 7);
 }
