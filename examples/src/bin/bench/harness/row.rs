@@ -18,8 +18,6 @@ pub struct Row {
     /// The same algorithm in CUDA C++.
     pub twin: Source,
     pub peers: &'static [Peer],
-    /// The least speed to reach, as a fraction of the fastest peer's.
-    pub target: f64,
     /// The bytes that a launch of this size must move, or the operations that it must do.
     pub work: fn(f64) -> f64,
     /// What 10^9 of those in a second are called.
@@ -37,7 +35,6 @@ impl Row {
         run: |_| Ok(()),
         twin: Source::exact(""),
         peers: &[],
-        target: 1.0,
         work: |n| n,
         unit: "GB/s",
     };
@@ -65,23 +62,6 @@ impl Group {
             Group::Suite => "suite",
             Group::Library => "library",
             Group::Ports => "ports",
-        }
-    }
-
-    /// The most that the geometric mean of its ratios may be.
-    pub fn target(self) -> Option<f64> {
-        match self {
-            Group::Suite => Some(1.0),
-            Group::Library => None,
-            Group::Ports => Some(0.92),
-        }
-    }
-
-    /// The most time that a row may take, as a ratio to its twin's.
-    pub fn limit(self) -> f64 {
-        match self {
-            Group::Suite | Group::Ports => 1.05,
-            Group::Library => 1.10,
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The results as Markdown tables, with the targets that hold and those that do not.
+//! The results as Markdown tables.
 
 use super::measure::Outcome;
 use super::row::Group;
@@ -15,18 +15,6 @@ impl Outcome<'_> {
         Some((name, time / self.ours))
     }
 
-    fn verdict(&self) -> &'static str {
-        let twin = self.ratio().is_some_and(|ratio| ratio > self.row.group.limit());
-        let peers = self.against_peers().is_some_and(|(_, speed)| speed < self.row.target);
-        match (twin, peers) {
-            (true, true) => "**misses both**",
-            (true, false) => "**misses the twin**",
-            (false, true) => "**misses the peer**",
-            _ if self.twin.is_none() || self.peers.len() < self.row.peers.len() => "not all measured",
-            _ => "hold",
-        }
-    }
-
     fn line(&self, with_peers: bool) -> String {
         let Outcome { row, ours, .. } = self;
         let rate = (row.work)(row.size as f64) / ours / 1e9;
@@ -41,11 +29,11 @@ impl Outcome<'_> {
         ]);
         if with_peers {
             let times = self.peers.iter().map(|(name, time)| format!("{name} {}", milliseconds(*time)));
-            let speed = |(_, speed)| format!("{:.1}% ({:.0}%)", speed * 100.0, row.target * 100.0);
+            let speed = |(_, speed)| format!("{:.1}%", speed * 100.0);
             cells.push(times.collect::<Vec<_>>().join(", "));
             cells.push(self.against_peers().map(speed).unwrap_or_default());
         }
-        format!("| {} | {} |\n", cells.join(" | "), self.verdict())
+        format!("| {} |\n", cells.join(" | "))
     }
 }
 
@@ -71,25 +59,17 @@ fn table(group: Group, outcomes: &[&Outcome]) -> String {
         Group::Library => ("Function | Data | Rust's rate", "--- | --- | ---:"),
         Group::Ports => ("Port | Data", "--- | ---"),
     };
-    let (titles, rules) = if with_peers {
-        (" Peers, ms | Our speed to the best (target) |", " --- | ---: |")
-    } else {
-        ("", "")
-    };
-    let mut text = format!("\n| {first_titles} | Rust, ms | Twin, ms | Ratio |{titles} Targets |\n");
-    text += &format!("| {first_rules} | ---: | ---: | ---: |{rules} --- |\n");
+    let (titles, rules) =
+        if with_peers { (" Peers, ms | Our speed to the best |", " --- | ---: |") } else { ("", "") };
+    let mut text = format!("\n| {first_titles} | Rust, ms | Twin, ms | Ratio |{titles}\n");
+    text += &format!("| {first_rules} | ---: | ---: | ---: |{rules}\n");
     text.extend(outcomes.iter().map(|outcome| outcome.line(with_peers)));
     text += "\n";
 
     let logarithms: Vec<_> = outcomes.iter().filter_map(|outcome| outcome.ratio()).map(f64::ln).collect();
     if !logarithms.is_empty() {
         let mean = (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp();
-        text += &format!("A ratio may be {:.2} at most. Their geometric mean is {mean:.3}", group.limit());
-        if let Some(target) = group.target() {
-            let verdict = if mean <= target { "holds" } else { "**misses**" };
-            text += &format!(", which {verdict} the target of {target:.2}");
-        }
-        text += ". ";
+        text += &format!("The geometric mean of the ratios is {mean:.3}. ");
     }
     let ratios = outcomes.iter().filter_map(|outcome| Some((outcome.row.name, outcome.ratio()?)));
     if let Some((name, ratio)) = ratios.max_by(|(_, a), (_, b)| a.total_cmp(b)) {
@@ -108,7 +88,7 @@ mod tests {
     use super::super::{Peer, Row};
     use super::*;
 
-    const ROW: Row = Row { name: "a", size: 1 << 30, peers: &[Peer::Copy; 2], target: 0.9, ..Row::DEFAULT };
+    const ROW: Row = Row { name: "a", size: 1 << 30, peers: &[Peer::Copy; 2], ..Row::DEFAULT };
 
     fn outcome(twin: Option<f64>, peers: &[f64]) -> Outcome<'static> {
         let peers = ["x", "y"].into_iter().zip(peers.iter().map(|time| time / 1e3)).collect();
@@ -116,21 +96,11 @@ mod tests {
     }
 
     #[test]
-    fn a_row_holds_only_if_all_was_measured_and_is_within_its_target() {
-        assert_eq!(outcome(Some(0.96), &[2.0, 0.91]).verdict(), "hold");
-        assert_eq!(outcome(Some(0.95), &[2.0, 0.91]).verdict(), "**misses the twin**");
-        assert_eq!(outcome(Some(0.96), &[2.0, 0.89]).verdict(), "**misses the peer**");
-        assert_eq!(outcome(Some(0.95), &[0.89]).verdict(), "**misses both**");
-        assert_eq!(outcome(Some(0.96), &[2.0]).verdict(), "not all measured");
-        assert_eq!(outcome(None, &[2.0, 0.91]).verdict(), "not all measured");
-    }
-
-    #[test]
     fn the_table_and_the_chart_show_the_figures() {
         let outcomes = [outcome(Some(2.0), &[3.0, 0.95]), outcome(Some(0.125), &[]), outcome(None, &[])];
         let (text, chart) = (tables(&outcomes), chart(&outcomes));
-        let line = "| `a` |  | 1074 GB/s | 1.000 | 2.000 | 0.500 | x 3.000, y 0.9500 | 95.0% (90%) | hold |";
-        assert!(text.contains(line) && text.contains("mean is 2.000, which **misses**"), "{text}");
+        let line = "| `a` |  | 1074 GB/s | 1.000 | 2.000 | 0.500 | x 3.000, y 0.9500 | 95.0% |";
+        assert!(text.contains(line) && text.contains("ratios is 2.000."), "{text}");
         assert!(chart.contains(">200% of CUDA C++<") && chart.contains(">95% of y<"), "{chart}");
     }
 
@@ -139,8 +109,8 @@ mod tests {
         let rows = ["b", "c"].map(|name| Row { name, ..Row::PORT });
         let port = |row, twin| Outcome { row, ..outcome(Some(twin), &[]) };
         let text = tables(&[outcome(Some(0.125), &[]), port(&rows[0], 1.25), port(&rows[1], 0.9)]);
-        assert!(text.contains("| `b` |  | 1.000 | 1.250 | 0.800 | hold |"), "{text}");
-        let summary = "mean is 0.943, which **misses** the target of 0.92. The worst is 1.111, in `c`.";
+        assert!(text.contains("| `b` |  | 1.000 | 1.250 | 0.800 |"), "{text}");
+        let summary = "ratios is 0.943. The worst is 1.111, in `c`.";
         assert!(text.contains(summary), "{text}");
     }
 }

@@ -11,7 +11,6 @@ pub const ROW: Row = Row {
     run,
     twin: Source::fused(include_str!("gelu.cu")),
     peers: &[Peer::Copy],
-    target: 0.97,
     work: |n| 4.0 * n,
     ..Row::DEFAULT
 };

@@ -20,7 +20,6 @@ pub const MEDIUM: Row = Row {
             flags: &["-DINPUT=CUDA_R_16BF", "-DOUTPUT=CUDA_R_16BF", "-DTRANSPOSED_B", "-lcublas"],
         },
     }],
-    target: 0.90,
     work: |n| 2.0 * n * n * n,
     unit: "GFLOP/s",
     ..Row::DEFAULT

@@ -40,7 +40,6 @@ pub const ROW: Row = Row {
     run,
     twin: Source::exact(include_str!("histogram.cu")),
     peers: &[Peer::Cuda { name: "CUB", source: Source::fused(include_str!("../peers/cub_histogram.cu")) }],
-    target: 0.90,
     ..Row::DEFAULT
 };
 

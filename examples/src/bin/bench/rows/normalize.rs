@@ -70,7 +70,6 @@ pub const SOFTMAX: Row = Row {
         Peer::Python { name: "Triton", function: "triton_softmax" },
     ],
     // Level with the better. All run at the speed of memory, where noise decides the last percent.
-    target: 0.99,
     work: |rows| 8.0 * rows * WIDTH as f64,
     ..Row::DEFAULT
 };

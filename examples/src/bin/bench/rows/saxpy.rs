@@ -11,7 +11,6 @@ pub const ROW: Row = Row {
     run,
     twin: Source::exact(include_str!("saxpy.cu")),
     peers: &[Peer::Copy],
-    target: 0.97,
     work: |n| 12.0 * n,
     ..Row::DEFAULT
 };

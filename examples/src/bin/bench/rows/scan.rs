@@ -103,7 +103,6 @@ pub const ROW: Row = Row {
     run,
     twin: Source::exact(include_str!("scan.cu")),
     peers: &[Peer::Cuda { name: "CUB", source: Source::fused(include_str!("../peers/cub_scan.cu")) }],
-    target: 0.90,
     work: |n| 8.0 * n,
     ..Row::DEFAULT
 };

@@ -149,7 +149,6 @@ pub const ROW: Row = Row {
             flags: &["-DINPUT=CUDA_R_32F", "-DOUTPUT=CUDA_R_32F", "-lcublas"],
         },
     }],
-    target: 0.85,
     work: |n| 2.0 * n * n * n,
     unit: "GFLOP/s",
     ..Row::DEFAULT

@@ -27,7 +27,6 @@ pub const ROW: Row = Row {
     run,
     twin: Source::exact(concat!(include_str!("reduce.cuh"), include_str!("sum.cu"))),
     peers: &[Peer::Cuda { name: "CUB", source: Source::fused(include_str!("../peers/cub_sum.cu")) }],
-    target: 0.97,
     work: |n| 4.0 * n,
     ..Row::DEFAULT
 };

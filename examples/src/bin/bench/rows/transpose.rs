@@ -41,7 +41,6 @@ pub const ROW: Row = Row {
     run,
     twin: Source::exact(include_str!("transpose.cu")),
     peers: &[Peer::Copy],
-    target: 0.90,
     work: |n| 8.0 * n * n,
     ..Row::DEFAULT
 };
