@@ -14,8 +14,17 @@ const LAYERS: &[&[&str]] = &[
     &["host/tune", "host/export", "host/interop"],
 ];
 /// What any layer may take from the crate's root and from `host`, whose other names would hide their layer.
-const SHARED: &[&str] =
-    &["Plain", "Result", "device", "tensor", "host/lock", "host/setting", "host/tell_user", "host/to_json"];
+const SHARED: &[&str] = &[
+    "Plain",
+    "plain",
+    "Result",
+    "device",
+    "tensor",
+    "host/lock",
+    "host/setting",
+    "host/tell_user",
+    "host/to_json",
+];
 
 fn source() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("src")

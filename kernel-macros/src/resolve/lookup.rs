@@ -266,13 +266,14 @@ impl Program<'_> {
             self.behind_glob(at, glob, name, ns, &mut trail)
         };
         let is_rival = |other: Res| other.is_users() && other != *res;
+        // A path from outside sees no more than an importer, and nothing says here where it starts.
+        let visibility = |glob: ImportId| self.unit(at.unit).imports.get(glob).visibility;
+        let is_direct = trail.importers.is_empty();
         let is_unseen_rival = |&glob: &ImportId| {
-            brings(glob, &[]).is_some_and(is_rival) && brings(glob, &trail.importers).is_none()
+            brings(glob, &[]).is_some_and(is_rival) && (is_direct || brings(glob, &trail.importers).is_none())
         };
-        !trail.is_for_rivals
-            && !trail.importers.is_empty()
-            && globs.len() > 1
-            && globs.iter().any(is_unseen_rival)
+        let may_differ = !is_direct || globs.iter().any(|&glob| visibility(glob) != visibility(globs[0]));
+        !trail.is_for_rivals && may_differ && globs.len() > 1 && globs.iter().any(is_unseen_rival)
     }
 
     fn behind_glob(
