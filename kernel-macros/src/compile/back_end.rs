@@ -16,8 +16,8 @@ use std::sync::{Mutex, PoisonError};
 pub struct Compiled {
     pub valid: Valid,
     pub variants: Vec<llvm::Variant>,
-    /// The front end's IR, if it is to be dumped.
-    pub source: Option<String>,
+    /// The front end's IR, and that after each pass, if they are to be dumped.
+    pub source: Option<(String, String)>,
 }
 
 pub struct Instance {
@@ -72,7 +72,12 @@ impl Instance {
             invalid.violations.iter().map(|violation| Problem::of_violation(violation, &origins)).collect()
         };
         let source = super::inspect::wants_stages().then(|| module.to_string());
-        let valid = kernel_ir::compile(module).map_err(invalid)?;
+        let passes = std::cell::RefCell::default();
+        let valid = match source {
+            Some(_) => kernel_ir::compile_observed(module, &kernel_ir::passes::record_in(&passes)),
+            None => kernel_ir::compile(module),
+        };
+        let (valid, source) = (valid.map_err(invalid)?, source.zip(Some(passes.take())));
         let variants = if emit { llvm::emit(&valid).map_err(invalid)? } else { Vec::new() };
         Ok(Compiled { valid, variants, source })
     }

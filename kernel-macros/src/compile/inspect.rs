@@ -44,8 +44,9 @@ pub fn dump(Compiled { valid, variants, source }: &Compiled) -> syn::Result<()> 
     let write = |ending: &str, text: &str| std::fs::write(folder.join(format!("{stem}.{ending}")), text);
     let write_all = || {
         std::fs::create_dir_all(&folder)?;
-        if let Some(source) = source {
+        if let Some((source, passes)) = source {
             write("ir", source)?;
+            write("passes.ir", passes)?;
             write("opt.ir", &valid.module().to_string())?;
         }
         for variant in variants {

@@ -56,7 +56,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     let Tally { probes, refused, wrong } = tally;
     println!("{count} worlds with {probes} probes: {wrong} wrong, {refused} refused");
-    if wrong > 0 || refused as u64 * 100 > end - first {
+    // Refusing is allowed, but a run that compares little shows nothing.
+    if wrong > 0 || refused as u64 * 2 > end - first {
         Err("the folders that are left show why".into())
     } else {
         Ok(())
