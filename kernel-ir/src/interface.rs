@@ -63,6 +63,11 @@ pub struct Interface {
 }
 
 impl Param {
+    /// The parameter that each of the entry's values comes from. A slice has two: its address and its length.
+    pub(crate) fn of_each_value(params: &[Param]) -> impl Iterator<Item = &Param> {
+        params.iter().flat_map(|param| param.types().map(move |_| param))
+    }
+
     /// The types of the values that the entry function takes for this parameter.
     pub fn types(self) -> impl Iterator<Item = Type> {
         let first = if let Param::Scalar(ty) = self { ty } else { Type::Ptr };

@@ -51,7 +51,7 @@ impl Divergence {
             seeds.extend(&function.params);
         }
         let roots = Roots::new(function);
-        let declared = params.into_iter().flatten().flat_map(|param| param.types().map(move |_| param));
+        let declared = Param::of_each_value(params.unwrap_or_default());
         let declared: Vec<&Param> = declared.collect();
         let is_read_only = |root: &Root| match *root {
             Root::Table(_) => true,

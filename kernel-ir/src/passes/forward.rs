@@ -55,7 +55,7 @@ fn candidates(module: &Module) -> Vec<SlotId> {
     if function.slots.iter().all(|slot| slot.space != SlotSpace::Local) {
         return Vec::new();
     }
-    let declared = module.params.iter().flat_map(|&param| param.types().map(move |_| param));
+    let declared = Param::of_each_value(&module.params).copied();
     let mut survey = Survey {
         function,
         params: declared.filter(|_| !function.out_of_line).collect(),

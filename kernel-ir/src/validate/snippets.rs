@@ -13,7 +13,7 @@ pub(super) fn violations(module: &Module) -> Vec<Violation> {
         return violations;
     }
     let roots = Roots::new(entry);
-    let params: Vec<_> = module.params.iter().flat_map(|param| param.types().map(move |_| param)).collect();
+    let params: Vec<_> = Param::of_each_value(&module.params).collect();
     let is_in = |space: Input, root: Root| match root {
         Root::Slot(slot) => space == Input::Shared && entry.slots[slot.index()].space == SlotSpace::Shared,
         Root::DynamicShared => space == Input::Shared,

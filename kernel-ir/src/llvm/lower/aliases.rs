@@ -15,7 +15,7 @@ pub(super) fn slices(function: &Function, params: &[Param]) -> Vec<Option<u32>> 
     if params.iter().filter(|param| is_mutable(param)).count() < 2 {
         return Vec::new();
     }
-    let declared: Vec<&Param> = params.iter().flat_map(|param| param.types().map(move |_| param)).collect();
+    let declared: Vec<&Param> = Param::of_each_value(params).collect();
     let roots = Roots::new(function);
     let slice = |value| match *roots.of(Value(value)) {
         [Root::Param(at)] if declared.get(at).is_some_and(|param| is_mutable(param)) => Some(at as u32),

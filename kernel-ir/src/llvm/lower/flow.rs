@@ -42,7 +42,7 @@ fn is_atomic(op: &Op) -> bool {
 }
 
 fn spaces(function: &Function, params: &[Param]) -> Vec<u8> {
-    let params: Vec<_> = params.iter().flat_map(|param| param.types().map(move |_| param)).collect();
+    let params: Vec<_> = Param::of_each_value(params).collect();
     let space = |root: &Root| match *root {
         Root::Param(at) if matches!(params[at], Param::Slice { .. }) => GLOBAL,
         Root::Param(at) if *params[at] == Param::Scalar(Type::Ptr) => GLOBAL | SHARED | PRIVATE,

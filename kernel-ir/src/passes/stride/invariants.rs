@@ -18,7 +18,7 @@ impl<'a> Invariants<'a> {
         let mut holds = Vec::with_capacity(count);
         each!(value in &function.values => holds.push(matches!(value.kind, ValueKind::Const(_))));
         let (mut defs, mut by_value) = (vec![None; count], vec![false; count]);
-        let declared = params.iter().flat_map(|param| param.types().map(move |_| param));
+        let declared = Param::of_each_value(params);
         for (value, param) in function.params.iter().zip(declared) {
             (holds[value.index()], by_value[value.index()]) = (true, matches!(param, Param::Bytes { .. }));
         }

@@ -213,7 +213,7 @@ impl<'a> Study<'a> {
 
     fn stream(&mut self, base: Value, index: Value, stride: u64) -> Option<usize> {
         let (offset, &[Root::Param(root)]) = (self.offset(index)?, self.roots.of(base)) else { return None };
-        let mut declared = self.module.params.iter().flat_map(|&param| param.types().map(move |_| param));
+        let mut declared = Param::of_each_value(&self.module.params).copied();
         let slice = declared.nth(root).filter(|param| matches!(param, Param::Slice { .. }))?;
         // Buffers are aligned, so a constant step from the start of one seldom is.
         let skipped = offset.and_then(|offset| self.module.functions[0].constant(offset)).unwrap_or(0) as u64;

@@ -159,7 +159,7 @@ impl Planner<'_> {
 
     /// Whether a chunk's loads of `slice` may come first, and its stores last. Different slices never overlap.
     fn may_reorder(&self, slice: u16, access: &Inst, work: &[Inst]) -> bool {
-        let position = self.module.params[..slice.into()].iter().flat_map(|param| param.types()).count();
+        let position = Param::of_each_value(&self.module.params[..slice.into()]).count();
         let reaches = |pointer: &Value| self.roots.reach(*pointer).any(|root| root == Root::Param(position));
         let (mut loads, mut stores, mut is_one_place) = (0, 0, true);
         walk(work, &mut |inst| match inst.op {
@@ -317,7 +317,7 @@ impl Widener<'_> {
 /// What a guard would read as `input`.
 fn read(emitter: &mut Emitter, params: &[Param], input: Input) -> Value {
     let value = |function: &Function, param: u16| {
-        function.params[params[..param.into()].iter().flat_map(|param| param.types()).count()]
+        function.params[Param::of_each_value(&params[..param.into()]).count()]
     };
     match input {
         Input::Argument { param, offset, ty }
