@@ -41,7 +41,8 @@ pub fn mark_ending_loops(module: &mut Module, is_small: &dyn Fn(Value) -> bool) 
     let facts = &mut Facts::new(function, &function.body, &defs);
     let searches = bisections(function, facts);
     let mut ending = vec![false; function.labels as usize];
-    let terms = Terms(Emitter { function, out: &mut Vec::new(), loc: Loc::CALLER });
+    let out = &mut Vec::new();
+    let terms = Terms(Emitter { function, out, loc: Loc::CALLER });
     let block = module.options.block;
     let mut bounds = Bounds { facts, terms, block, lengths: &lengths, guard: None, fuel: 0 };
     for (label, exit) in candidates {
