@@ -59,7 +59,9 @@ impl From<&panic::PanicHookInfo<'_>> for Panic {
         let ours = info.location().filter(|at| !at.file().contains("library/core/src/"));
         let place =
             ours.map(|at| format!("{}:{}", at.file().rsplit('/').next().unwrap_or_default(), at.line()));
-        Self { message: info.payload_as_str().unwrap_or_default().into(), place }
+        let literal = || info.payload().downcast_ref::<&str>().map(ToString::to_string);
+        let message = info.payload().downcast_ref::<String>().cloned().or_else(literal);
+        Self { message: message.unwrap_or_default(), place }
     }
 }
 
