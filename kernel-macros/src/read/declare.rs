@@ -20,6 +20,8 @@ pub enum Source {
     Missing(String),
     /// A crate of procedural macros has none that matter.
     Procedural,
+    /// Any of those, once it has been found.
+    Found(Code, Folder),
 }
 
 impl Reading<'_, '_> {
@@ -99,12 +101,7 @@ impl Reading<'_, '_> {
     /// Declares the items of a module, unless that has been done.
     pub fn load(self, scope: ScopeId) {
         let home = &self.reader.homes[scope];
-        let Some(source) = home.pending.take() else { return };
-        let entry = home.item.and_then(|id| self.entry(id)).expect("a module has an entry");
-        let (code, folder) = match self.source(&entry, source) {
-            Ok(found) => found,
-            Err(reason) => return self.add_flaw(&entry, reason),
-        };
+        let Some((entry, code, folder)) = self.take_source(scope) else { return };
         let setting =
             Setting { folder: Rc::new(folder), recursion: 0, fuel: None, ..entry.setting.inside(&entry) };
         self.while_loading(|| {
@@ -112,6 +109,31 @@ impl Reading<'_, '_> {
             home.end.set(Some(self.declare_all(&code, At { scope, ..entry.at }, &setting, &mut calls)));
             self.expand_all(calls);
         });
+    }
+
+    /// Whether a module has `#[macro_use]`, or `#![macro_use]` inside. It need not be loaded for that.
+    pub(super) fn shares_macros(self, scope: ScopeId) -> bool {
+        let home = &self.reader.homes[scope];
+        if let Some((_, code, folder)) = self.take_source(scope) {
+            home.pending.replace(Some(Source::Found(code, folder)));
+        }
+        home.shares_macros.get()
+    }
+
+    /// `None` if the module has been loaded, or cannot be.
+    fn take_source(self, scope: ScopeId) -> Option<(Rc<Entry>, Code, Folder)> {
+        let home = &self.reader.homes[scope];
+        let source = home.pending.take()?;
+        let entry = home.item.and_then(|id| self.entry(id)).expect("a module has an entry");
+        let is_new = !matches!(source, Source::Found(..));
+        let (code, folder) =
+            self.source(&entry, source).map_err(|reason| self.add_flaw(&entry, reason)).ok()?;
+        if is_new {
+            let inner = || self.attributes(home.krate, &outline::split(&code).inner_attrs);
+            let is_inside = || code.mentions("macro_use") && inner().is_some_and(|it| it.has("macro_use"));
+            home.shares_macros.set(entry.attributes.has("macro_use") || is_inside());
+        }
+        Some((entry, code, folder))
     }
 
     /// Loads every module of a crate.
@@ -127,6 +149,7 @@ impl Reading<'_, '_> {
         let beside = |path: &Path| Folder { path: path.parent().unwrap_or(path).to_owned(), below: None };
         let (path, folder) = match source {
             Source::Missing(text) => return Err(Reason::Unreadable(text)),
+            Source::Found(code, folder) => return Ok((code, folder)),
             Source::Procedural => return Ok((Code::of(&[]), Folder::default())),
             Source::Text(path, text) => return Ok((self.add_file(krate, &path, &text), beside(&path))),
             Source::File(path) => (path.clone(), beside(&path)),
@@ -247,9 +270,7 @@ impl Reading<'_, '_> {
                 let module = self.add_module(&entry, Some(at.scope), Source::Declared);
                 krate.unloaded.borrow_mut().push(module);
                 self.bind(&entry, name, Target::Module(module));
-                if entry.attributes.has("macro_use") {
-                    return self.link(at, Link::Module { module, before: at.macros });
-                }
+                return self.link(at, Link::Module { module, before: at.macros });
             }
             Keyword::MacroRules => {
                 if entry.attributes.has("macro_export") {

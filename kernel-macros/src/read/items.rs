@@ -211,7 +211,10 @@ impl<'a> Reading<'_, 'a> {
             let next = found.containers.borrow().get(found.searched.get()).cloned();
             let Some(entry) = next else { return };
             found.searched.set(found.searched.get() + 1);
-            if entry.outline.body.as_ref().is_some_and(Code::may_have_impls) {
+            // An unnamed const is there for its items, which a macro may write.
+            let is_wanted =
+                |body: &Code| body.may_have_impls() || entry.outline.name == "_" && body.mentions("!");
+            if entry.outline.body.as_ref().is_some_and(is_wanted) {
                 self.open(&entry);
             }
         }

@@ -62,6 +62,7 @@ impl Reading<'_, '_> {
                 Link::Rules(entry) => entry.at.macros,
                 Link::Later { next, is_settled } if forced || is_settled.get() => next.get(),
                 Link::Later { .. } => return Err(Undetermined),
+                Link::Module { module, before } if !self.shares_macros(*module) => *before,
                 Link::Module { module, before } => {
                     self.load(*module);
                     self.homes[*module].end.get().map_or(*before, |end| end.macros)

@@ -157,6 +157,7 @@ pub struct Home {
     /// The macro calls, attributes and derives in it that only rustc can expand.
     pub unexpanded: RefCell<Vec<Unexpanded>>,
     pending: RefCell<Option<declare::Source>>,
+    shares_macros: Cell<bool>,
     /// The textual scope at its end.
     end: Cell<Option<At>>,
 }
@@ -214,7 +215,7 @@ struct Setting {
 
 /// Where the files of modules are.
 #[derive(Default)]
-struct Folder {
+pub struct Folder {
     /// What `#[path]` starts from.
     path: PathBuf,
     /// In `name.rs`, other modules are in a folder of that name.

@@ -174,3 +174,49 @@ fn a_macro_in_a_kernel_sees_the_locals_of_its_definition() {
     }
     assert_eq!(run(|dev, out| hygienic::launch(dev, one(), 3, out)), 324);
 }
+
+#[test]
+fn an_expression_with_braces_ends_a_statement() {
+    macro_rules! twice {
+        ($count:ident, $body:expr) => {{
+            let mut $count = 0;
+            while $count < 2 { $body $count += 1; }
+        }};
+    }
+    check!(
+        {
+            let mut sum = 0;
+            twice!(turn, {
+                sum += turn + 1;
+            });
+            twice!(
+                turn,
+                if turn > 0 {
+                    sum *= 10
+                }
+            );
+            sum
+        },
+        30
+    );
+}
+
+#[test]
+fn a_macro_in_an_unnamed_const_writes_an_impl() {
+    struct Flags(u32);
+
+    macro_rules! accessor {
+        ($ty:ty) => {
+            impl $ty {
+                fn bits(&self) -> u32 {
+                    self.0
+                }
+            }
+        };
+    }
+
+    const _: () = {
+        accessor!(Flags);
+    };
+    check!(Flags(5).bits(), 5);
+}

@@ -45,6 +45,25 @@ pub fn open_block(tree: &TokenTree) -> TokenTree {
     }
 }
 
+/// As [`open_block`], and an `expr` fragment that ends a statement without a semicolon as its own tokens.
+pub fn open_statement(tree: &TokenTree) -> TokenStream {
+    if let (EXPRESSION, TokenTree::Group(group)) = peel(tree.clone())
+        && matches!(group.stream().into_iter().last(), Some(TokenTree::Group(last)) if last.delimiter() == Delimiter::Brace)
+        && let Ok(
+            Expr::Block(_)
+            | Expr::Unsafe(_)
+            | Expr::If(_)
+            | Expr::Match(_)
+            | Expr::Loop(_)
+            | Expr::While(_)
+            | Expr::ForLoop(_),
+        ) = syn::parse2(group.stream())
+    {
+        return group.stream();
+    }
+    open_block(tree).into()
+}
+
 /// Whether a fragment of `kind` can start with one that was passed on, which has `given` groups.
 fn starts_with_fragment(kind: &str, given: usize, fragment: &TokenTree) -> bool {
     let TokenTree::Group(group) = fragment else { return false };

@@ -37,6 +37,8 @@ enum Position {
     Code,
     /// Before `::` or `{`, where syn takes a type as a path only if it is in one group.
     PathStart,
+    /// In code, before what may start the next statement.
+    Statement,
 }
 
 impl Rules {
@@ -100,7 +102,16 @@ fn template(
                 used.push(variable);
                 let braces = matches!(tokens.get(at), Some(TokenTree::Group(next)) if next.delimiter() == Delimiter::Brace);
                 let starts_path = braces || tokens::operator(&tokens[at..]) == "::";
-                Node::Variable(variable, if starts_path { Position::PathStart } else { position }, name.span())
+                let before_statement = match tokens.get(at) {
+                    Some(TokenTree::Ident(word)) => word != "as" && word != "else",
+                    next => is_punct(next, '$'),
+                };
+                let position = match position {
+                    _ if starts_path => Position::PathStart,
+                    Position::Code if before_statement => Position::Statement,
+                    _ => position,
+                };
+                Node::Variable(variable, position, name.span())
             }
             [_, TokenTree::Group(group), ..] if dollar && group.delimiter() == Delimiter::Parenthesis => {
                 at += 1;
@@ -200,9 +211,12 @@ impl Writer<'_> {
                     output.push(marks::literal(self.mark(*mark), text, self.span(*span)).into())
                 }
                 Node::Variable(variable, position, span) => match captures[*variable] {
+                    Capture::One(tokens) if matches!(position, Position::Statement) => {
+                        output.extend(tokens.iter().flat_map(fragment::open_statement))
+                    }
                     Capture::One(tokens) => output.extend(tokens.iter().map(|tree| match position {
                         Position::Input => tree.clone(),
-                        Position::Code => fragment::open_block(tree),
+                        Position::Code | Position::Statement => fragment::open_block(tree),
                         Position::PathStart => fragment::peel(fragment::open_block(tree)).1,
                     })),
                     Capture::Many(_) => return Err(malformed(*span, "the variable is still repeating")),

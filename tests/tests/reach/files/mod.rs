@@ -5,12 +5,18 @@ mod operators;
 #[path = "elsewhere/renamed.rs"]
 mod moved;
 mod nested;
+mod sharing;
 
 use nested::{Point, inner::deep};
 
 #[test]
 fn files_are_found_as_rustc_finds_them() {
     check!((Point(9) - Point(2)).0 + deep() + moved::beside::VALUE, 327);
+}
+
+#[test]
+fn a_file_shares_its_macros_by_an_inner_attribute() {
+    check!(shared_value!(), 8);
 }
 
 #[test]

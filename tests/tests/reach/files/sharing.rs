@@ -1,0 +1,7 @@
+#![macro_use]
+
+macro_rules! shared_value {
+    () => {
+        8
+    };
+}
