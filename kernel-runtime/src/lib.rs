@@ -86,7 +86,7 @@ pub mod cudarc_0_19 {
 /// All that a program with kernels usually needs: `use kernel_runtime::prelude::*;`.
 pub mod prelude {
     pub use crate::device::*;
-    pub use crate::{Buffer, Device, Grid, Plain, kprintln};
+    pub use crate::{Buffer, Device, Grid, Instance, Plain, kprintln};
     pub use kernel_macros::{device, kernel};
 }
 
