@@ -10,6 +10,14 @@ unsafe extern "intrinsic" {
     pub fn size_of_val<T: ?Sized>(value: &T) -> usize;
     pub fn is_zero_sized<T>() -> bool;
     pub fn is_copy<T>() -> bool;
+    pub fn needs_drop<T: ?Sized>() -> bool;
+    /// Equal for equal types. It is not rustc's number.
+    pub fn type_id<T: ?Sized>() -> u32;
+    /// Only `ptr::drop_in_place` may use it.
+    pub fn drop_glue<T: ?Sized>(place: *mut T);
+    /// A move out of `from`, and one into `to` that drops nothing.
+    pub fn read<T>(from: *const T) -> T;
+    pub fn write<T>(to: *mut T, value: T);
     /// `pointer as usize`, for a use that cannot tell two copies of a static apart.
     pub fn address<T>(pointer: *const T) -> usize;
     /// The same bytes as another type of the same size.

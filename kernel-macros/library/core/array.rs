@@ -1,8 +1,9 @@
 //! Arrays. Most of their methods are those of slices.
 
-pub use core::slice::iter::IntoIter;
+pub use core::slice::iter::ArrayIter as IntoIter;
 
 use core::cmp::Ordering;
+use core::mem::ManuallyDrop;
 use core::ops::{Index, IndexMut};
 use core::slice::SliceIndex;
 
@@ -13,14 +14,19 @@ pub fn from_fn<T, const N: usize, F: FnMut(usize) -> T>(mut f: F) -> [T; N] {
     let mut array = intrinsics::uninit::<[T; N]>();
     let mut i = 0usize;
     while i < N {
-        array[i] = f(i);
+        let element = f(i);
+        intrinsics::write::<T>(&mut array[i], element);
         i += 1;
     }
     array
 }
 
 pub fn repeat<T: Clone, const N: usize>(value: T) -> [T; N] {
-    from_fn(|i| if i + 1 < N { T::clone(&value) } else { value })
+    let mut value = ManuallyDrop(value);
+    if N == 0 {
+        ManuallyDrop::drop(&mut value);
+    }
+    from_fn(|i| if i + 1 < N { T::clone(&value.0) } else { ManuallyDrop::take(&mut value) })
 }
 
 pub fn from_ref<T>(value: &T) -> &[T; 1] {
@@ -33,7 +39,8 @@ pub fn from_mut<T>(value: &mut T) -> &mut [T; 1] {
 
 impl<T, const N: usize> [T; N] {
     pub fn map<F: FnMut(T) -> U, U>(self, mut f: F) -> [U; N] {
-        from_fn(|i| f(self[i]))
+        let array = ManuallyDrop(self);
+        from_fn(|i| f(intrinsics::read::<T>(&array.0[i])))
     }
 
     pub fn as_slice(&self) -> &[T] {

@@ -16,14 +16,14 @@ pub fn align_of<T>() -> usize {
 }
 
 pub fn swap<T>(a: &mut T, b: &mut T) {
-    let first = *a;
-    *a = *b;
-    *b = first;
+    let first = intrinsics::read::<T>(a);
+    intrinsics::write::<T>(a, intrinsics::read::<T>(b));
+    intrinsics::write::<T>(b, first);
 }
 
 pub fn replace<T>(place: &mut T, value: T) -> T {
-    let old = *place;
-    *place = value;
+    let old = intrinsics::read::<T>(place);
+    intrinsics::write::<T>(place, value);
     old
 }
 
@@ -33,7 +33,13 @@ pub fn take<T: Default>(place: &mut T) -> T {
 
 pub fn drop<T>(_value: T) {}
 
-pub fn forget<T>(_value: T) {}
+pub fn forget<T>(value: T) {
+    ManuallyDrop(value);
+}
+
+pub fn needs_drop<T: ?Sized>() -> bool {
+    intrinsics::needs_drop::<T>()
+}
 
 pub unsafe fn transmute_copy<T, U>(source: &T) -> U {
     assert!(size_of::<T>() >= size_of::<U>(), "cannot transmute_copy if Dst is larger than Src");
@@ -98,7 +104,7 @@ impl<T> MaybeUninit<T> {
     }
 
     pub fn write(&mut self, value: T) -> &mut T {
-        self.0 = value;
+        intrinsics::write::<T>(&mut self.0, value);
         &mut self.0
     }
 
@@ -118,6 +124,10 @@ impl<T> MaybeUninit<T> {
         self.0
     }
 
+    pub unsafe fn assume_init_drop(&mut self) {
+        core::ptr::drop_in_place::<T>(&mut self.0);
+    }
+
     pub unsafe fn assume_init_ref(&self) -> &T {
         &self.0
     }
@@ -127,7 +137,7 @@ impl<T> MaybeUninit<T> {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct ManuallyDrop<T>(T);
 
@@ -144,7 +154,9 @@ impl<T> ManuallyDrop<T> {
         slot.0
     }
 
-    pub unsafe fn drop(_slot: &mut Self) {}
+    pub unsafe fn drop(slot: &mut Self) {
+        core::ptr::drop_in_place::<T>(&mut slot.0);
+    }
 }
 
 impl<T> Deref for ManuallyDrop<T> {

@@ -1,7 +1,9 @@
 //! The parts of Rust's `core` that work on a GPU.
 
+pub mod any;
 pub mod arch;
 pub mod array;
+pub mod borrow;
 pub mod cell;
 pub mod char;
 pub mod cmp;

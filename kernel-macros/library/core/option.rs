@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Option<T> {
     None,
     Some(T),
@@ -128,7 +128,10 @@ impl<T> Option<T> {
     }
 
     pub fn xor(self, other: Self) -> Self {
-        if self.is_some() && other.is_some() { None } else { self.or(other) }
+        match (self, other) {
+            (Some(value), None) | (None, Some(value)) => Some(value),
+            _ => None,
+        }
     }
 
     pub fn insert(&mut self, value: T) -> &mut T {
@@ -145,8 +148,8 @@ impl<T> Option<T> {
     }
 
     pub fn take(&mut self) -> Self {
-        let old = *self;
-        *self = None;
+        let old = intrinsics::read::<Self>(self);
+        intrinsics::write::<Self>(self, None);
         old
     }
 

@@ -4,7 +4,7 @@ use core::fmt::Debug;
 use core::ops::{Deref, DerefMut};
 pub use core::option::{IntoIter, Iter, IterMut};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Result<T, E> {
     Ok(T),
     Err(E),

@@ -1,6 +1,7 @@
-//! Comparing tuples, their defaults, and turning them into arrays and back.
+//! Comparing and hashing tuples, their defaults, and turning them into arrays and back.
 
 use core::cmp::Ordering;
+use core::hash::{Hash, Hasher};
 
 impl Default for () {
     fn default() {}
@@ -42,6 +43,12 @@ macro_rules! tuples {
             }
         }
 
+        impl<$($ty: Hash),*> Hash for ($($ty,)*) {
+            fn hash<S: Hasher>(&self, state: &mut S) {
+                $(<$ty as Hash>::hash(&self.$index, state);)*
+            }
+        }
+
         impl<$($ty: Default),*> Default for ($($ty,)*) {
             fn default() -> Self {
                 ($(<$ty as Default>::default(),)*)
@@ -50,7 +57,8 @@ macro_rules! tuples {
 
         impl<T> From<[T; $len]> for ($(element!($ty),)*) {
             fn from(array: [T; $len]) -> Self {
-                ($(array[$index],)*)
+                let array = core::mem::ManuallyDrop(array);
+                ($(intrinsics::read::<T>(&array.0[$index]),)*)
             }
         }
 

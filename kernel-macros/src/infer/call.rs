@@ -6,7 +6,7 @@ use super::{Checker, Expect};
 use crate::failure::Result;
 use crate::program::LIBRARY;
 use crate::syntax::ast::{self, ExprKind, Node, ScopeId, Segment};
-use crate::types::{Head, Signature, Ty};
+use crate::types::{Head, Signature, Ty, VarKind};
 
 impl<'a> Checker<'_, 'a> {
     pub(super) fn call(
@@ -101,9 +101,13 @@ impl<'a> Checker<'_, 'a> {
             Expect::Type(expected) if result.has_var() && !args.is_empty() => {
                 self.solver.solve();
                 self.solver.probe(|solver| {
-                    solver
-                        .unify(result, expected)
-                        .then(|| params.iter().map(|param| solver.resolve(param)).collect())
+                    let fits = solver.unify(result, expected);
+                    // Another variable is no hint, and lacks the bounds that wait for this one.
+                    let hint = |param: &Ty| match solver.resolve(param) {
+                        open if solver.var_kind(&open) == Some(VarKind::Any) => param.clone(),
+                        known => known,
+                    };
+                    fits.then(|| params.iter().map(hint).collect())
                 })
             }
             _ => None,
@@ -134,24 +138,30 @@ impl<'a> Checker<'_, 'a> {
     ) -> Checked<'a> {
         let types = params.iter().map(|param| self.ty(&param.1)).collect::<Result<Vec<Ty>>>()?;
         let (tuple, result) = (Ty::new(Head::Tuple, types.clone()), self.ty(result)?);
-        if let Expect::Type(expected) | Expect::Hint(expected) = expect {
-            self.learn_signature(expected, &tuple, &result);
-        }
+        let expected_once = match expect {
+            Expect::Type(expected) | Expect::Hint(expected) => {
+                self.learn_signature(expected, &tuple, &result)
+            }
+            Expect::Nothing => None,
+        };
+        let outer = std::mem::replace(&mut self.in_closure, true);
         let function = self.function(params.iter().map(|param| &param.0).zip(&types), body, result.clone());
-        self.closures.push(Closure { function, by_move });
+        self.in_closure = outer;
+        self.closures.push(Closure { function, by_move, expected_once });
         let index = self.closures.len() as u32 - 1;
         let args = [tuple, result].into_iter().chain(Ty::params(self.program.arity(self.owner))).collect();
         Ok((Ty::new(Head::Closure(self.owner, index), args), Kind::Closure(index)))
     }
 
-    /// Takes a closure's types from the function pointer or the `Fn` bounds that are waiting for it.
-    fn learn_signature(&mut self, closure: &Ty, params: &Ty, result: &Ty) {
+    /// Takes a closure's types from the function pointer or the `Fn` bounds that are waiting for it. Says whether
+    /// those ask only for `FnOnce`, if there are any.
+    fn learn_signature(&mut self, closure: &Ty, params: &Ty, result: &Ty) -> Option<bool> {
         self.solver.solve();
         let closure = self.solver.shallow(closure);
         if closure.head == Head::FnPtr {
             self.solver.unify(params, &closure.args[0]);
             self.solver.unify(result, &closure.args[1]);
-            return;
+            return None;
         }
         let mut pending: Vec<Ty> =
             self.solver.pending.iter().map(|obligation| obligation.predicate.clone()).collect();
@@ -163,6 +173,7 @@ impl<'a> Checker<'_, 'a> {
         let implied = self.program.elaborate(pending.iter().filter(is_users).cloned().collect());
         pending
             .extend(implied.unwrap_or_default().iter().map(|bound| self.solver.normalize_predicate(bound)));
+        let mut is_once = None;
         for predicate in pending {
             let bound = if predicate.head == Head::Equals { &predicate.args[0] } else { &predicate };
             let of = match bound.head {
@@ -177,7 +188,10 @@ impl<'a> Checker<'_, 'a> {
                 if predicate.head == Head::Equals {
                     self.solver.unify(result, &predicate.args[1]);
                 }
+                let asks_once = of.is_some_and(|of| self.program.built_in(of) == "FnOnce");
+                is_once = Some(asks_once && is_once != Some(false));
             }
         }
+        is_once
     }
 }

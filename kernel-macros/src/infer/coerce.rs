@@ -68,6 +68,7 @@ impl<'a> Checker<'_, 'a> {
         // Either may be an associated type that is yet to be looked up, and so would take any type.
         let (pointee, wanted) = (self.head(&from.args[0]), self.head(&to.args[0]));
         if self.solver.unify(&pointee, &wanted) {
+            expr = self.reborrowed(expr);
             expr.ty = to;
             return Ok(expr);
         }
@@ -77,6 +78,18 @@ impl<'a> Checker<'_, 'a> {
         };
         steps.truncate(last + 1);
         Ok(steps.iter().fold(expr, step_down).wrap(to, |place| Kind::Borrow(mutable, place)))
+    }
+
+    /// Writes out that a `&mut` is reborrowed and not moved, where that decides which `Fn` traits a closure has.
+    pub(super) fn reborrowed(&self, expr: Expr<'a>) -> Expr<'a> {
+        if !self.in_closure {
+            return expr;
+        }
+        let ty = self.solver.shallow(&expr.ty);
+        if ty.head != Head::Ref(true) || expr.variable().is_none() {
+            return expr;
+        }
+        step_down(expr, &ty.args[0]).wrap(ty, |place| Kind::Borrow(true, place))
     }
 
     /// Coerces the values of branches or elements to one type. That is `!` if none of them finishes.

@@ -45,9 +45,11 @@ impl<'a> Checker<'_, 'a> {
     }
 
     fn statement(&mut self, stmt: &'a ast::Stmt) -> Stmt<'a> {
-        let (pat, ty, init, otherwise) = match stmt {
+        let (pat, ty, init, otherwise, keeps_temporaries) = match stmt {
             ast::Stmt::Expr(expr) => return Stmt::Expr(self.expr(expr, Expect::Nothing)),
-            ast::Stmt::Let { pat, ty, init, otherwise } => (pat, ty, init, otherwise),
+            ast::Stmt::Let { pat, ty, init, otherwise, keeps_temporaries } => {
+                (pat, ty, init, otherwise, *keeps_temporaries)
+            }
         };
         let ty = match ty.as_ref().map(|ty| self.ty(ty)) {
             None => self.var(),
@@ -62,7 +64,7 @@ impl<'a> Checker<'_, 'a> {
         let pat = self.pattern(pat, &ty);
         let otherwise =
             otherwise.as_deref().map(|block| Box::new(self.conditional(block, Expect::Nothing).0));
-        Stmt::Let { pat, init, otherwise }
+        Stmt::Let { pat, init, otherwise, keeps_temporaries }
     }
 
     /// Checks code that may not run, and says whether it diverges if it does.

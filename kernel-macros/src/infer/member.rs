@@ -126,7 +126,7 @@ impl<'a> Checker<'_, 'a> {
                 self.note_borrow(&place);
                 place.wrap(ty.clone(), |place| Kind::Borrow(mutable, place))
             }
-            Passing::AsItIs => place,
+            Passing::AsItIs => self.reborrowed(place),
             Passing::AsConstPointer => place.wrap(ty.clone(), Kind::Cast),
         };
         let param = self.program.signature(candidate.def)?.params[0].clone();

@@ -53,6 +53,7 @@ struct Checker<'p, 'a> {
     breakable: Vec<(LabelId, Ty, bool)>,
     /// Whether the code so far in the innermost block cannot finish.
     diverges: bool,
+    in_closure: bool,
 }
 
 impl<'a> Program<'a> {
@@ -101,6 +102,7 @@ impl<'a> Program<'a> {
             result: Ty::unit(),
             breakable: Vec::new(),
             diverges: false,
+            in_closure: false,
         };
         checker.solver.krate = self.krate(def);
         let main = self.nested(site, || checker.main(body, wanted)).map_err(|failure| vec![failure])?;

@@ -30,6 +30,8 @@ pub struct Function<'a> {
 pub struct Closure<'a> {
     pub function: Function<'a>,
     pub by_move: bool,
+    /// Whether it has only `FnOnce`, if the bounds that were waiting for it say.
+    pub expected_once: Option<bool>,
 }
 
 #[derive(Clone)]
@@ -94,6 +96,7 @@ pub enum Stmt<'a> {
         pat: Pat<'a>,
         init: Expr<'a>,
         otherwise: Option<Sub<'a>>,
+        keeps_temporaries: bool,
     },
     /// A `let` without a value, and its locals.
     Declare(Vec<(LocalId, Ty)>),
@@ -171,6 +174,17 @@ impl<'a> Pat<'a> {
         let mut found = false;
         self.walk(&mut |pat| found |= matches!(pat, Pat::Bind { by_ref: Some(true), .. }));
         found
+    }
+
+    /// The types of the bindings that take their values out of the matched place itself.
+    pub fn moves(&self) -> Box<dyn Iterator<Item = &Ty> + '_> {
+        match self {
+            Pat::Bind { by_ref: None, ty, .. } => Box::new([ty].into_iter()),
+            Pat::Bind { inner, .. } => inner.moves(),
+            Pat::Parts(_, fields) => Box::new(fields.iter().flat_map(|field| field.1.moves())),
+            Pat::Slice(parts, _) | Pat::Or(parts) => Box::new(parts.iter().flat_map(Pat::moves)),
+            Pat::Wild | Pat::Value(_) | Pat::Range { .. } | Pat::Deref(_) => Box::new(std::iter::empty()),
+        }
     }
 
     /// Each local that it binds, once.

@@ -1,9 +1,10 @@
-//! What a program can see of a value's bytes: its size, its alignment and `transmute`.
+//! What a program can see of a type: its size, its alignment, its `TypeId` and `transmute`.
 
 use super::layout::{Layout, scalar_type};
 use super::place::Place;
-use super::{Lowerer, Val};
+use super::{Lowerer, Val, position_or_push};
 use crate::failure::Result;
+use crate::program::Program;
 use crate::syntax::ast::Scalar;
 use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
@@ -49,6 +50,21 @@ impl Lowerer<'_, '_, '_> {
         let is_slice = ty.head == Head::Slice;
         let size = self.usize(self.rustc_layout(if is_slice { &ty.args[0] } else { ty }, false)?.size);
         Ok(if is_slice { self.op(Intrinsic::Mul, &[reference[1], size], Type::U64) } else { size })
+    }
+
+    pub(super) fn type_id(&mut self, ty: &Ty) -> Result<Value> {
+        // Function pointers can differ in their lifetimes alone, and `option::Iter` is an alias here.
+        fn is_ambiguous(program: &Program, ty: &Ty) -> bool {
+            ty.head == Head::FnPtr
+                || matches!(ty.head, Head::Adt(def) if program.built_in(def) == "IntoIter")
+                || ty.args.iter().any(|arg| is_ambiguous(program, arg))
+        }
+        if is_ambiguous(self.program, ty) {
+            let message = format!("`{}` has no `TypeId` in device code", self.program.show(ty));
+            return Err(self.site.refuse(message, "tell the types apart by an associated const"));
+        }
+        let index = position_or_push(&mut self.program.lowered.type_ids.borrow_mut(), ty.clone());
+        Ok(self.builder.constant(Type::U32, index.into()))
     }
 
     pub(super) fn transmute(&mut self, value: &Val, from: &Ty, to: &Ty) -> Result<Val> {

@@ -1,5 +1,6 @@
 //! Calls: of instances, closures, constructors and intrinsics.
 
+use super::moves::Moves;
 use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
@@ -12,10 +13,12 @@ use kernel_ir::ir::{Op, SlotSpace, Type, Unroll, Value};
 
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn call_expr(&mut self, callee: &Expr<'a>, args: &[Expr<'a>], result: &Ty) -> Result<Val> {
+        let written = &callee.ty;
         let mut callee = match callee.kind {
             Kind::Function => Place::holding(self.ty(&callee.ty)?, Val::unit()),
             _ => self.place(callee, false)?,
         };
+        let is_consumed = self.needs_drop(&callee.ty)? && self.moves().call_consumes(written)?;
         while let Head::Ref(_) = callee.ty.head {
             callee = Place::behind(callee.ty.args[0].clone(), &self.read(&callee)?);
         }
@@ -26,7 +29,6 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if let Some(spec) = self.ptx_spec(&callee.ty, args) {
             return self.ptx(&spec, &args[1], result);
         }
-        let mut values = Vec::with_capacity(args.len() + 1);
         // A count may call functions, as in `TAPS.len()`, and nothing is inlined yet.
         if let (Head::Fn(def), [count]) = (callee.ty.head, args)
             && def.unit == LIBRARY
@@ -35,13 +37,34 @@ impl<'a> Lowerer<'_, '_, 'a> {
         {
             return self.unroll(callee.ty.args.first(), count.values());
         }
+        if !is_consumed {
+            let values = self.with_operands(|this| this.arguments(args))?;
+            return self.call_place(callee, values, result);
+        }
+        let (closure, values) = self.with_operands(|this| {
+            let closure = this.take(&callee)?;
+            Ok((this.own_here(callee.ty, closure)?, this.arguments(args)?))
+        })?;
+        let value = self.call_place(closure.clone(), values, result)?;
+        if !self.program.is_once(&closure.ty, self.site)? {
+            self.drop_place(&closure)?;
+        }
+        Ok(value)
+    }
+
+    fn moves(&self) -> Moves<'_, 'a> {
+        Moves { program: self.program, owner: self.def, typed: self.typed, args: self.args, site: self.site }
+    }
+
+    fn arguments(&mut self, args: &[Expr<'a>]) -> Result<Vec<Val>> {
+        let mut values = Vec::with_capacity(args.len() + 1);
         for arg in args {
-            values.push(match self.value(arg)? {
+            values.push(match self.hold(arg)? {
                 value @ Val::ReadOnly(_) => self.owned(value, &self.ty(&arg.ty)?)?,
                 value => value,
             });
         }
-        self.call_place(callee, values, result)
+        Ok(values)
     }
 
     pub(super) fn call_place(&mut self, callee: Place, mut values: Vec<Val>, result: &Ty) -> Result<Val> {
@@ -146,7 +169,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let ((first, _), element) = (self.elements(place), &place.ty.args[0]);
                 self.fill(&place.ty, &mut |this, index| {
                     let at = At::Memory(this.element(first, index, element)?);
-                    this.duplicate(&Place { ty: element.clone(), at })
+                    this.duplicate(&Place::new(element.clone(), at))
                 })
             }
             _ => {
@@ -171,8 +194,21 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 self.builder.constant(Type::Bool, (self.layout(&generics[0])?.size == 0).into())
             }
             "is_copy" => {
-                self.builder.constant(Type::Bool, self.program.is_copy(&generics[0], self.site).into())
+                let is_copy =
+                    self.program.is_copy(&generics[0], self.site) && !self.needs_drop(&generics[0])?;
+                self.builder.constant(Type::Bool, is_copy.into())
             }
+            "needs_drop" => {
+                self.builder.constant(Type::Bool, self.program.needs_drop(&generics[0], self.site)?.into())
+            }
+            "drop_glue" => return self.drop_glue(&generics[0], &args[0]).map(|()| Val::unit()),
+            "read" => return self.read(&Place::behind(generics[0].clone(), &args[0])),
+            "write" => {
+                return self
+                    .write(&Place::behind(generics[0].clone(), &args[0]), &args[1])
+                    .map(|()| Val::unit());
+            }
+            "type_id" => self.type_id(&generics[0])?,
             "address" => self.op(Intrinsic::Cast, &values, Type::U64),
             "dispatch" => return self.dispatch(&generics[0], values[0], &args[1], result),
             "string_bytes" => return self.string_bytes(values[0], result),

@@ -96,6 +96,7 @@ impl<'a> Program<'a> {
         let evaluated = Output::build(self, instance.clone(), |output| {
             let builder = Builder::new(self.name(def), &[], &layout.passed_as());
             let mut lowerer = Lowerer::new(output, FuncId(0), def, typed, &instance.args, builder);
+            lowerer.scopes.in_const = true;
             let value = lowerer.body(&[], expr, std::iter::empty(), layout.clone(), None)?;
             Ok(lowerer.finish(value.values().to_vec()))
         })
@@ -178,7 +179,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let output = Output::build(self.program, instance, |output| {
             let builder = Builder::new(self.program.name(self.def), &[], &[ty]);
             let mut lowerer = Lowerer::new(output, FuncId(0), self.def, self.typed, self.args, builder);
-            let value = lowerer.value(expr)?;
+            let value = lowerer.terminated(expr)?;
             Ok(lowerer.finish(value.values().to_vec()))
         });
         let bits = *evaluate::run(&output.ok()?.module, FuncId(0)).ok()?.results.first()?;
@@ -210,7 +211,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let constant = self.program.const_block(&Ty::new(Head::Fn(self.def), self.args.to_vec()), index)?;
         match self.materialize(&constant, ty)? {
             Some(value) => Ok(value),
-            None => self.value(&self.typed.const_blocks[index as usize]),
+            None => self.in_const(|this| this.value(&this.typed.const_blocks[index as usize])),
         }
     }
 

@@ -146,7 +146,7 @@ impl Lowerer<'_, '_, '_> {
                 let stride = self.layout(element)?.size;
                 let field = |index| {
                     let at = At::Memory(self.offset(first, index * stride));
-                    (String::new(), Place { ty: element.clone(), at })
+                    (String::new(), Place::new(element.clone(), at))
                 };
                 let fields: Fields = (0..length(&place.ty)).map(field).collect();
                 self.describe_list(["[", "]"], &fields, style, draft)?;
@@ -253,7 +253,7 @@ impl Lowerer<'_, '_, '_> {
                 false => this.show_unless_zero(index, ", ", draft),
             }
             let at = At::Memory(this.element(first, index, element)?);
-            this.describe(&Place { ty: element.clone(), at }, style, draft)?;
+            this.describe(&Place::new(element.clone(), at), style, draft)?;
             draft.text(if pretty { "," } else { "" });
             this.flush(draft);
             Ok(())

@@ -54,9 +54,9 @@ pub fn kernel(
             };
             let values = types.iter().zip(&params).map(receive).collect::<Result<Vec<_>>>()?;
             for (pat, (ty, value)) in typed.main.params.iter().zip(values) {
-                lowerer.bind_value(pat, ty, value)?;
+                lowerer.bind_parameter(pat, ty, value)?;
             }
-            lowerer.value(&typed.main.body)?;
+            lowerer.terminated(&typed.main.body)?;
             Ok(lowerer.finish(Vec::new()))
         })
     };

@@ -5,6 +5,7 @@ use super::place::{At, Place};
 use super::{Lowerer, Val, position_or_push};
 use crate::failure::Result;
 use crate::infer::tree::{Expr, Kind};
+use crate::program::LIBRARY;
 use crate::syntax::ast::Literal;
 use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
@@ -15,6 +16,10 @@ const MAX_UNROLLED: u64 = 128;
 
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn value(&mut self, expr: &Expr<'a>) -> Result<Val> {
+        Ok(self.typed_value(expr)?.1)
+    }
+
+    pub(super) fn typed_value(&mut self, expr: &Expr<'a>) -> Result<(Ty, Val)> {
         let outer = std::mem::replace(&mut self.site.node, expr.node);
         let ty = self.ty(&expr.ty)?;
         let value = if self.builder.is_live() { self.live_value(expr, &ty)? } else { None };
@@ -26,7 +31,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
         };
         self.site.node = outer;
-        Ok(value)
+        Ok((ty, value))
     }
 
     /// `None` for an expression that does not finish.
@@ -34,7 +39,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         Ok(Some(match &expr.kind {
             Kind::Local(_) | Kind::Field(..) | Kind::Index(..) | Kind::Deref(_) => {
                 let place = self.place(expr, false)?;
-                self.read(&place)?
+                if self.unwraps(expr) { self.read(&place)? } else { self.take(&place)? }
             }
             Kind::Literal(literal) => self.literal(literal, ty)?,
             Kind::Const(def, args) => {
@@ -51,6 +56,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Build(variant, fields, base) => self.build(ty, *variant, fields, base.as_deref())?,
             Kind::Repeat(element) => {
                 let value = self.value(element)?;
+                if length(ty) == 0 && !matches!(element.kind, Kind::Const(..) | Kind::ConstBlock(_)) {
+                    self.discard(ty.args[0].clone(), value.clone())?;
+                }
                 match self.layout(ty)? {
                     layout if layout.size == 0 => self.undefined(&layout),
                     _ => self.fill(ty, &mut |_, _| Ok(value.clone()))?,
@@ -87,6 +95,22 @@ impl<'a> Lowerer<'_, '_, 'a> {
         }))
     }
 
+    /// Whether the library takes the value out of a wrapper that would never drop it.
+    fn unwraps(&self, expr: &Expr<'a>) -> bool {
+        let (LIBRARY, Kind::Field(base, _)) = (self.def.unit, &expr.kind) else { return false };
+        let Head::Adt(def) = self.typed.resolve(&base.ty).head else { return false };
+        matches!(self.program.built_in(def), "ManuallyDrop" | "MaybeUninit")
+    }
+
+    /// Drops a value that nothing uses.
+    pub(super) fn discard(&mut self, ty: Ty, value: Val) -> Result<()> {
+        if !self.needs_drop(&ty)? {
+            return Ok(());
+        }
+        let value = self.owned(value, &ty)?;
+        self.drop_place(&Place::holding(ty, value))
+    }
+
     fn literal(&mut self, literal: &Literal, ty: &Ty) -> Result<Val> {
         let site = self.site;
         let malformed = || site.puzzle("a literal of the wrong type");
@@ -113,21 +137,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
         fields: &[(u32, Expr<'a>)],
         base: Option<&Expr<'a>>,
     ) -> Result<Val> {
-        let mut values = fields
-            .iter()
-            .map(|(index, field)| Ok((*index, self.value(field)?)))
-            .collect::<Result<Vec<_>>>()?;
+        let (mut values, base) = self.with_operands(|this| {
+            let values = fields.iter().map(|(index, field)| Ok((*index, this.hold(field)?)));
+            Ok((values.collect::<Result<Vec<_>>>()?, base.map(|base| this.place(base, false)).transpose()?))
+        })?;
         let layout = self.layout(ty)?;
         if ty.head == Head::Array {
             return Ok(self.array(values.into_iter().map(|element| element.1).collect(), &layout));
         }
         if let Some(base) = base {
-            let base = self.place(base, false)?;
             for index in (0..layout.variants[0].len() as u32)
                 .filter(|&index| fields.iter().all(|field| field.0 != index))
             {
                 let field = self.field(&base, 0, index)?;
-                values.push((index, self.read(&field)?));
+                values.push((index, self.take(&field)?));
             }
         }
         Ok(self.assemble(&layout, variant, values))
@@ -199,7 +222,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let first = self.slot(&layout, SlotSpace::Local);
         let mut store = |this: &mut Self, index: Value| {
             let (value, address) = (element(this, index)?, this.element(first, index, &ty.args[0])?);
-            this.write(&Place { ty: ty.args[0].clone(), at: At::Memory(address) }, &value)
+            this.write(&Place::new(ty.args[0].clone(), At::Memory(address)), &value)
         };
         if len <= MAX_UNROLLED {
             for index in 0..len {
@@ -223,7 +246,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         self.attempt(|this, done| {
             let (again, index) = this.b().begin_loop(&[zero]);
             let more = this.op(Intrinsic::Lt, &[index[0], len], Type::Bool);
-            this.break_unless(more, done);
+            this.break_unless(more, done)?;
             body(this, index[0])?;
             let next = this.op(Intrinsic::Add, &[index[0], one], Type::U64);
             this.b().effect(Op::Continue(again), vec![next]);

@@ -87,11 +87,11 @@ impl Lowerer<'_, '_, '_> {
             let is_it = self.op(Intrinsic::Eq, &[index, at], Type::Bool);
             self.b().begin_if(is_it);
             let value = lower(self, case)?;
-            self.jump(&join, &value);
+            self.jump(&join, &value)?;
             self.builder.end();
         }
         let value = lower(self, last)?;
-        self.jump(&join, &value);
+        self.jump(&join, &value)?;
         Ok(self.end_join(&join))
     }
 }

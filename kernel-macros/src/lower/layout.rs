@@ -1,5 +1,6 @@
 //! Where the parts of a value are: in memory, and in its list of scalars.
 
+use super::drop::Glue;
 use crate::failure::{Failure, Result, Site};
 use crate::program::Program;
 use crate::syntax::ast::{Adt, Scalar};
@@ -32,6 +33,7 @@ pub struct Layout {
     pub has_references: bool,
     /// Whether it holds an `UnsafeCell`. It then stays in memory, where a shared reference can change it.
     pub has_cells: bool,
+    pub glue: Glue,
 }
 
 pub struct Field {
@@ -80,6 +82,7 @@ impl Layout {
             same_offsets: true,
             has_references: false,
             has_cells: false,
+            glue: Glue::None,
         }
     }
 
@@ -94,7 +97,7 @@ impl Layout {
 
     /// Whether it could be `Plain`. rustc checks the rest of what that asks.
     pub fn is_plain(&self) -> bool {
-        self.same_size && self.same_offsets && !self.has_references
+        self.same_size && self.same_offsets && !self.has_references && self.glue == Glue::None
     }
 
     /// Writes the bits of each scalar to its place in `bytes`.
@@ -183,15 +186,8 @@ impl Program<'_> {
     /// The layout of a type without parameters or projections.
     pub fn layout(&self, ty: &Ty, site: Site) -> Result<Rc<Layout>> {
         self.lowered.layouts.get(ty, || {
-            let destructor = ty.wrap(Head::Trait(self.library("core::ops::Drop")));
-            if matches!(ty.head, Head::Adt(def) if self.krate(def).is_some()) && self.holds(&destructor, site)
-            {
-                let message = format!("`{}` has `Drop`, so device code cannot use it", self.show(ty));
-                return Err(
-                    site.refuse(message, "remove the impl, and do its work in a method that you call")
-                );
-            }
-            let layout = self.nested(site, || self.compute_layout(ty, site))?;
+            let mut layout = self.nested(site, || self.compute_layout(ty, site))?;
+            layout.glue = self.glue(ty, &layout, site)?;
             if layout.size > MAX_SIZE {
                 return Err(site.refuse(
                     format!("`{}` is too large for a device", self.show(ty)),

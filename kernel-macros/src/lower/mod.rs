@@ -9,22 +9,28 @@ mod capture;
 mod constant;
 mod control;
 mod describe;
+mod drop;
 mod entry;
 mod expr;
+mod extension;
 mod fault;
 mod foreign;
 mod host;
 mod indirect;
 mod layout;
+mod moves;
 mod operator;
 mod pattern;
 mod place;
 mod ptx;
 mod recursion;
 mod required;
+mod scope;
+mod statement;
 mod statics;
 #[cfg(test)]
 mod tests;
+mod uses;
 
 pub use constant::Constant;
 pub use entry::{Lowered, kernel};
@@ -41,6 +47,8 @@ use control::Join;
 use kernel_ir::ir::{self, Builder, FuncId, Label, Loc, Location, Module, Op, Type, Value};
 use place::Place;
 use rustc_hash::FxHashMap;
+use scope::{Scope, Scopes};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 /// How long a chain of calls to different instances may be.
@@ -56,6 +64,8 @@ pub struct Memory {
     captures: Memo<Ty, Rc<[capture::Capture]>>,
     constants: Memo<Ty, Rc<Constant>>,
     const_blocks: Memo<(Ty, u32), Rc<Constant>>,
+    /// The types whose `TypeId` was asked for. That is the index.
+    type_ids: RefCell<Vec<Ty>>,
 }
 
 #[derive(Clone)]
@@ -201,6 +211,7 @@ impl<'p, 'a> Output<'p, 'a> {
         let builder = Builder::new(program.name(def), &types, &result.scalar_types());
         let mut incoming = builder.function().params.clone().into_iter();
         let mut lowerer = Lowerer::new(self, id, def, &typed, args, builder);
+        lowerer.scopes.in_const = closure.is_none() && program.function(def).is_none();
         if closure.is_some() {
             lowerer.open_captures(&instance, incoming.next().expect("the first parameter"))?;
         }
@@ -258,12 +269,15 @@ struct Lowerer<'l, 'p, 'a> {
     locals: Vec<Option<Place>>,
     /// The locals whose memory is set aside, for a pattern that binds them inside a region to store to.
     declared: Vec<LocalId>,
+    /// Whether a pattern's locals stand for the matched places themselves.
+    binds_in_place: bool,
     /// In a closure: each captured local, the fields that lead to what was captured, and that.
     captured: Vec<(LocalId, Vec<u32>, Place)>,
     /// Where `break` and `continue` go.
     breakable: Vec<(LabelId, Join, Option<Label>)>,
     /// Where `return` goes. A kernel has no such place: its threads end, and so hold up no barrier.
     exit: Option<Join>,
+    scopes: Scopes,
 }
 
 impl<'l, 'p, 'a> Lowerer<'l, 'p, 'a> {
@@ -288,9 +302,11 @@ impl<'l, 'p, 'a> Lowerer<'l, 'p, 'a> {
             located: None,
             locals: vec![None; typed.mutable.len()],
             declared: Vec::new(),
+            binds_in_place: false,
             captured: Vec::new(),
             breakable: Vec::new(),
             exit: None,
+            scopes: Scopes { open: vec![Scope::Temporaries], ..Scopes::default() },
         }
     }
 
@@ -304,13 +320,15 @@ impl<'l, 'p, 'a> Lowerer<'l, 'p, 'a> {
         destination: Option<Value>,
     ) -> Result<Val> {
         for (pat, (ty, value)) in patterns.iter().zip(params) {
-            self.bind_value(pat, ty, value)?;
+            self.bind_parameter(pat, ty, value)?;
         }
         let exit = self.begin_join_at(result, destination);
         self.exit = Some(exit.clone());
-        let value = self.value(body)?;
-        self.jump(&exit, &value);
-        Ok(self.end_join(&exit))
+        let value = self.terminated(body)?;
+        self.jump(&exit, &value)?;
+        let value = self.end_join(&exit);
+        self.drop_scopes(0)?;
+        Ok(value)
     }
 
     fn finish(mut self, results: Vec<Value>) -> ir::Function {

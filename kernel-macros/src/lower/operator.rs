@@ -67,7 +67,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let (left, right) = (self.place(left, false)?, self.place(right, false)?);
             return Ok(Val::one(self.compare(op, left, right)?));
         }
-        let (left, right) = (self.value(left)?, self.value(right)?);
+        let (left, right) = self.with_operands(|this| Ok((this.hold(left)?, this.value(right)?)))?;
         if op.compares() {
             return Ok(Val::one(self.compare(
                 op,
@@ -185,12 +185,15 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let is_scalar = |expr: &Expr| matches!(self.typed.resolve(&expr.ty).head, Head::Scalar(_));
         let right_first = op.is_none() || self.def.unit == LIBRARY || is_scalar(target) && is_scalar(source);
         let (place, value) = if right_first {
-            let value = self.value(source)?;
-            (self.place(target, true)?, value)
+            let (value, place) =
+                self.with_operands(|this| Ok((this.hold(source)?, this.place(target, true)?)))?;
+            (place, value)
         } else {
             (self.place(target, true)?, self.value(source)?)
         };
         let Some(op) = op else {
+            self.drop_place(&place)?;
+            self.set_drop_flags(&place, true)?;
             // Only a variable, and what the library assigns to, can have held no value before.
             if let (At::Memory(address), None) = (&place.at, target.variable())
                 && self.def.unit != LIBRARY

@@ -88,6 +88,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Pat::Wild => Ok(()),
             Pat::Bind { local, by_ref, inner, .. } => {
                 self.pattern(inner, place, otherwise)?;
+                if self.binds_in_place && by_ref.is_none() {
+                    self.locals[*local as usize] = Some(place.clone());
+                    return Ok(());
+                }
                 let value = if by_ref.is_some() { self.borrow(place)? } else { self.read(place)? };
                 self.bind(
                     *local,
@@ -113,7 +117,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                     } else {
                         self.op(Intrinsic::Eq, &[tag, wanted], Type::Bool)
                     };
-                    self.require(same, otherwise);
+                    self.require(same, otherwise)?;
                 }
                 fields.iter().try_for_each(|(index, pat)| {
                     let field = self.field(place, *variant, *index)?;
@@ -129,18 +133,18 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 let (last, others) = cases.split_last().expect("an or-pattern has cases");
                 for case in others {
                     this.attempt(|this, next| {
-                        this.pattern(case, place, Mismatch::Break(next)).map(|()| this.goto(matched))
+                        this.pattern(case, place, Mismatch::Break(next)).and_then(|()| this.goto(matched))
                     })?;
                 }
-                this.pattern(last, place, otherwise).map(|()| this.goto(matched))
+                this.pattern(last, place, otherwise).and_then(|()| this.goto(matched))
             }),
         }
     }
 
     /// Goes on if a length or a variant is the pattern's.
-    fn require(&mut self, holds: Value, otherwise: Mismatch) {
+    fn require(&mut self, holds: Value, otherwise: Mismatch) -> Result<()> {
         match otherwise {
-            Mismatch::Break(label) => self.break_unless(holds, label),
+            Mismatch::Break(label) => self.break_unless(holds, label)?,
             Mismatch::Panic if self.builder.function().constant(holds) != Some(1) => {
                 let mut draft = Draft { args: vec![holds], ..Draft::default() };
                 draft.text("no pattern matches, because the value changed while it was being matched");
@@ -148,13 +152,14 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             Mismatch::Panic | Mismatch::Impossible => {}
         }
+        Ok(())
     }
 
     pub(super) fn tag(&mut self, place: &Place, ty: Type) -> Value {
         match &place.at {
             At::Scalars(values) => values[0],
             &At::Unaligned(address, align) if align < ty.size() => {
-                let bits = Place { ty: Ty::scalar(Scalar::U32), at: At::Unaligned(address, align) };
+                let bits = Place::new(Ty::scalar(Scalar::U32), At::Unaligned(address, align));
                 self.read(&bits).expect("a number has a layout").values()[0]
             }
             At::Memory(address) | At::Unaligned(address, _) | At::Slice(address, _) => {
@@ -171,9 +176,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
         otherwise: Mismatch,
     ) -> Result<()> {
         if let (Some(value), Mismatch::Break(otherwise)) = (value, otherwise) {
-            let value = self.place(value, false)?;
+            // A const in a pattern is never dropped.
+            let value = self.in_const(|this| this.place(value, false))?;
             let holds = self.compare(op, place.clone(), value)?;
-            self.break_unless(holds, otherwise);
+            self.break_unless(holds, otherwise)?;
         }
         Ok(())
     }
@@ -194,7 +200,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 &[least, len],
                 Type::Bool,
             );
-            self.require(fits, otherwise);
+            self.require(fits, otherwise)?;
         }
         for (at, pat) in (0..).zip(parts) {
             let index = if rest.is_some_and(|rest| at > rest) {
@@ -207,10 +213,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let part = if Some(at) != rest {
                 place.among_elements(element.clone(), address)
             } else if place.ty.head == Head::Slice {
-                Place {
-                    ty: place.ty.clone(),
-                    at: At::Slice(address, self.op(Intrinsic::Sub, &[len, least], Type::U64)),
-                }
+                Place::new(
+                    place.ty.clone(),
+                    At::Slice(address, self.op(Intrinsic::Sub, &[len, least], Type::U64)),
+                )
             } else {
                 let len =
                     Ty::leaf(Head::Value(super::layout::length(&place.ty).saturating_sub(fixed).into()));
@@ -221,21 +227,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         Ok(())
     }
 
-    /// Binds a pattern that always matches to a value that nothing else has.
-    pub(super) fn bind_value(&mut self, pat: &Pat<'a>, ty: Ty, value: Val) -> Result<()> {
-        match pat {
-            Pat::Bind { local, by_ref: None, inner, .. } if matches!(**inner, Pat::Wild) => {
-                self.bind(*local, ty, value)
-            }
-            _ => {
-                let value = if pat.borrows_mutably() { self.owned(value, &ty)? } else { value };
-                let otherwise = self.exhaustive(&[pat], &ty, false)?;
-                self.pattern(pat, &Place::holding(ty, value), otherwise)
-            }
-        }
-    }
-
-    fn bind(&mut self, local: LocalId, ty: Ty, value: Val) -> Result<()> {
+    pub(super) fn bind(&mut self, local: LocalId, ty: Ty, value: Val) -> Result<()> {
         if self.declared.contains(&local) {
             let place = self.variable(local, &[])?;
             return self.write(&place, &value);
@@ -243,7 +235,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let (mutable, borrowed) = (self.typed.mutable[local as usize], self.typed.borrowed[local as usize]);
         let needs_copy = match value {
             Val::Scalars(_) => mutable || borrowed,
-            Val::ReadOnly(_) => mutable,
+            Val::ReadOnly(_) => mutable || self.needs_drop(&ty)?,
             Val::Owned(_) => false,
         };
         let value = if needs_copy { Val::Owned(self.spill(&value, &*self.layout(&ty)?)) } else { value };
@@ -255,7 +247,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn declare(&mut self, local: LocalId, ty: &Ty) -> Result<()> {
         let ty = self.ty(ty)?;
         let address = self.slot(&*self.layout(&ty)?, SlotSpace::Local);
-        self.locals[local as usize] = Some(Place { ty, at: At::Memory(address) });
+        self.locals[local as usize] = Some(Place::new(ty, At::Memory(address)));
         Ok(())
     }
 

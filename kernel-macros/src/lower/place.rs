@@ -1,5 +1,6 @@
 //! Places: finding, reading, writing and borrowing them.
 
+use super::drop::DropFlags;
 use super::layout::{Layout, length};
 use super::{Lowerer, Val};
 use crate::failure::Result;
@@ -16,6 +17,8 @@ const MAX_ZEROED_BY_STORES: u64 = 64;
 pub struct Place {
     pub ty: Ty,
     pub at: At,
+    /// It has them if it is an owner, or a part that can be moved out of one.
+    pub flags: Option<DropFlags>,
 }
 
 #[derive(Clone)]
@@ -37,6 +40,10 @@ impl At {
 }
 
 impl Place {
+    pub(super) fn new(ty: Ty, at: At) -> Place {
+        Place { ty, at, flags: None }
+    }
+
     /// A `ty` at `address`, which lies among the elements of this array or slice.
     pub(super) fn among_elements(&self, ty: Ty, address: Value) -> Place {
         let at = if let At::Unaligned(_, align) = self.at {
@@ -44,14 +51,14 @@ impl Place {
         } else {
             At::Memory(address)
         };
-        Place { ty, at }
+        Place::new(ty, at)
     }
 
     /// A temporary that holds `value`.
     pub(super) fn holding(ty: Ty, value: Val) -> Place {
         match value {
-            Val::Scalars(values) => Place { ty, at: At::Scalars(values) },
-            Val::Owned(address) | Val::ReadOnly(address) => Place { ty, at: At::Memory(address) },
+            Val::Scalars(values) => Place::new(ty, At::Scalars(values)),
+            Val::Owned(address) | Val::ReadOnly(address) => Place::new(ty, At::Memory(address)),
         }
     }
 
@@ -62,7 +69,7 @@ impl Place {
             (_, &[first, len]) => At::Slice(first, len),
             (_, values) => At::Memory(values[0]),
         };
-        Place { ty, at }
+        Place::new(ty, at)
     }
 }
 
@@ -92,9 +99,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 self.static_place(def, self.ty(&expr.ty)?)?
             }
             _ => {
-                let (ty, value) = (self.ty(&expr.ty)?, self.value(expr)?);
+                let (ty, value) = self.typed_value(expr)?;
                 let value = if mutable { self.owned(value, &ty)? } else { value };
-                Place::holding(ty, value)
+                self.temporary(expr.node, ty, value)?
             }
         };
         self.site.node = outer;
@@ -131,7 +138,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 At::aligned(self.offset(address, field.offset), align, &field.layout)
             }
         };
-        Ok(Place { ty: field.ty.clone(), at })
+        let flags = base.flags.and_then(|flags| flags.of_field(&layout, variant, index));
+        Ok(Place { flags, ..Place::new(field.ty.clone(), at) })
     }
 
     pub(super) fn offset(&mut self, address: Value, bytes: u64) -> Value {
@@ -142,7 +150,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let pointer = match base.ty.head {
             Head::Array => {
                 let (first, len) = self.elements(&base);
-                return Ok(Place { ty: target, at: At::Slice(first, len) });
+                return Ok(Place::new(target, At::Slice(first, len)));
             }
             Head::Ref(_) | Head::Ptr(_) => self.read(&base)?,
             _ => {

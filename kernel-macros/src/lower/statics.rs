@@ -47,7 +47,7 @@ impl Output<'_, '_> {
 impl Lowerer<'_, '_, '_> {
     pub(super) fn static_place(&mut self, def: Def, ty: Ty) -> Result<Place> {
         if let Some(address) = self.static_address(def)? {
-            return Ok(Place { ty, at: At::Memory(address) });
+            return Ok(Place::new(ty, At::Memory(address)));
         }
         self.output.statics.note_rebuilt(def, self.site);
         let value = self.constant(def, Vec::new(), &ty)?;

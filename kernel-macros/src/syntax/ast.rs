@@ -240,7 +240,8 @@ data! {
     pub struct Segment {
         pub name: String,
         pub args: Vec<Type>,
-        pub bindings: Vec<(String, Type)>,
+        /// Associated types, each with its own arguments.
+        pub bindings: Vec<(Segment, Type)>,
     }
 
     pub struct Body {
@@ -319,7 +320,8 @@ data! {
     }
 
     pub enum Stmt {
-        Let { pat: Pat, ty: Option<Type>, init: Option<Expr>, otherwise: Option<Box<Expr>> },
+        /// The one that starts a `for` loop keeps its temporaries to the end of its block.
+        Let { pat: Pat, ty: Option<Type>, init: Option<Expr>, otherwise: Option<Box<Expr>>, keeps_temporaries: bool },
         Expr(Expr),
     }
 

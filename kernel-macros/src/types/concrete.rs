@@ -1,7 +1,7 @@
 //! Answers the questions that lowering has about types without parameters.
 
 use super::select::{Choice, MAX_TYPE_SIZE};
-use super::{Head, Solver, Ty};
+use super::{Head, Solver, Ty, VarKind};
 use crate::failure::{Result, Site};
 use crate::program::{Def, Program};
 
@@ -29,6 +29,23 @@ impl<'a> Program<'a> {
             let normal = solver.normalize(ty);
             Ok(solver.answer(&[normal])?.remove(0))
         })
+    }
+
+    /// The value of a projection of closed types, worked out once.
+    ///
+    /// In `Sum<Prod<A, B>, C>` of numbers that are types, a variable for the product would have every impl of `Add`
+    /// tried against it, at each of its digits.
+    pub(super) fn projected(&self, projection: &Ty, site: Site) -> Option<Ty> {
+        if !projection.args.iter().all(Ty::is_closed) {
+            return None;
+        }
+        let project = || {
+            let mut solver = Solver::new(self, site);
+            let value = solver.var(VarKind::Any);
+            solver.require(&Ty::new(Head::Equals, vec![projection.clone(), value.clone()]));
+            Ok(solver.answer(&[value])?.remove(0))
+        };
+        self.types.projected.get(projection, || self.nested(site, project)).ok().filter(Ty::is_closed)
     }
 
     /// The type behind an `impl Trait` result. For a trait's method, that is what the impl's has in its place.

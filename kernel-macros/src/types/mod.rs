@@ -15,6 +15,8 @@ pub use written::Written;
 
 use crate::program::{Def, Memo};
 use crate::syntax::ast::Scalar;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -27,6 +29,10 @@ pub struct Memory {
     normal: Memo<Ty, Ty>,
     proved: Memo<Ty, bool>,
     selected: Memo<Ty, Option<(Def, Vec<Ty>)>>,
+    /// The one impl that can prove each closed predicate.
+    chosen: RefCell<FxHashMap<Ty, Def>>,
+    /// The values of closed projections, with opaque types as they are.
+    projected: Memo<Ty, Ty>,
 }
 
 /// A type, a const argument or a predicate: they share substitution and unification.
@@ -141,6 +147,11 @@ impl Ty {
     /// Whether it holds a projection or an opaque type.
     pub fn has_alias(&self) -> bool {
         self.flags & ALIAS != 0
+    }
+
+    /// Whether it means the same in every body, and at any point of inference.
+    fn is_closed(&self) -> bool {
+        self.flags == 0
     }
 
     pub fn has_error(&self) -> bool {

@@ -184,7 +184,7 @@ impl Solver<'_, '_> {
         let (Head::Trait(of), ty) = (predicate.head, &predicate.args[0]) else { return Ok(Choice::None) };
         let (program, var) = (self.program, self.var_kind(ty));
         let name = program.built_in(of);
-        if matches!(name, "Sized" | "Send" | "Sync" | "Debug" | "Display" | "Hash" | "Plain") {
+        if matches!(name, "Sized" | "Send" | "Sync" | "Debug" | "Display" | "Plain") {
             return Ok(Choice::BuiltIn(Vec::new()));
         }
         if var == Some(VarKind::Any) {
@@ -205,7 +205,15 @@ impl Solver<'_, '_> {
         if let Some(choice) = self.built_in(predicate, name, need_members)? {
             return Ok(choice);
         }
+        self.choose_impl(of, predicate)
+    }
 
+    fn choose_impl(&mut self, of: Def, predicate: &Ty) -> Result<Choice> {
+        let (program, ty) = (self.program, &predicate.args[0]);
+        let (var, is_closed) = (self.var_kind(ty), predicate.is_closed());
+        if is_closed && let Some(&def) = program.types.chosen.borrow().get(predicate) {
+            return Ok(Choice::Impl(def));
+        }
         let head = program.head_name(ty);
         let is_near = |filed: &str| {
             filed.is_empty() || filed == head || var.is_some() && Scalar::named(filed).is_some()
@@ -230,7 +238,10 @@ impl Solver<'_, '_> {
         }
         Ok(match found[..] {
             [] => Choice::None,
-            [def] => Choice::Impl(def),
+            [def] => {
+                program.types.chosen.borrow_mut().extend(is_closed.then(|| (predicate.clone(), def)));
+                Choice::Impl(def)
+            }
             _ => Choice::Ambiguous,
         })
     }
@@ -298,8 +309,11 @@ impl Solver<'_, '_> {
             Choice::Impl(def) => {
                 args = self.fresh(self.program.arity(def));
                 let header = self.normalize(&self.program.declared(def)?.subst(&args));
-                self.program.predicates(def)?.iter().for_each(|nested| self.require(&nested.subst(&args)));
-                self.unify(&header, predicate)
+                let fits = self.unify(&header, predicate);
+                for nested in self.program.predicates(def)?.iter().filter(|_| fits) {
+                    self.require(&nested.subst(&args));
+                }
+                fits
             }
             Choice::Ambiguous | Choice::None => true,
         };

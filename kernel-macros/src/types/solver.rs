@@ -3,7 +3,7 @@
 use super::select::Outcome;
 use super::{Head, Ty};
 use crate::failure::{Failure, Result, Site};
-use crate::program::Program;
+use crate::program::{LIBRARY, Program};
 use crate::syntax::ast::Scalar;
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -256,6 +256,11 @@ impl<'p, 'a> Solver<'p, 'a> {
         }
         let ty = ty.map(&mut |arg| self.normalize(arg));
         match ty.head {
+            Head::Projection(member) if member.unit != LIBRARY || self.is_users(&ty.args[0]) => {
+                if let Some(value) = self.program.projected(&self.resolve(&ty), self.site) {
+                    return value;
+                }
+            }
             Head::Projection(_) => {}
             Head::Opaque(_) if self.reveal => {}
             _ => return ty,
@@ -263,6 +268,10 @@ impl<'p, 'a> Solver<'p, 'a> {
         let var = self.var(VarKind::Any);
         self.push(Ty::new(Head::Equals, vec![ty, var.clone()]));
         var
+    }
+
+    fn is_users(&self, ty: &Ty) -> bool {
+        matches!(self.shallow(ty).head, Head::Adt(def) if def.unit != LIBRARY)
     }
 
     fn has_news(&self, ty: &Ty) -> bool {
@@ -285,6 +294,11 @@ impl<'p, 'a> Solver<'p, 'a> {
                         Ok(Outcome::Done) => continue,
                         Err(failure) => {
                             self.failures.push(failure);
+                            // A probe has its answer, and the rest may be endless without what has failed.
+                            if self.thorough {
+                                self.changed = false;
+                                break;
+                            }
                             continue;
                         }
                     }

@@ -256,10 +256,12 @@ impl Written<'_, '_> {
         }
         let predicate = self.trait_ref(ty, path)?;
         predicates.push(predicate.clone());
-        for (name, value) in path.segments.last().map_or(&[][..], |last| &last.bindings) {
+        for (member, value) in path.segments.last().map_or(&[][..], |last| &last.bindings) {
+            let name = &member.name;
             let projection = self.program.associated(&predicate, name)?;
             let projection =
                 projection.ok_or_else(|| self.site(path.node).puzzle(format!("no type `{name}`")))?;
+            let projection = self.with_own_args(&projection, member, false)?;
             match value {
                 Type::Bounded(bounds) => {
                     bounds.iter().try_for_each(|bound| self.bound(projection.clone(), bound, predicates))?

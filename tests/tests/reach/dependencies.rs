@@ -17,6 +17,13 @@ fn code_has_the_edition_of_the_crate_that_wrote_it() {
     check!(legacy::based!(1 + 1) + 100 * legacy::fragments!(1 | 2) + 1000 * legacy::fragments!(_), 211);
 }
 
+#[test]
+fn drops_follow_the_edition_of_their_crate() {
+    check!(legacy::dropping::tails(), 23154);
+    check!(legacy::dropping::if_let(), 213);
+    check!(legacy::dropping::captures(), 2134);
+}
+
 fn with_glam(a: f32, b: f32) -> [f32; 4] {
     let turn = Quat::from_xyzw(0.1, a.clamp(-1e3, 1e3), 0.3, 1.0).normalize();
     let back = Mat4::from_rotation_translation(turn, Vec3::new(a, 1.0, b)).inverse();

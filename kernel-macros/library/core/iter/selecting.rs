@@ -239,8 +239,7 @@ impl<I: Iterator> Iterator for Peekable<I> {
     type Item = I::Item;
 
     fn next(&mut self) -> Option<I::Item> {
-        let Some(item) = self.peeked else { return self.iter.next() };
-        self.peeked = None;
+        let Some(item) = self.peeked.take() else { return self.iter.next() };
         item
     }
 

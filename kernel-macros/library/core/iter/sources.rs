@@ -216,7 +216,7 @@ impl<T, F: FnMut(&T) -> Option<T>> Iterator for Successors<T, F> {
     type Item = T;
 
     fn next(&mut self) -> Option<T> {
-        let Some(item) = self.next else { return None };
+        let Some(item) = self.next.take() else { return None };
         self.next = (self.f)(&item);
         Some(item)
     }

@@ -18,7 +18,7 @@ fn checked<T>(value: Option<T>) -> Option<NonZero<T>> {
     value.map(NonZero)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NonZero<T>(T);
 
 impl<T: Int> NonZero<T> {

@@ -21,7 +21,6 @@ pub trait FnMut<Args>: FnOnce<Args> {}
 
 pub trait Fn<Args>: FnMut<Args> {}
 
-/// Here so that the front end can recognise it, and refuse a type that has it.
 pub trait Drop {
     fn drop(&mut self);
 }

@@ -51,11 +51,15 @@ pub fn addr_eq<T: ?Sized, U: ?Sized>(a: *const T, b: *const U) -> bool {
 }
 
 pub unsafe fn read<T>(from: *const T) -> T {
-    *from
+    intrinsics::read(from)
 }
 
 pub unsafe fn write<T>(to: *mut T, value: T) {
-    *to = value;
+    intrinsics::write(to, value);
+}
+
+pub unsafe fn drop_in_place<T: ?Sized>(place: *mut T) {
+    intrinsics::drop_glue(place);
 }
 
 pub unsafe fn read_unaligned<T>(from: *const T) -> T {
@@ -66,6 +70,7 @@ pub unsafe fn read_unaligned<T>(from: *const T) -> T {
 
 pub unsafe fn write_unaligned<T>(to: *mut T, value: T) {
     copy_nonoverlapping(&value as *const T as *const u8, to as *mut u8, size_of::<T>());
+    core::mem::forget(value);
 }
 
 pub unsafe fn replace<T>(place: *mut T, value: T) -> T {
@@ -184,7 +189,7 @@ macro_rules! pointer {
             }
 
             pub unsafe fn read(self) -> T {
-                *self
+                intrinsics::read::<T>(self)
             }
 
             pub fn align_offset(self, align: usize) -> usize {
@@ -253,6 +258,10 @@ impl<T: ?Sized> *mut T {
         self as *const T
     }
 
+    pub unsafe fn drop_in_place(self) {
+        drop_in_place(self);
+    }
+
     pub unsafe fn as_mut<'a>(self) -> Option<&'a mut T> {
         if self.is_null() { None } else { Some(&mut *self) }
     }
@@ -264,7 +273,7 @@ impl<T: ?Sized> *mut T {
 
 impl<T> *mut T {
     pub unsafe fn write(self, value: T) {
-        *self = value;
+        intrinsics::write(self, value);
     }
 
     pub unsafe fn write_volatile(self, value: T) {

@@ -27,6 +27,10 @@ impl<T: ?Sized> NonNull<T> {
         self.0
     }
 
+    pub unsafe fn drop_in_place(self) {
+        core::ptr::drop_in_place(self.0);
+    }
+
     pub fn addr(self) -> NonZero<usize> {
         NonZero::new_unchecked(self.0.addr())
     }

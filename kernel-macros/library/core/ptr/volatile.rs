@@ -40,4 +40,5 @@ pub unsafe fn write_volatile<T>(to: *mut T, value: T) {
     } else {
         each_word::<T, u32>(to, &raw const value, |to, from| intrinsics::atomic_store(to, *from));
     }
+    core::mem::forget(value);
 }

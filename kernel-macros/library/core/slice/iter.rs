@@ -3,14 +3,16 @@
 //! Each counts from `front` to `back` and works out its item from the count, which is the loop that LLVM
 //! unrolls best.
 
+use core::mem::ManuallyDrop;
 use core::slice::part;
 
+/// `$owns` says whether the items that are passed over must be dropped.
 macro_rules! counting {
-    ([$($generics:tt)*] $ty:ty: $item:ty, |$this:ident, $i:ident| $at:expr) => {
+    ([$($generics:tt)*] $ty:ty: $item:ty, |$this:ident, $i:ident| $at:expr $(, $owns:expr)?) => {
         impl<$($generics)*> Iterator for $ty {
             type Item = $item;
-            const __PURE: bool = true;
-            const __SHIFTS: bool = true;
+            const __PURE: bool = true $(&& !$owns)?;
+            const __SHIFTS: bool = true $(&& !$owns)?;
 
             fn next(&mut self) -> Option<$item> {
                 let $i = self.front;
@@ -33,7 +35,11 @@ macro_rules! counting {
             }
 
             fn nth(&mut self, n: usize) -> Option<$item> {
-                self.front += intrinsics::min(n, self.back - self.front);
+                let passed = intrinsics::min(n, self.back - self.front);
+                $(if $owns {
+                    self.drop_elements(self.front, passed);
+                })?
+                self.front += passed;
                 self.next()
             }
 
@@ -67,7 +73,11 @@ macro_rules! counting {
             }
 
             fn nth_back(&mut self, n: usize) -> Option<$item> {
-                self.back -= intrinsics::min(n, self.back - self.front);
+                let passed = intrinsics::min(n, self.back - self.front);
+                self.back -= passed;
+                $(if $owns {
+                    self.drop_elements(self.back, passed);
+                })?
                 self.next_back()
             }
         }
@@ -241,42 +251,57 @@ counting!(['a, T, const N: usize] ArrayWindows<'a, T, N>: &'a [T; N], |this, i| 
 });
 clone!(['a, T, const N: usize] ArrayWindows<'a, T, N>);
 
-pub struct IntoIter<T, const N: usize> {
+/// `array::IntoIter`. The front end takes it to have `Drop` only if `T` needs dropping.
+pub struct ArrayIter<T, const N: usize> {
     front: usize,
     back: usize,
-    array: [T; N],
+    array: ManuallyDrop<[T; N]>,
 }
 
 impl<T, const N: usize> IntoIterator for [T; N] {
     type Item = T;
-    type IntoIter = IntoIter<T, N>;
+    type IntoIter = ArrayIter<T, N>;
 
-    fn into_iter(self) -> IntoIter<T, N> {
-        IntoIter { front: 0, back: N, array: self }
+    fn into_iter(self) -> ArrayIter<T, N> {
+        ArrayIter { front: 0, back: N, array: ManuallyDrop(self) }
     }
 }
 
 /// Only what is left is cloned: the other elements have been moved out.
-impl<T: Clone, const N: usize> Clone for IntoIter<T, N> {
+impl<T: Clone, const N: usize> Clone for ArrayIter<T, N> {
     fn clone(&self) -> Self {
-        let mut clone = *self;
+        let mut clone = intrinsics::read::<Self>(self);
         if !intrinsics::is_copy::<T>() {
             for i in self.front..self.back {
-                clone.array[i] = T::clone(&self.array[i]);
+                intrinsics::write::<T>(&mut clone.array.0[i], T::clone(&self.array.0[i]));
             }
         }
         clone
     }
 }
 
-counting!([T, const N: usize] IntoIter<T, N>: T, |this, i| this.array[i]);
+impl<T, const N: usize> Drop for ArrayIter<T, N> {
+    fn drop(&mut self) {
+        self.drop_elements(self.front, self.back - self.front);
+    }
+}
 
-impl<T, const N: usize> IntoIter<T, N> {
+counting!(
+    [T, const N: usize] ArrayIter<T, N>: T,
+    |this, i| intrinsics::read::<T>(&this.array.0[i]),
+    intrinsics::needs_drop::<T>()
+);
+
+impl<T, const N: usize> ArrayIter<T, N> {
     pub fn as_slice(&self) -> &[T] {
-        part(self.array.as_slice(), self.front, self.back - self.front)
+        part(self.array.0.as_slice(), self.front, self.back - self.front)
     }
 
     pub fn as_mut_slice(&mut self) -> &mut [T] {
-        part(self.array.as_slice(), self.front, self.back - self.front)
+        part(self.array.0.as_slice(), self.front, self.back - self.front)
+    }
+
+    fn drop_elements(&mut self, first: usize, count: usize) {
+        core::ptr::drop_in_place::<[T]>(part(self.array.0.as_slice(), first, count));
     }
 }

@@ -67,9 +67,7 @@ impl<T> [T] {
     }
 
     pub fn swap(&mut self, a: usize, b: usize) {
-        let first = self[a];
-        self[a] = self[b];
-        self[b] = first;
+        core::mem::swap(&mut self[a], &mut self[b]);
     }
 
     pub fn reverse(&mut self) {

@@ -9,13 +9,13 @@ const SHORT: usize = 20;
 
 fn insertion_sort<T, F: FnMut(&T, &T) -> bool>(slice: &mut [T], mut less: F) {
     for next in 1..to_move::<T>(slice.len()) {
-        let value = *element(slice, next);
+        let value = intrinsics::read::<T>(element(slice, next));
         let mut hole = next;
         while hole > 0 && less(&value, element(slice, hole - 1)) {
-            *element(slice, hole) = *element(slice, hole - 1);
+            intrinsics::write::<T>(element(slice, hole), intrinsics::read::<T>(element(slice, hole - 1)));
             hole -= 1;
         }
-        *element(slice, hole) = value;
+        intrinsics::write::<T>(element(slice, hole), value);
     }
 }
 

@@ -234,7 +234,13 @@ impl<'s> Converter<'_, 's> {
         let (pat, ty) = self.typed_pattern(&local.pat);
         let init = local.init.as_ref().map(|init| self.expr(&init.expr));
         let otherwise = local.init.as_ref().and_then(|init| init.diverge.as_ref());
-        Stmt::Let { pat, ty, init, otherwise: otherwise.map(|(_, block)| self.boxed(block)) }
+        Stmt::Let {
+            pat,
+            ty,
+            init,
+            otherwise: otherwise.map(|(_, block)| self.boxed(block)),
+            keeps_temporaries: false,
+        }
     }
 
     pub(super) fn breakable(

@@ -61,7 +61,13 @@ impl<'s> Converter<'_, 's> {
                 Box::new(at.expr(ExprKind::If(test, Box::new(body), Some(Box::new(leave))))),
             )
         });
-        let start = Stmt::Let { pat: head.bind(iter, true), ty: None, init, otherwise: None };
+        let start = Stmt::Let {
+            pat: head.bind(iter, true),
+            ty: None,
+            init,
+            otherwise: None,
+            keeps_temporaries: true,
+        };
         ExprKind::Block(None, vec![start], Some(Box::new(at.expr(each))))
     }
 
@@ -118,7 +124,16 @@ impl<'s> Converter<'_, 's> {
         let Some(pat) = self.destructure(At(node), &assign.left, &mut stmts) else {
             return ExprKind::Assign(None, self.boxed(&assign.left), self.boxed(&assign.right));
         };
-        stmts.insert(0, Stmt::Let { pat, ty: None, init: Some(self.expr(&assign.right)), otherwise: None });
+        stmts.insert(
+            0,
+            Stmt::Let {
+                pat,
+                ty: None,
+                init: Some(self.expr(&assign.right)),
+                otherwise: None,
+                keeps_temporaries: false,
+            },
+        );
         ExprKind::Block(None, stmts, None)
     }
 

@@ -172,11 +172,22 @@ impl<'s> Converter<'_, 's> {
             syn::PathArguments::AngleBracketed(args) => self.generic_args(args, &mut segment),
             syn::PathArguments::Parenthesized(sugar) => {
                 segment.args.push(Type::Tuple(sugar.inputs.iter().map(|input| self.ty(&input.ty)).collect()));
-                segment
-                    .bindings
-                    .push(("Output".into(), self.return_type(&sugar.output, Type::Tuple(Vec::new()))));
+                segment.bindings.push((
+                    Segment { name: "Output".into(), ..Segment::default() },
+                    self.return_type(&sugar.output, Type::Tuple(Vec::new())),
+                ));
             }
         }
+        segment
+    }
+
+    fn associated(
+        &mut self,
+        name: &syn::Ident,
+        args: &'s Option<syn::AngleBracketedGenericArguments>,
+    ) -> Segment {
+        let mut segment = self.plain_segment(name);
+        args.iter().for_each(|args| self.generic_args(args, &mut segment));
         segment
     }
 
@@ -189,25 +200,15 @@ impl<'s> Converter<'_, 's> {
             match arg {
                 syn::GenericArgument::Type(ty) => segment.args.push(self.ty(ty)),
                 syn::GenericArgument::Const(value) => segment.args.push(self.const_arg(value)),
-                syn::GenericArgument::AssocType(syn::AssocType { generics: Some(own), .. })
-                | syn::GenericArgument::Constraint(syn::Constraint { generics: Some(own), .. })
-                    if own.args.iter().any(|arg| !matches!(arg, syn::GenericArgument::Lifetime(_))) =>
-                {
-                    self.refuse(
-                        arg,
-                        "a generic associated type inside a bound",
-                        "bound it in a `where` clause of its own",
-                    )
-                }
-                syn::GenericArgument::AssocType(assoc) => {
-                    segment.bindings.push((name(&assoc.ident), self.ty(&assoc.ty)))
-                }
+                syn::GenericArgument::AssocType(assoc) => segment
+                    .bindings
+                    .push((self.associated(&assoc.ident, &assoc.generics), self.ty(&assoc.ty))),
                 syn::GenericArgument::Constraint(bounded) => {
                     let (node, bounds) = (self.node(arg, bounded.ident.span()), self.bounds(&bounded.bounds));
                     // A result's bounds are known only through the opaque type that has them.
                     let in_result = matches!(self.context.impl_trait, ImplTrait::Opaque(_));
                     let ty = if in_result { self.opaque(node, bounds) } else { Type::Bounded(bounds) };
-                    segment.bindings.push((name(&bounded.ident), ty));
+                    segment.bindings.push((self.associated(&bounded.ident, &bounded.generics), ty));
                 }
                 // A lifetime, or what stable Rust does not have.
                 _ => {}

@@ -2,6 +2,7 @@
 
 use super::cfg::{self, Attributed};
 use super::{malformed, marks};
+use crate::syntax::ast::Scalar;
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::{Fields, Ident, Item, Member, Meta, Type, parse_quote_spanned};
@@ -28,14 +29,22 @@ pub fn impls(
     }
     let mut traits = Vec::new();
     let mut packed = false;
+    let mut integer = Ident::new("isize", Span::call_site());
     item.attributes().into_iter().for_each(|attributes| {
         attributes.retain(|attribute| {
             let (name, Meta::List(list)) = (cfg::attribute_name(attribute), &attribute.meta) else {
                 return true;
             };
             if name == "repr" {
-                let mut words = marks::strip(list.tokens.clone()).into_iter();
-                packed |= words.any(|word| matches!(word, TokenTree::Ident(word) if word == "packed"));
+                for word in marks::strip(list.tokens.clone()) {
+                    match word {
+                        TokenTree::Ident(word) if word == "packed" => packed = true,
+                        TokenTree::Ident(word) if Scalar::named(&word.to_string()).is_some() => {
+                            integer = word
+                        }
+                        _ => {}
+                    }
+                }
             } else if name == "derive" {
                 for path in cfg::arguments(marks::strip(list.tokens.clone())) {
                     let Ok(path) = syn::parse2::<syn::Path>(path) else { continue };
@@ -61,7 +70,7 @@ pub fn impls(
     }
     let (name, generics, shape) = match &*item {
         Item::Struct(item) => (&item.ident, &item.generics, Shape::Struct { fields: &item.fields, packed }),
-        Item::Enum(item) => (&item.ident, &item.generics, Shape::Enum { item, default }),
+        Item::Enum(item) => (&item.ident, &item.generics, Shape::Enum { item, default, integer }),
         Item::Union(item) => (&item.ident, &item.generics, Shape::Union),
         _ => return Ok(Vec::new()),
     };
@@ -91,7 +100,7 @@ pub fn impls(
 
 enum Shape<'a> {
     Struct { fields: &'a Fields, packed: bool },
-    Enum { item: &'a syn::ItemEnum, default: Option<Ident> },
+    Enum { item: &'a syn::ItemEnum, default: Option<Ident>, integer: Ident },
     Union,
 }
 
@@ -193,6 +202,10 @@ impl Shape<'_> {
                 let value = self.order(&compare, &quote_spanned!(span=> #ordering::Equal), span);
                 ("cmp", quote_spanned!(span=> fn cmp(&self, other: &Self) -> #ordering { #value }))
             }
+            "Hash" => {
+                let (steps, hasher) = (self.hashing(span), quote_spanned!(span=> ::core::hash::Hasher));
+                ("hash", quote_spanned!(span=> fn hash<__H: #hasher>(&self, __state: &mut __H) { #steps }))
+            }
             _ => return Ok(None),
         }))
     }
@@ -210,6 +223,17 @@ impl Shape<'_> {
             }
             _ => quote_spanned!(span=> *self),
         }
+    }
+
+    fn hashing(&self, span: Span) -> TokenStream {
+        let step = |place: &TokenStream| quote_spanned!(span=> ::core::hash::Hash::hash(&#place, __state););
+        let cases = self.cases(span);
+        let fields = cases.iter().map(|case| case.places[0].iter().map(step).collect::<TokenStream>());
+        let Self::Enum { integer, .. } = self else { return fields.collect() };
+        let [own, _] = discriminants(span);
+        let variant = (cases.len() > 1).then(|| step(&quote_spanned!(span=> (#own as #integer))));
+        let patterns = cases.iter().map(|case| &case.patterns[0]);
+        quote_spanned!(span=> #variant match self { #(#patterns => { #fields })* _ => {} })
     }
 
     /// Applies `compare` to the fields of `self` and `other`, which for an enum are the same variant.

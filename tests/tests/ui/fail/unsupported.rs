@@ -28,16 +28,6 @@ fn function_pointer(out: &mut [u32]) {
 }
 
 #[kernel]
-fn destructor(out: &mut [u32]) {
-    struct Guard;
-    impl Drop for Guard {
-        fn drop(&mut self) {}
-    }
-    let _guard = Guard; //~ `Drop`
-    out[0] = 1;
-}
-
-#[kernel]
 fn asynchronous() {
     let _future = async { 1 }; //~ `async`
 }
@@ -79,20 +69,9 @@ fn missing_type(out: &mut [u32]) {
 
 async fn later() {}
 
-trait Lend {
-    type Item<T>;
-}
-
-impl Lend for () {
-    type Item<T> = T;
-}
-
-fn lends(_: impl Lend<Item<u8> = u8>) {}
-
 #[kernel]
 fn signatures() {
     let _future = later(); //~ `async`
-    lends(()); //~ generic associated type
 }
 
 #[kernel]
@@ -158,6 +137,11 @@ fn failing_const(out: &mut [u32]) {
     }
     const VALUE: u32 = checked(4); //~ too large
     out[0] = VALUE;
+}
+
+#[kernel]
+fn type_id(out: &mut [bool]) {
+    out[0] = core::any::TypeId::of::<fn()>() == core::any::TypeId::of::<u8>(); //~ no `TypeId`
 }
 
 fn main() {}

@@ -2,6 +2,12 @@
 //!
 //! The front end keeps whatever holds an `UnsafeCell` at one address, and never reads it from a copy.
 
+mod checked;
+mod once;
+
+pub use self::checked::{BorrowError, BorrowMutError, Ref, RefCell, RefMut};
+pub use self::once::OnceCell;
+
 use core::cmp::Ordering;
 use core::mem;
 
@@ -59,7 +65,8 @@ impl<T> Cell<T> {
     }
 
     pub fn set(&self, value: T) {
-        *self.as_ptr() = value;
+        let _old = intrinsics::read::<T>(self.as_ptr());
+        intrinsics::write(self.as_ptr(), value);
     }
 
     pub fn replace(&self, value: T) -> T {
