@@ -38,6 +38,8 @@ unsafe extern "intrinsic" {
     pub fn string_index(text: &str) -> u32;
     /// One allocation in the block's memory for each inlined call.
     pub fn shared<T>() -> *mut T;
+    /// The same, but not cleared: the caller writes each byte before it reads it.
+    pub fn scratch<T>() -> *mut T;
     /// What `ptx!` expands to: its operands, with the outputs replaced.
     pub fn ptx<S, T>(spec: S, operands: T) -> T;
     /// Whether the kernel has the option. Only the taken branch of an `if` on it is compiled.

@@ -79,7 +79,7 @@ impl Uniformity {
         &self.deserted
     }
 
-    /// The results of the ballots that the whole block takes part in, but for threads that have panicked.
+    /// The results of each `ballot(true)` that the whole block takes part in, but for threads that have panicked.
     pub fn full_ballots(&self) -> &[Value] {
         &self.full_ballots
     }
@@ -263,7 +263,10 @@ impl<'a> Analysis<'a> {
                 varies = true;
                 inst.args.iter().for_each(|&arg| self.write(arg, true));
             }
-            Op::Intrinsic(Intrinsic::Ballot) if self.split().or(self.returned).is_none() => {
+            Op::Intrinsic(Intrinsic::Ballot)
+                if self.split().or(self.returned).is_none()
+                    && self.function.constant(inst.args[0]) == Some(1) =>
+            {
                 varies = true;
                 self.full_ballots.push(inst.results[0]);
             }

@@ -8,9 +8,6 @@ use super::storage::Storage;
 use super::{DefectKind, Error};
 use crate::ir::{Loc, SlotSpace};
 
-/// What unspecified bytes hold. It is not 0, so that a kernel that counts on zeros fails here as on a GPU.
-pub(super) const JUNK: u8 = 0xcd;
-
 pub(super) struct Context<'a> {
     pub inputs: &'a Inputs<'a>,
     /// The block's place in the grid, as one number and as an index.
@@ -84,7 +81,7 @@ impl<'a> Context<'a> {
     pub fn start(&mut self, rank: u64) {
         (self.rank, self.index) = (rank, unrank(rank, self.inputs.grid));
         // SAFETY: the storage has this length, and no access to it is under way.
-        unsafe { self.shared.as_ptr().write_bytes(JUNK, self.shared.len()) };
+        unsafe { self.shared.as_ptr().write_bytes(0, self.shared.len()) };
         if let Some(checker) = &mut self.checker {
             checker.start(rank);
         }

@@ -1,7 +1,7 @@
 //! Takes turns among the fibers of a warp, and does the shuffles and ballots at which they meet.
 
 use super::code::{Kind, LANES, Mask, Step, for_lanes};
-use super::context::{Context, JUNK};
+use super::context::Context;
 use super::divergence::divergence;
 use super::fiber::{Fiber, Status};
 use super::{DefectKind, Error};
@@ -9,6 +9,9 @@ use crate::intrinsic::Intrinsic;
 
 /// For how many turns in a row a warp may go on while its lanes hand a lock to each other.
 const STREAK: u32 = 128;
+
+/// What an absent lane holds. It is not 0, so that a library that fails to mask it fails here as on a GPU.
+const JUNK: u32 = 0xcdcd_cdcd;
 
 /// The fibers that have not ended.
 #[derive(Default)]
@@ -83,7 +86,7 @@ impl Warp {
             }
             return Ok(true);
         }
-        let (mut present, mut votes, mut values) = (0, 0, [u32::from_ne_bytes([JUNK; 4]); LANES]);
+        let (mut present, mut votes, mut values) = (0, 0, [JUNK; LANES]);
         for fiber in &self.0 {
             present |= fiber.active;
             if intrinsic == Intrinsic::Ballot {
@@ -127,7 +130,7 @@ fn shuffle(
             _ => operand,
         };
         if forbidden >> source & 1 != 0 {
-            let message = format!("lane {lane} shuffles from absent lane {source}, which gives an unspecified value");
+            let message = format!("lane {lane} shuffles from absent lane {source}, which has no value to give");
             let help = "a lane is absent if it has returned or the block ends before it: keep all 32 lanes running, \
                         or name only lanes of `warp::ballot(true)`";
             return Err(context.defect(DefectKind::AbsentLane, message, fiber.thread(1 << lane), step.loc, help));

@@ -135,13 +135,15 @@ pub enum ValueKind {
     Any,
 }
 
-/// Memory that starts unspecified. Inlining gives each call its own, and it lives until the kernel ends: a
+/// Memory that starts unspecified, unless it is `cleared`. Inlining gives each call its own, and it lives until the kernel ends: a
 /// function may return a pointer to its slot, as Rust's promoted constants need.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Slot {
     pub size: u64,
     pub align: u32,
     pub space: SlotSpace,
+    /// Whether it starts as zeros, as dynamic shared memory does. Only a shared slot may.
+    pub cleared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

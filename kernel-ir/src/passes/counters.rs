@@ -49,7 +49,7 @@ fn find_uses(functions: &[Function], index: usize, uses: &mut [Option<bool>]) ->
 /// Gives the counters' address.
 fn clear(entry: &mut Function, loc: Loc) -> Value {
     let slot = SlotId(entry.slots.len() as u32);
-    entry.slots.push(Slot { size: 4 * COUNTERS, align: 4, space: SlotSpace::Shared });
+    entry.slots.push(Slot { size: 4 * COUNTERS, align: 4, space: SlotSpace::Shared, cleared: false });
     let mut code = Vec::new();
     let mut emitter = Emitter { function: entry, out: &mut code, loc };
     let counters = emitter.value(Op::Slot(slot), &[], Type::Ptr);

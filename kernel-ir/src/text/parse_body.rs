@@ -51,15 +51,16 @@ impl<'p, 'a> Body<'p, 'a> {
     fn statement(&mut self) -> Result<()> {
         let tokens = &mut self.parser.tokens;
         if tokens.peek(2) == ":" {
-            let space = tokens.take("`slot` or `shared`", |text| match text {
-                "slot" => Some(SlotSpace::Local),
-                "shared" => Some(SlotSpace::Shared),
+            let (space, cleared) = tokens.take("`slot`, `shared` or `scratch`", |text| match text {
+                "slot" => Some((SlotSpace::Local, false)),
+                "shared" => Some((SlotSpace::Shared, true)),
+                "scratch" => Some((SlotSpace::Shared, false)),
                 _ => None,
             })?;
             self.slots.push(tokens.name()?);
             tokens.expect(":")?;
             let (size, align) = tokens.layout()?;
-            self.function.slots.push(Slot { size, align, space });
+            self.function.slots.push(Slot { size, align, space, cleared });
             return Ok(());
         }
         let count = (0..).take_while(|&ahead| is_name(tokens.peek(ahead))).count();

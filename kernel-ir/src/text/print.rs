@@ -70,7 +70,11 @@ impl Printer<'_> {
             writeln!(out, "fn f{index}({params}){} {{  // {}", arrow(&function.results), function.name)?;
         }
         for (index, slot) in function.slots.iter().enumerate() {
-            let space = if slot.space == SlotSpace::Shared { "shared" } else { "slot" };
+            let space = match slot.space {
+                SlotSpace::Local => "slot",
+                SlotSpace::Shared if slot.cleared => "shared",
+                SlotSpace::Shared => "scratch",
+            };
             writeln!(out, "  {space} s{index}: size {} align {}", slot.size, slot.align)?;
         }
         self.region(out, &function.body, 2)?;

@@ -26,7 +26,7 @@ fn entry<T>(table: *mut [T; 32], warp: u32) -> *mut T {
 
 /// The scan of this thread's warp, and a table of the block's scan at the end of each warp.
 fn scan_warps<T: Plain>(value: T, op: &impl Fn(T, T) -> T) -> (T, *mut [T; 32]) {
-    let (totals, results) = (intrinsics::shared::<[T; 32]>(), intrinsics::shared::<[T; 32]>());
+    let (totals, results) = (intrinsics::scratch::<[T; 32]>(), intrinsics::scratch::<[T; 32]>());
     let (own, last, lane) = (own_warp(), last_warp(), intrinsics::lane());
     let scanned = warp::scan_first(32, value, op);
     if lane == intrinsics::min(threads() - 1 - own * 32, 31) {
@@ -56,7 +56,7 @@ pub fn inclusive_scan<T: Plain>(value: T, op: impl Fn(T, T) -> T) -> T {
 
 pub fn exclusive_scan<T: Plain>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
     let ((scanned, results), own) = (scan_warps(value, &op), own_warp());
-    let below = warp::shuffle_up(scanned, 1);
+    let below = warp::from_below(scanned, 1);
     let start = if own == 0 { first } else { op(first, *entry(results, own - 1)) };
     if intrinsics::lane() == 0 { start } else { op(start, below) }
 }

@@ -19,19 +19,30 @@ pub fn sync() {
     intrinsics::warp_barrier();
 }
 
+/// Defines each shuffle, and a cheaper form for callers that name only running lanes. Bit 0 of `$is_absent` says
+/// whether the source is among the `$absent` lanes.
 macro_rules! shuffles {
-    ($($name:ident)*) => {$(
+    ($($name:ident, $of_running:ident, $words:ident: |$absent:ident, $operand:ident| $is_absent:expr;)*) => {$(
         pub fn $name<T: Plain>(value: T, lane: usize) -> T {
+            let ($absent, $operand) = (!intrinsics::ballot(true), lane as u32);
+            $words(value, $operand, $is_absent & 1 != 0)
+        }
+
+        pub(super) fn $of_running<T: Plain>(value: T, lane: usize) -> T {
+            $words(value, lane as u32, false)
+        }
+
+        fn $words<T: Plain>(value: T, lane: u32, is_absent: bool) -> T {
             let mut words = Words { aligned: [], value };
             let first = &mut words as *mut Words<T> as *mut u32;
             let count = (intrinsics::size_of::<T>() + 3) >> 2u32;
             if count == 1 {
-                *first = intrinsics::$name(*first, lane as u32);
+                *first = intrinsics::select(is_absent, 0, intrinsics::$name(*first, lane));
             } else {
                 let mut i = 0usize;
                 while i < count {
                     let word = intrinsics::offset(first as *const u32, i);
-                    *word = intrinsics::$name(*word, lane as u32);
+                    *word = intrinsics::select(is_absent, 0, intrinsics::$name(*word, lane));
                     i += 1;
                 }
             }
@@ -40,7 +51,13 @@ macro_rules! shuffles {
     )*};
 }
 
-shuffles!(shuffle shuffle_xor shuffle_up shuffle_down);
+// Shifts use the low five bits of their amount, as shuffles do. A source beyond the warp is the lane itself.
+shuffles! {
+    shuffle, from_lane, words_from: |absent, lane| absent >> lane;
+    shuffle_xor, from_across, words_across: |absent, mask| absent >> (intrinsics::lane() ^ mask);
+    shuffle_up, from_below, words_below: |absent, delta| absent << (31 - intrinsics::lane()) << delta >> 31u32;
+    shuffle_down, from_above, words_above: |absent, delta| absent >> intrinsics::lane() >> delta;
+}
 
 pub fn ballot(vote: bool) -> u32 {
     intrinsics::ballot(vote)
@@ -74,7 +91,7 @@ pub fn match_any<T: Int>(value: T) -> u32 {
 }
 
 pub fn match_all<T: Int>(value: T) -> bool {
-    all(shuffle(value, intrinsics::trailing_zeros(ballot(true)) as usize) == value)
+    all(from_lane(value, intrinsics::trailing_zeros(ballot(true)) as usize) == value)
 }
 
 /// The highest of `lanes`, or 32 or more if there is none.
@@ -82,7 +99,7 @@ fn highest(lanes: u32) -> u32 {
     31 - intrinsics::leading_zeros(lanes)
 }
 
-/// The compiler answers this where it can, as long as the ballot has no other use.
+/// The compiler answers this where it can.
 fn is_whole() -> bool {
     ballot(true) == u32::MAX
 }
@@ -98,7 +115,7 @@ fn scan_group<T: Plain>(group: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T 
     let mut next = highest(group & ((1u32 << own) - 1));
     while any(next < 32) {
         let source = intrinsics::select(next < 32, next, own);
-        let below = shuffle(value, source as usize);
+        let below = from_lane(value, source as usize);
         next = intrinsics::shuffle(next, source);
         if source != own {
             value = op(below, value);
@@ -111,7 +128,7 @@ fn scan_group<T: Plain>(group: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T 
 pub(super) fn scan_first<T: Plain>(count: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T {
     let (own, mut step) = (intrinsics::lane(), 1u32);
     while step < 32 {
-        let below = shuffle_up(value, step as usize);
+        let below = from_below(value, step as usize);
         if own >= step && own < count {
             value = op(below, value);
         }
@@ -126,7 +143,7 @@ pub fn inclusive_scan_in<T: Plain>(mask: u32, value: T, op: impl Fn(T, T) -> T) 
 
 pub fn reduce_in<T: Plain>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
     let group = group(mask);
-    shuffle(scan_group(group, value, &op), highest(group) as usize)
+    from_lane(scan_group(group, value, &op), highest(group) as usize)
 }
 
 pub fn sum_in<T: Plain + Add<Output = T>>(mask: u32, value: T) -> T {
@@ -140,18 +157,18 @@ pub fn inclusive_scan<T: Plain>(value: T, op: impl Fn(T, T) -> T) -> T {
 pub fn exclusive_scan<T: Plain>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
     let own = intrinsics::lane();
     let previous = highest(ballot(true) & ((1u32 << own) - 1));
-    let below = shuffle(inclusive_scan(value, &op), intrinsics::min(previous, own) as usize);
+    let below = from_lane(inclusive_scan(value, &op), intrinsics::min(previous, own) as usize);
     if previous < 32 { op(first, below) } else { first }
 }
 
 pub fn reduce<T: Plain>(mut value: T, op: impl Fn(T, T) -> T) -> T {
     if !is_whole() {
         let running = ballot(true);
-        return shuffle(scan_group(running, value, &op), highest(running) as usize);
+        return from_lane(scan_group(running, value, &op), highest(running) as usize);
     }
     let mut step = 1u32;
     while step < 32 {
-        let other = shuffle_xor(value, step as usize);
+        let other = from_across(value, step as usize);
         let (low, high) = if intrinsics::lane() & step == 0 { (value, other) } else { (other, value) };
         value = op(low, high);
         step *= 2;

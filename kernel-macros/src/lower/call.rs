@@ -221,7 +221,8 @@ impl<'a> Lowerer<'_, '_, 'a> {
             "slice_len" => values[1],
             "slice_from_parts" => return Ok(Val::Scalars(values)),
             "offset" => self.element(values[0], values[1], &generics[0])?,
-            "shared" => self.slot(&*self.layout(&generics[0])?, SlotSpace::Shared),
+            "shared" => self.cleared_shared(&*self.layout(&generics[0])?),
+            "scratch" => self.slot(&*self.layout(&generics[0])?, SlotSpace::Shared),
             _ => {
                 let intrinsic = Intrinsic::named(name)
                     .ok_or_else(|| self.site.puzzle(format!("`{name}` has no body")))?;

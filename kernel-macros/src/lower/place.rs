@@ -307,7 +307,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub(super) fn slot(&mut self, layout: &Layout, space: SlotSpace) -> Value {
-        let slot = self.builder.slot(Slot { size: layout.size, align: layout.align, space });
+        self.allocate(Slot { size: layout.size, align: layout.align, space, cleared: false })
+    }
+
+    pub(super) fn cleared_shared(&mut self, layout: &Layout) -> Value {
+        self.allocate(Slot {
+            size: layout.size,
+            align: layout.align,
+            space: SlotSpace::Shared,
+            cleared: true,
+        })
+    }
+
+    fn allocate(&mut self, slot: Slot) -> Value {
+        let slot = self.builder.slot(slot);
         self.b().value(Op::Slot(slot), Vec::new(), Type::Ptr)
     }
 

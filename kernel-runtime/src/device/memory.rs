@@ -5,9 +5,9 @@ use crate::Plain;
 
 /// A `T` in the block's memory, the same one for all of its threads.
 ///
-/// Each call in the source is an allocation of its own, and so is each call of a helper that makes one. It
-/// starts with unspecified contents. Put [`sync_threads`](super::sync_threads) between one thread's write and
-/// another's read. Panics on the host.
+/// Each call in the source is an allocation of its own, and so is each call of a helper that makes one. Put
+/// [`sync_threads`](super::sync_threads) between one thread's write and another's read. A read of what no thread
+/// has written gives zero, and `Device::checked()` reports it. Panics on the host.
 #[track_caller]
 pub fn shared<T: Plain>() -> &'static mut T {
     device_only("shared")
@@ -15,8 +15,7 @@ pub fn shared<T: Plain>() -> &'static mut T {
 
 /// The block's dynamic shared memory: as many `T` as fit in the launch's `Grid::shared_bytes`.
 ///
-/// All calls give the same memory, which starts with unspecified contents. It is empty for a `T` of no size.
-/// Panics on the host.
+/// All calls give the same memory, with the rules of [`shared`]. It is empty for a `T` of no size. Panics on the host.
 #[track_caller]
 pub fn shared_slice<T: Plain>() -> &'static mut [T] {
     device_only("shared_slice")

@@ -2,7 +2,7 @@
 //!
 //! Every lane that is still running must reach a call together: lanes that wait at different calls, or at a barrier,
 //! are a fault. A lane that has returned, or that the block does not have, adds nothing to a vote, sum or scan, and a
-//! shuffle from it gives an unspecified value.
+//! shuffle from it gives zero, which `Device::checked()` reports.
 //!
 //! An `op` must be associative, and gets the values of lower lanes on its left. The functions that end in `_in`
 //! split the warp into groups: each lane passes the mask of its own group, as [`match_any`] gives it, and a lane

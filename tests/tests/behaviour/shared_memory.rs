@@ -164,3 +164,35 @@ fn assume_uniform_overrules_the_compiler() -> Result<()> {
     assert_eq!(out.to_vec()?, [7; 64]);
     Ok(())
 }
+
+#[test]
+fn unwritten_memory_is_zero_whatever_earlier_blocks_left() -> Result<()> {
+    /// Counts the bytes that are not zero, and leaves none that are.
+    fn count_and_soil(bytes: &mut [u8], found: &mut u32) {
+        let size = block_dim();
+        for at in (thread_idx().y * size.x + thread_idx().x..bytes.len()).step_by(size.x * size.y) {
+            atomic::add(found, u32::from(bytes[at] != 0));
+            bytes[at] = 0xff;
+        }
+    }
+    #[kernel]
+    fn any_block(found: &mut [u32]) {
+        count_and_soil(shared::<[u8; 3]>(), &mut found[0]);
+        count_and_soil(shared::<[u8; 4099]>(), &mut found[1]);
+        count_and_soil(shared_slice(), &mut found[2]);
+    }
+    #[kernel(block = [32, 3])]
+    fn fixed_block(found: &mut [u32]) {
+        count_and_soil(shared::<[u8; 5]>(), &mut found[0]);
+        count_and_soil(shared::<[u8; 49_140]>(), &mut found[1]);
+    }
+    let dev = test_device();
+    let mut found = dev.zeros(3)?;
+    for _ in 0..2 {
+        any_block::launch(&dev, Grid::new(40, [3, 2]).shared_bytes(1007), &mut found)?;
+        any_block::launch(&dev, Grid::new(40, 200).shared_bytes(13), &mut found)?;
+        fixed_block::launch(&dev, Grid::new(40, [32, 3]), &mut found)?;
+    }
+    assert_eq!(found.to_vec()?, [0; 3]);
+    Ok(())
+}

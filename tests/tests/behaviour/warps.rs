@@ -102,3 +102,36 @@ fn lanes_meet_again_after_parting() -> Result<()> {
     assert_eq!(out.to_vec()?[..32], (0..32).map(|n| n * (n + 1) / 2).collect::<Vec<_>>());
     Ok(())
 }
+
+#[test]
+fn a_shuffle_from_an_absent_lane_gives_zero() -> Result<()> {
+    #[kernel]
+    fn shuffles(by: usize, out: &mut [[u64; 4]]) {
+        let i = thread_idx().x;
+        let own = !(i as u64);
+        if i % 5 == 3 {
+            return;
+        }
+        out[i] = [
+            warp::shuffle(own, i + by),
+            warp::shuffle_xor(own, by),
+            warp::shuffle_up(own, by),
+            warp::shuffle_down(own, by),
+        ];
+    }
+    let dev = test_device();
+    let is_running = |i: usize| i < 50 && i % 5 != 3;
+    for by in [0, 1, 7, 16, 31, 34] {
+        let mut out = dev.zeros(50)?;
+        shuffles::launch(&dev, Grid::new(1, 50), by, &mut out)?;
+        for (i, got) in out.to_vec()?.into_iter().enumerate().filter(|&(i, _)| is_running(i)) {
+            let (lane, by) = (i % 32, by % 32);
+            let above = if lane + by < 32 { lane + by } else { lane };
+            let sources = [(lane + by) % 32, lane ^ by, lane.checked_sub(by).unwrap_or(lane), above];
+            let want =
+                sources.map(|source| i - lane + source).map(|j| if is_running(j) { !(j as u64) } else { 0 });
+            assert_eq!(got, want, "thread {i}, by {by}");
+        }
+    }
+    Ok(())
+}

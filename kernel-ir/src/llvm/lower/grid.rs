@@ -43,6 +43,13 @@ impl<'a> Writer<'a> {
         })
     }
 
+    /// This thread's position in its block, and the number of threads there, as `u32`s.
+    pub(super) fn place_in_block(&mut self) -> (String, String) {
+        let rank = self.rank(Self::thread_idx, Self::block_dim, Type::U32);
+        let threads = self.volume(Self::block_dim, Type::U32);
+        (self.resize(rank, Type::U64, Type::U32), self.resize(threads, Type::U64, Type::U32))
+    }
+
     fn thread_idx(&mut self, axis: usize) -> String {
         let end = self.module.options.block.unwrap_or(MAX_BLOCK)[axis];
         if end <= 1 { "0".to_owned() } else { self.register(&format!("tid.{}", AXES[axis]), 0, end) }

@@ -60,21 +60,25 @@ impl Writer<'_> {
         let mut end: u64 = 0;
         for (index, slot) in slots.iter().enumerate() {
             let name = format!("%slot{index}");
-            match (slot.space, arena) {
+            let known_align = match (slot.space, arena) {
                 (SlotSpace::Local, _) => {
-                    put!(self, "{name} = alloca [{} x i8], align {}", slot.size, slot.align)
+                    put!(self, "{name} = alloca [{} x i8], align {}", slot.size, slot.align);
+                    slot.align
                 }
                 (SlotSpace::Shared, Some(arena)) => {
                     let offset = end.next_multiple_of(slot.align.into());
                     end = offset + slot.size;
                     self.shared_address(&name, arena, offset);
+                    1 << (offset | u64::from(MAX_ACCESS)).trailing_zeros()
                 }
                 (SlotSpace::Shared, None) => {
                     let variable = format!("shared_{index}");
                     globals += &declare(&variable, slot.size, slot.align.max(least_align));
                     self.shared_address(&name, &variable, 0);
+                    slot.align.max(least_align)
                 }
-            }
+            };
+            self.slot_aligns.push(known_align);
         }
         globals
     }

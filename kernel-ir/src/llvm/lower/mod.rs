@@ -23,6 +23,7 @@ macro_rules! temp {
 mod aliases;
 mod arithmetic;
 mod call;
+mod clear;
 mod control;
 mod fault;
 mod flow;
@@ -94,6 +95,8 @@ struct Writer<'a> {
     common: Common,
     /// The bytes of dynamic shared memory that the kernel's static part takes.
     reserved_shared: u64,
+    /// The alignment that each slot's address is known to have.
+    slot_aligns: Vec<u32>,
 }
 
 /// What the functions of a module add to.
@@ -144,6 +147,7 @@ fn lower_entries(valid: &Valid, entries: &[Entry], multiples: &[(Input, u8)]) ->
             None => {
                 let head = writer.signature(entry.suffix);
                 multiples.iter().for_each(|&(input, of)| writer.assume_multiple(input, of));
+                writer.clear_shared(entry.valid);
                 head
             }
         };
@@ -199,6 +203,7 @@ impl<'a> Writer<'a> {
             jumps: vec![Vec::new(); function.labels as usize],
             common: Common::default(),
             reserved_shared: 0,
+            slot_aligns: Vec::new(),
         };
         writer.start("entry".to_owned());
         writer

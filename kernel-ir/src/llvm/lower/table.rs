@@ -101,11 +101,28 @@ impl Writer<'_> {
         if info.effect == Effect::Memory && info.params.first() == Some(&Operand::Is(Type::Ptr)) {
             return self.atomic(used, inst);
         }
-        let result = self.placeholder(used, inst, None)?;
         if intrinsic == Intrinsic::DynamicSharedBytes {
-            return Some(temp!(self, "sub i32 {result}, {}", self.reserved_shared));
+            return Some(self.dynamic_shared_bytes(inst.loc));
         }
-        Some(result)
+        self.placeholder(used, inst, None)
+    }
+
+    pub(super) fn dynamic_shared_bytes(&mut self, loc: Loc) -> String {
+        let start = self.placeholder_of(Intrinsic::DynamicSharedBytes, loc);
+        let all = temp!(self, "call i32 asm \"{start}, $0;\", \"=r\"() {PURE}");
+        temp!(self, "sub i32 {all}, {}", self.reserved_shared)
+    }
+
+    pub(super) fn barrier(&mut self, loc: Loc) {
+        let start = self.placeholder_of(Intrinsic::Barrier, loc);
+        put!(self, "call void asm sideeffect \"{start};\", \"~{{memory}}\"() convergent nounwind");
+    }
+
+    /// The start of a placeholder for an intrinsic that has neither a type nor a state space.
+    fn placeholder_of(&mut self, intrinsic: Intrinsic, loc: Loc) -> String {
+        let lowering = intrinsic.info().ptx.as_ref().expect("it is in the table");
+        let index = self.instance(&Instance { intrinsic, lowering, ty: Type::U32, space: "" }, loc);
+        format!("{PLACEHOLDER}{index}")
     }
 
     /// The number that placeholders for `key` have.

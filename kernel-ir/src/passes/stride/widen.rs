@@ -196,7 +196,12 @@ fn mark(code: &mut Code, place: Option<(&Staged, u64)>, size: u64, lane: &Lane) 
 
 fn local(code: &mut Code, size: u64) -> Value {
     let slot = SlotId(code.function.slots.len() as u32);
-    code.function.slots.push(Slot { size, align: ACCESS_BYTES as u32, space: SlotSpace::Local });
+    code.function.slots.push(Slot {
+        size,
+        align: ACCESS_BYTES as u32,
+        space: SlotSpace::Local,
+        cleared: false,
+    });
     code.value(Op::Slot(slot), &[], Type::Ptr)
 }
 

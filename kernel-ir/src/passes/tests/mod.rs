@@ -35,7 +35,12 @@ fn assert_body(module: &Module, expected: &str) {
 /// What a kernel leaves in its slice, or its panic and the line of that. It takes one slice of `u32`, then numbers.
 fn outcome(module: &Module, slice: &[u32], numbers: &[u64]) -> Result<Vec<u128>, (String, u32)> {
     let mut builder = Builder::new("caller", &[], &[Type::Ptr]);
-    let slot = builder.slot(Slot { size: 4 * slice.len() as u64, align: 16, space: SlotSpace::Local });
+    let slot = builder.slot(Slot {
+        size: 4 * slice.len() as u64,
+        align: 16,
+        space: SlotSpace::Local,
+        cleared: false,
+    });
     let first = builder.value(Op::Slot(slot), Vec::new(), Type::Ptr);
     for (offset, &element) in (0..).step_by(4).zip(slice) {
         let args = vec![

@@ -32,7 +32,7 @@ pub fn mma<T: Factor>(a: MatrixA<T>, b: MatrixB<T>, c: Accumulator<T::Sum>) -> A
     let (row, column) = (warp::lane() / 4, warp::lane() % 4 * 2);
     for word in 0..8 {
         let (upper, lower, right) = if word < 4 { (a0, a1, b0) } else { (a2, a3, b1) };
-        let from = |value: u32, group: usize| warp::shuffle(value, group * 4 + word % 4);
+        let from = |value: u32, group: usize| warp::from_lane(value, group * 4 + word % 4);
         let (upper, lower) = (from(upper, row), from(lower, row));
         let (even, odd) = (from(right, column), from(right, column + 1));
         (c0, c1) = (T::factor_dot(upper, even, c0), T::factor_dot(upper, odd, c1));

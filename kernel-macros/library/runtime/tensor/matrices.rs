@@ -84,7 +84,7 @@ pub fn stmatrix<const N: usize>(row: &mut Chunk, words: [u32; N]) {
     }
     let mut own = [0; 4];
     for (matrix, &word) in words.iter().enumerate() {
-        let from = |index: usize| warp::shuffle(word, lane % 8 * 4 + index);
+        let from = |index: usize| warp::from_lane(word, lane % 8 * 4 + index);
         let whole = [from(0), from(1), from(2), from(3)];
         if lane / 8 == matrix {
             own = whole;
@@ -102,7 +102,7 @@ fn named(row: &Chunk, rows: usize) -> [u32; 4] {
 
 /// Word `index` of the row that `lane` has.
 fn pick([a, b, c, d]: [u32; 4], lane: usize, index: usize) -> u32 {
-    let from = |word: u32| warp::shuffle(word, lane);
+    let from = |word: u32| warp::from_lane(word, lane);
     let (a, b, c, d) = (from(a), from(b), from(c), from(d));
     let (even, odd) = if index < 2 { (a, b) } else { (c, d) };
     if index & 1 == 0 { even } else { odd }

@@ -11,7 +11,7 @@ pub fn index() -> usize {
     let (thread, size) = (thread_idx(), block_dim());
     let own = ((thread.z * size.y + thread.y) * size.x + thread.x) / THREADS;
     // A shuffle shows the driver's compiler that the lanes agree, and it then uses its uniform registers.
-    warp::shuffle(own as u32, 0) as usize % 8
+    warp::from_lane(own as u32, 0) as usize % 8
 }
 
 /// Waits for all 128 threads of this warpgroup, and orders their accesses to memory. If another thread panics, this one
