@@ -27,7 +27,7 @@ pub struct Fast {
     pub valid: Valid,
     pub assumptions: passes::Assumptions,
     /// A second entry, for the launches that the guard's `coarsening` takes, with its own promises to LLVM.
-    pub coarse: Option<(Valid, Vec<passes::Wraps>)>,
+    pub coarse: Option<(Valid, Vec<passes::Guarantee>)>,
 }
 
 /// Validates and simplifies a kernel.
@@ -200,7 +200,7 @@ impl Valid {
         let fast = pipeline.entry_for_gpu(asks, wants_fast);
         valid.gpu.fast = fast.map(|passes::FastVersion { module, assumptions, coarse }| {
             let coarse =
-                coarse.map(|coarse| (Valid::new(self.interface.clone(), coarse.module), coarse.wraps));
+                coarse.map(|coarse| (Valid::new(self.interface.clone(), coarse.module), coarse.guarantees));
             let mut fast = Valid::new(self.interface.clone(), module);
             fast.gpu.callees.clone_from(&valid.gpu.callees);
             Box::new(Fast { valid: fast, assumptions, coarse })

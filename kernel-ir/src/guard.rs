@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 /// How many constants, inputs and steps a guard may have together, so that a byte can name each.
 pub const MAX_NUMBERS: usize = 256;
+/// How many divisors a guard may have.
+pub const MAX_DIVISORS: usize = 6;
 
 /// Its numbers are the constants, then the inputs, then the results of the steps.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,6 +24,29 @@ pub struct Guard {
     /// Each of these inputs must be a multiple of the power of two beside it.
     pub multiples: Vec<(Input, u8)>,
     pub coarsening: Option<Coarsening>,
+    /// The module divides by these numbers. Unless there are none, its last parameter is an array of their
+    /// [`Reciprocal`]s.
+    pub divisors: Vec<u8>,
+}
+
+/// Divides any number below 2^31 by one divisor, as `(n * multiplier) >> shift` in 64 bits.
+///
+/// With `2^s` the least power of two that is not below the divisor `d`, the multiplier is `2^(31 + s) / d`, rounded up.
+/// That adds less than `n / 2^(31 + s) < 1 / d` to `n / d`, which cannot carry it to the next whole number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Reciprocal {
+    pub multiplier: u32,
+    pub shift: u32,
+}
+
+impl Reciprocal {
+    /// Zeros for a divisor outside `1..=2^31`, which no thread gets to divide by.
+    pub fn of(divisor: i64) -> Reciprocal {
+        let Ok(divisor @ 1..=0x8000_0000) = u64::try_from(divisor) else { return Reciprocal::default() };
+        let shift = 31 + divisor.next_power_of_two().trailing_zeros();
+        Reciprocal { multiplier: (1u64 << shift).div_ceil(divisor) as u32, shift }
+    }
 }
 
 /// A fast module's second entry, in which a thread does the work of several neighbours along x.
@@ -103,15 +128,20 @@ pub enum Step {
 
 impl Guard {
     pub fn holds(&self, input: impl Fn(Input) -> i64) -> bool {
+        self.numbers(input).is_some()
+    }
+
+    /// Its numbers, if it holds.
+    pub fn numbers(&self, input: impl Fn(Input) -> i64) -> Option<[i64; MAX_NUMBERS]> {
         if !are_multiples(&self.multiples, &input) {
-            return false;
+            return None;
         }
         let mut numbers = [0; MAX_NUMBERS];
         numbers[..self.constants.len()].copy_from_slice(&self.constants);
         for (place, wanted) in self.placed_inputs() {
             numbers[place] = input(wanted);
         }
-        self.take_steps(&mut numbers)
+        self.take_steps(&mut numbers).then_some(numbers)
     }
 
     /// Each input, after its place among the numbers.
@@ -146,5 +176,23 @@ impl Guard {
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Guard, crate::DecodeError> {
         Ok(postcard::from_bytes(bytes)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Reciprocal;
+
+    #[test]
+    fn a_reciprocal_divides_exactly_where_it_is_nearest_to_failing() {
+        let most = u64::from(i32::MAX.cast_unsigned());
+        let near_powers = (1..=31).flat_map(|bit| [(1 << bit) - 1, 1 << bit, (1 << bit) + 1]);
+        for divisor in (1..5000).chain(near_powers).filter(|&divisor| divisor <= most + 1) {
+            let Reciprocal { multiplier, shift } = Reciprocal::of(divisor as i64);
+            let last = most / divisor * divisor;
+            for n in [0, 1, divisor - 1, divisor.min(most), last.saturating_sub(1), last, most] {
+                assert_eq!((n * u64::from(multiplier)) >> shift, n / divisor, "{n} / {divisor}");
+            }
+        }
     }
 }

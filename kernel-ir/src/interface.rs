@@ -1,6 +1,6 @@
 //! What the host must know of a kernel to launch it.
 
-use crate::ir::Type;
+use crate::ir::{Type, Value};
 use serde::{Deserialize, Serialize};
 
 /// One parameter as the user declared it.
@@ -68,6 +68,18 @@ impl Param {
         params.iter().flat_map(|param| param.types().map(move |_| param))
     }
 
+    /// The address, the length and the declaration of each slice among an entry's `values`.
+    pub(crate) fn slices<'a>(
+        params: &'a [Param],
+        values: &'a [Value],
+    ) -> impl Iterator<Item = (Value, Value, &'a Param)> {
+        let mut rest = values;
+        params.iter().filter_map(move |param| match *rest.split_off(..param.types().count())? {
+            [start, len] => Some((start, len, param)),
+            _ => None,
+        })
+    }
+
     /// The types of the values that the entry function takes for this parameter.
     pub fn types(self) -> impl Iterator<Item = Type> {
         let first = if let Param::Scalar(ty) = self { ty } else { Type::Ptr };
@@ -88,4 +100,19 @@ impl Interface {
     pub fn from_bytes(bytes: &[u8]) -> Result<Interface, crate::DecodeError> {
         Ok(postcard::from_bytes(bytes)?)
     }
+}
+
+/// What the start of an entry's parameters is aligned to.
+const MAX_PARAM_ALIGN: u32 = 16;
+
+/// The size of an entry's parameters, with padding and the address of the fault record.
+pub fn param_bytes(params: &[Param]) -> u64 {
+    let layout = |param: &Param| match *param {
+        Param::Scalar(ty) => (ty.size().into(), ty.size()),
+        Param::Bytes { size, align } if *param == DESCRIPTOR => (size, align),
+        Param::Bytes { size, align } => (size, align.min(MAX_PARAM_ALIGN)),
+        Param::Slice { .. } => (16, 8),
+    };
+    let layouts = params.iter().map(layout).chain([(8, 8)]);
+    layouts.fold(0, |end: u64, (size, align)| end.next_multiple_of(align.into()) + size)
 }

@@ -6,6 +6,7 @@ use super::machine::BASE;
 use super::signs;
 use crate::ir::Part;
 use crate::target::Target;
+use std::collections::BTreeSet;
 
 /// Starts a line `@@ use, operands;` that stands for a form from the table of intrinsics, or for inline PTX.
 pub(super) const PLACEHOLDER: &str = "@@ ";
@@ -85,7 +86,7 @@ impl Template {
             Gap::Instruction { used, .. } => Some(*used),
             Gap::ReadOnlyLoad | Gap::FunnelShift(_) => None,
         };
-        self.gaps.iter().filter_map(used).collect::<std::collections::BTreeSet<_>>().into_iter()
+        self.gaps.iter().filter_map(used).collect::<BTreeSet<_>>().into_iter()
     }
 
     /// The PTX after the header, for a target that has a form of each use.
@@ -144,19 +145,43 @@ fn wide_shift(statement: &str) -> String {
 /// LLVM often writes `@p bra NEXT; bra FAR; NEXT:`, for which ptxas puts `FAR` first: a fault path in the
 /// middle of hot code. Gives the edits that make it `@!p bra FAR; NEXT:`.
 fn fall_throughs(lines: &[&str]) -> Vec<(usize, String)> {
-    let mut edits = Vec::new();
-    for index in 2..lines.len() {
-        if let [b'$', .., b':'] = lines[index].as_bytes()
-            && let Some(far) = lines[index - 1].strip_prefix("\tbra.uni \t")
-            && let Some(branch) = lines[index - 2].strip_prefix("\t@")
-            && let Some((predicate, next)) = branch.split_once(" bra \t")
-            && next.strip_suffix(';') == lines[index].strip_suffix(':')
+    let (mut edits, mut passed) = (Vec::new(), BTreeSet::new());
+    for index in 0..lines.len() {
+        let label = match lines[index].as_bytes() {
+            [b'$', .., b':'] => lines[index].trim_end_matches(':'),
+            [b'}'] => {
+                passed.clear();
+                continue;
+            }
+            _ => continue,
+        };
+        if let [.., test, branch, jump] = lines[..index]
+            && let Some(far) = jump.strip_prefix("\tbra.uni \t")
+            && let Some((predicate, next)) =
+                branch.strip_prefix("\t@").and_then(|it| it.split_once(" bra \t"))
+            && next.strip_suffix(';') == Some(label)
         {
             let opposite = predicate.strip_prefix('!').map_or_else(|| format!("!{predicate}"), str::to_owned);
-            edits.extend([(index - 2, format!("\t@{opposite} bra \t{far}")), (index - 1, String::new())]);
+            let closes_loop = passed.contains(far.trim_end_matches(';'));
+            let edit = match opposite_test(test, predicate).filter(|_| closes_loop) {
+                Some(test) => format!("\t{{ .reg .pred again; {test}\n\t@again bra \t{far}\n\t}}"),
+                None => format!("\t@{opposite} bra \t{far}"),
+            };
+            edits.extend([(index - 2, edit), (index - 1, String::new())]);
         }
+        passed.insert(label);
     }
     edits
+}
+
+/// Sets `again` where `statement`, a comparison of integers, clears `predicate`. ptxas unrolls no loop that `@!p` closes.
+fn opposite_test(statement: &str, predicate: &str) -> Option<String> {
+    let [name, result, a, b] = words(statement)[..] else { return None };
+    let (order, ty) = name.strip_prefix("setp.")?.split_once('.')?;
+    let pairs = [["lt", "ge"], ["le", "gt"], ["eq", "ne"]];
+    let opposite = pairs.iter().find(|pair| pair.contains(&order))?.iter().find(|&&other| other != order)?;
+    let is_integer = ty.starts_with(['s', 'u', 'b']) && ty[1..].parse::<u8>().is_ok();
+    (result == predicate && is_integer).then(|| format!("setp.{opposite}.{ty} again, {a}, {b};"))
 }
 
 /// The lines that are more than a comment, without it. A plain loop, because users build this unoptimised.

@@ -53,7 +53,7 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
     if let Some((sm, loc)) = module.options.min_sm {
         floor = (known(module, Target::plain(sm), loc)?, reason(module, &format!("`min_sm = {sm}`"), loc));
     }
-    let param_bytes = lower::param_bytes(&module.params);
+    let param_bytes = crate::interface::param_bytes(&module.params);
     if param_bytes > SMALL_PARAM_BYTES {
         floor_version = LARGE_PARAMS.1;
         if floor.0 < LARGE_PARAMS.0 {

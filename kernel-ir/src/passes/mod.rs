@@ -23,7 +23,7 @@ mod warps;
 
 pub use counters::allocate as allocate_counters;
 pub(crate) use edit::is_speculable;
-pub use fast::{Assumptions, Coarse, FastVersion, Wraps};
+pub use fast::{Assumptions, Coarse, FastVersion, Guarantee};
 pub use inline::inline;
 pub use outline::{Callee, Outlined, outline};
 pub use pipeline::{Observer, Pipeline, record_in, unobserved, verify_after};

@@ -131,9 +131,12 @@ impl Pipeline<'_> {
         self.on_function("join exits", checks::join_exits);
         self.run("raise alignments", align::raise_alignments);
         let fast = multiples.and_then(|multiples| self.fast_version(multiples));
-        self.cheapen_checks();
+        let fallbacks = self.cheapen_checks();
         if fast.is_none() {
             self.run("narrow", fast::narrow_fixed_loops);
+            if self.run("load ahead", |module| fast::load_ahead(module, &mut Vec::new(), &fallbacks)) {
+                self.on_function("eliminate dead code", sweep::sweep);
+            }
         }
         fast
     }
@@ -160,13 +163,15 @@ impl Pipeline<'_> {
         self.tidy();
     }
 
-    fn cheapen_checks(&mut self) {
+    /// Gives the loops that seldom run.
+    fn cheapen_checks(&mut self) -> Vec<Label> {
         if self.module.messages.is_empty() {
-            return;
+            return Vec::new();
         }
         let mut fallbacks = self.hoist_checks(true);
         self.on_function("defer checks", |function| checks::defer(function, &mut fallbacks));
         self.merge_checks(&fallbacks);
+        fallbacks
     }
 
     /// `None` unless it pays.
@@ -178,16 +183,17 @@ impl Pipeline<'_> {
             &|pass, module| (self.observer)(&format!("{pass}, in the fast module"), module);
         let mut fast = Pipeline { module: &mut module, observer };
         fast.run("drop decided checks", |module| builder.drop_checks(module));
-        fast.cheapen_checks();
+        let fallbacks = fast.cheapen_checks();
         let vectors = fast::Vectors::plan(fast.module);
-        let mut wraps = fast.run("narrow", |module| builder.narrow(module));
+        let mut guarantees = fast.run("narrow", |module| builder.narrow(module));
         fast.on_function("eliminate dead code", sweep::sweep);
-        let coarse = vectors.coarsen(fast.module, &wraps);
+        let coarse = vectors.coarsen(fast.module, &guarantees);
         if let Some(coarse) = &coarse {
             observer("coarsen threads", &coarse.module);
         }
-        fast.run("widen rows", |module| vectors.widen_rows(module, &mut wraps));
+        fast.run("widen rows", |module| vectors.widen_rows(module, &mut guarantees));
+        fast.run("load ahead", |module| fast::load_ahead(module, &mut guarantees, &fallbacks));
         fast.on_function("eliminate dead code", sweep::sweep);
-        builder.finish(module, wraps, coarse)
+        builder.finish(module, guarantees, coarse)
     }
 }

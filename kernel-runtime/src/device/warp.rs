@@ -32,6 +32,9 @@ pub fn shuffle<T: Plain>(value: T, lane: usize) -> T {
     device_only("warp::shuffle")
 }
 
+/// In a kernel, the library's cheaper form for a lane that must be running.
+pub(crate) use shuffle as from_lane;
+
 /// The `value` of lane `lane() ^ (mask % 32)`.
 #[track_caller]
 pub fn shuffle_xor<T: Plain>(value: T, mask: usize) -> T {

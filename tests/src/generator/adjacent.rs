@@ -51,6 +51,7 @@ impl Generator {
             5 => "for k in 0..c { sum = sum * 3 + x[k * w + col] * x[row * c + k]; }\n".into(),
             6 | 7 => format!("for k in {from}..n {{ sum = sum * 3 + x[{along}]; }}\n"),
             8 => format!("for k in {from}..n {{ if x[{along}] % 3 == 0 {{ sum += x[k] + k as u32; }} }}\n"),
+            9 => "sum += (i / (a + 1) + 3 * (i % (c + 2))) as u32;\n".into(),
             _ => format!("sum = sum * 3 + x[{near}];\n"),
         }
     }

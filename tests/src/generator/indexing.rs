@@ -53,7 +53,7 @@ impl Generator {
         }
         let (p, q) = (self.position(numbers, depth - 1), self.position(numbers, 0));
         let bound = self.one_of(&numbers.bounds);
-        match self.rng.u8(..14) {
+        match self.rng.u8(..17) {
             0..3 => format!("({p} * {bound} + {q})"),
             3..6 => format!("({p} + {q})"),
             6 => format!("usize::saturating_sub({p}, {q})"),
@@ -62,6 +62,16 @@ impl Generator {
             9 => format!("(if {q} > 0 {{ {p} + {q} - 1 }} else {{ {p} }})"),
             10 => format!("(({p} as {0} + {q} as {0}) as usize)", self.one_of(&["u32", "i32"])),
             11 => format!("({p} + {bound} - {q})"),
+            12 => format!("(({p} + {bound} - {}) % {bound})", self.one_of(&["1", "2", "c"])),
+            13 | 14 => {
+                let (ty, table) =
+                    (self.one_of(&["i8", "i32", "i64"]), self.one_of(&["-1, 0, 1", "0, 2, -2", "3, 1, 0"]));
+                let offset = format!("const {{ [{table}{ty}] }}[{q} % 3] as i32");
+                format!(
+                    "((({p} + {bound}) as i32 + {offset}) as usize{})",
+                    self.one_of(&[format!(" % {bound}"), String::new()])
+                )
+            }
             _ => p,
         }
     }
@@ -102,7 +112,7 @@ impl Generator {
         let (name, slice) = (self.name("k"), self.one_of(&numbers.slices));
         let (at, bound) = (self.position(numbers, 1), self.one_of(&numbers.bounds));
         let mut inner = numbers.with(&[&name]);
-        let head = match if depth == 0 { 0 } else { self.rng.u8(..15) } {
+        let head = match if depth == 0 { 0 } else { self.rng.u8(..17) } {
             0 => return format!("sum = sum * 3 + {slice}[{}];\n", self.position(numbers, 2)),
             1..4 => {
                 let (from, step) = (self.one_of(&["0", "0", "1", "i % 3"]), self.one_of(&["2", "b + 1"]));
@@ -141,6 +151,15 @@ impl Generator {
                 return format!(
                     "sum += x[x[{at}] as usize / 7] ^ x[x[{other}] as usize / 9 + a] ^ x[{bound}];\n"
                 );
+            }
+            14 | 15 => {
+                let step = self.one_of(&["", "", ".step_by(2)", ".rev()"]);
+                let test = self.one_of(&["", "if x[id] % 3 != 1 ", "if sum % 3 != 1 "]);
+                let effect = self.one_of(&["atomic::add(&mut y[i], x[id + b]);", "y[i] ^= x[id + b];"]);
+                let body = format!(
+                    "let id = x[{name}] as usize / 7;\n{test}{{ {effect} }}\nsum = sum * 3 + y[i];\n"
+                );
+                return format!("for {name} in ({at} % 64..{bound} * 3){step} {}\n", block(&body));
             }
             12 | 13 => return self.bisection(&at, &bound),
             _ => format!("let {name} = x[{at}] as usize % 5;\n"),

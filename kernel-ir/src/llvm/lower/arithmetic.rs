@@ -3,7 +3,7 @@
 use super::{Writer, llvm_type};
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Inst, Type};
-use crate::passes::Wraps;
+use crate::passes::Guarantee;
 
 impl Writer<'_> {
     /// Gives the result, if the intrinsic has one.
@@ -25,14 +25,19 @@ impl Writer<'_> {
                     }
                     _ if ty.is_float() => self.float(intrinsic, ty, &a, &b, &c),
                     Add | Sub | Mul => {
-                        let flags = match self.wraps.get(inst.results[0].index()) {
-                            Some(Wraps::Never) => " nuw nsw",
-                            Some(Wraps::NotAsSigned) => " nsw",
-                            Some(Wraps::Perhaps) | None => "",
+                        let flags = match self.guarantees.get(inst.results[0].index()) {
+                            Some(Guarantee::NoWrap) => " nuw nsw",
+                            Some(Guarantee::NoSignedWrap) => " nsw",
+                            _ => "",
                         };
                         Some(temp!(self, "{}{flags} {} {a}, {b}", intrinsic.info().name, llvm_type(ty)))
                     }
-                    _ => self.integer(intrinsic, ty, a, b),
+                    _ => match self.guarantees.get(inst.results[0].index()) {
+                        Some(&Guarantee::Divisor(index)) => {
+                            Some(self.divide_by_reciprocal(intrinsic, &a, &b, index))
+                        }
+                        _ => self.integer(intrinsic, ty, a, b),
+                    },
                 }
             }
         };
@@ -40,6 +45,24 @@ impl Writer<'_> {
     }
 
     /// For `bool` and `ptr` too.
+    /// `Div` or `Rem`, with the [`Reciprocal`](crate::guard::Reciprocal) at `index` of the entry's last parameter.
+    fn divide_by_reciprocal(&mut self, op: Intrinsic, a: &str, b: &str, index: u8) -> String {
+        let [multiplier, shift] = [0, 1].map(|field| {
+            let place = temp!(self, "getelementptr [2 x i32], ptr %reciprocals, i32 {index}, i32 {field}");
+            let word = temp!(self, "load i32, ptr {place}, align 4, !invariant.load !{{}}");
+            temp!(self, "zext i32 {word} to i64")
+        });
+        let wide = temp!(self, "zext i32 {a} to i64");
+        let product = temp!(self, "mul nuw i64 {wide}, {multiplier}");
+        let shifted = temp!(self, "lshr i64 {product}, {shift}");
+        let quotient = temp!(self, "trunc i64 {shifted} to i32");
+        if op == Div {
+            return quotient;
+        }
+        let whole = temp!(self, "mul nuw nsw i32 {quotient}, {b}");
+        temp!(self, "sub nuw nsw i32 {a}, {whole}")
+    }
+
     pub(super) fn integer(&mut self, intrinsic: Intrinsic, ty: Type, a: String, b: String) -> Option<String> {
         let (t, s) = (llvm_type(ty), if ty.is_signed() { 's' } else { 'u' });
         Some(match intrinsic {

@@ -1,10 +1,12 @@
 //! Zeroes a block's shared memory as the block starts, so that no kernel sees what an earlier block left there.
 //!
-//! The threads take 16 bytes each in turn, and then wait for each other. For a tile of 4,224 bytes:
+//! One loop clears every allocation, and the threads then wait for each other. For 4,224 bytes and 20:
 //!
 //! ```text
-//! for first in (0..264).step_by(threads) {
-//!     if first + rank < 264 { chunks[first + rank] = 0 }
+//! for i in (rank..264).step_by(threads) {
+//!     first[i] = 0u128
+//!     if i < 1 { second[i] = 0u128 }
+//!     if i < 1 { (second + 16)[i] = 0u32 }
 //! }
 //! barrier()
 //! ```
@@ -15,68 +17,85 @@ use crate::Valid;
 use crate::intrinsic::Intrinsic;
 use crate::ir::{Op, Unroll, has};
 
+/// `count` units of `width` bytes. The address and the count are `i32`s, which keeps LLVM from counting in 64 bits.
+struct Stretch {
+    start: String,
+    count: String,
+    width: u32,
+}
+
 impl Writer<'_> {
     /// Belongs before the entry's first operation, where no thread has left yet.
     pub(super) fn clear_shared(&mut self, valid: &Valid) {
+        let mut stretches = Vec::new();
+        for (index, slot) in self.function.slots.iter().enumerate().filter(|(_, slot)| slot.cleared) {
+            let width = self.slot_aligns[index].min(MAX_ACCESS);
+            let narrow = 1 << (slot.size | u64::from(width)).trailing_zeros();
+            stretches.extend(self.stretches(&format!("%slot{index}"), &slot.size.to_string(), width, narrow));
+        }
         let is_dynamic = |op: &Op| *op == Op::Intrinsic(Intrinsic::DynamicShared);
         let has_dynamic = valid.gpu_functions().any(|function| has(function, is_dynamic));
-        let slots = &self.function.slots;
-        if !has_dynamic && !slots.iter().any(|slot| slot.cleared) {
-            return;
-        }
-        let unroll = if self.module.options.block.is_some() { Unroll::Auto } else { Unroll::By(1) };
-        for (index, slot) in slots.iter().enumerate().filter(|(_, slot)| slot.cleared) {
-            let start = format!("%slot{index}");
-            let width = self.slot_aligns[index].min(MAX_ACCESS);
-            if slot.size >= width.into() {
-                self.clear_chunks(&start, &slot.size.to_string(), width, unroll);
-            }
-            if slot.size % u64::from(width) != 0 {
-                self.clear_rest(&start, &slot.size.to_string(), width);
-            }
-        }
         if has_dynamic {
             let bytes = self.dynamic_shared_bytes(self.module.loc);
-            self.clear_chunks("%dynamic", &bytes, MAX_ACCESS, Unroll::By(4));
-            self.clear_rest("%dynamic", &bytes, MAX_ACCESS);
+            stretches.extend(self.stretches("%dynamic", &bytes, MAX_ACCESS, 1));
         }
-        self.barrier(self.module.loc);
+        if !stretches.is_empty() {
+            let is_fixed = self.module.options.block.is_some() && !has_dynamic;
+            self.clear_together(&stretches, if is_fixed { Unroll::Auto } else { Unroll::By(1) });
+            self.barrier(self.module.loc);
+        }
     }
 
-    /// The whole chunks of `width` bytes among the first `bytes`.
-    fn clear_chunks(&mut self, start: &str, bytes: &str, width: u32, unroll: Unroll) {
-        let count = temp!(self, "udiv i32 {bytes}, {width}");
-        self.clear_together(start, &count, width, unroll);
+    /// As many `wide` units as fit, and the rest in `narrow` ones.
+    fn stretches(&mut self, pointer: &str, bytes: &str, wide: u32, narrow: u32) -> [Stretch; 2] {
+        let shared = temp!(self, "addrspacecast ptr {pointer} to ptr addrspace(3)");
+        let start = temp!(self, "ptrtoint ptr addrspace(3) {shared} to i32");
+        let rest = temp!(self, "urem i32 {bytes}, {wide}");
+        let offset = temp!(self, "sub i32 {bytes}, {rest}");
+        let after = temp!(self, "add i32 {start}, {offset}");
+        [
+            Stretch { start, count: temp!(self, "udiv i32 {bytes}, {wide}"), width: wide },
+            Stretch { start: after, count: temp!(self, "udiv i32 {rest}, {narrow}"), width: narrow },
+        ]
     }
 
-    /// The bytes that follow those chunks.
-    fn clear_rest(&mut self, start: &str, bytes: &str, width: u32) {
-        let count = temp!(self, "urem i32 {bytes}, {width}");
-        let offset = temp!(self, "sub i32 {bytes}, {count}");
-        let rest = temp!(self, "getelementptr i8, ptr {start}, i32 {offset}");
-        self.clear_together(&rest, &count, 1, Unroll::By(1));
-    }
-
-    fn clear_together(&mut self, start: &str, count: &str, width: u32, unroll: Unroll) {
-        let unit = if width > 4 { format!("<{} x i32>", width / 4) } else { format!("i{}", 8 * width) };
+    /// Every thread takes as many iterations, so that LLVM can count them if the block is fixed.
+    fn clear_together(&mut self, stretches: &[Stretch], unroll: Unroll) {
         let (rank, threads) = self.place_in_block();
+        let mut longest = "0".to_owned();
+        for Stretch { count, .. } in stretches {
+            longest = temp!(self, "call i32 @llvm.umax.i32(i32 {longest}, i32 {count})");
+        }
         let id = self.fresh();
         let before = self.block.clone();
         put!(self, "br label %clear{id}");
         self.start(format!("clear{id}"));
         let first = temp!(self, "phi i32 [0, %{before}], [%cleared{id}, %clearing{id}]");
         let index = temp!(self, "add nuw nsw i32 {first}, {rank}");
-        let is_inside = temp!(self, "icmp ult i32 {index}, {count}");
-        put!(self, "br i1 {is_inside}, label %zero{id}, label %clearing{id}");
-        self.start(format!("zero{id}"));
-        let place = temp!(self, "getelementptr {unit}, ptr {start}, i32 {index}");
-        put!(self, "store {unit} zeroinitializer, ptr {place}, align {width}");
+        stretches.iter().for_each(|stretch| self.clear_unit(stretch, &index));
         put!(self, "br label %clearing{id}");
         self.start(format!("clearing{id}"));
         put!(self, "%cleared{id} = add nuw nsw i32 {first}, {threads}");
-        let more = temp!(self, "icmp ult i32 %cleared{id}, {count}");
+        let more = temp!(self, "icmp ult i32 %cleared{id}, {longest}");
         let hint = self.unroll_hint(unroll);
         put!(self, "br i1 {more}, label %clear{id}, label %done{id}{hint}");
         self.start(format!("done{id}"));
+    }
+
+    fn clear_unit(&mut self, Stretch { start, count, width }: &Stretch, index: &str) {
+        let offset = temp!(self, "mul nuw nsw i32 {index}, {width}");
+        let address = temp!(self, "add i32 {start}, {offset}");
+        let is_inside = temp!(self, "icmp ult i32 {index}, {count}");
+        let after = self.branch(&is_inside);
+        let store = match width {
+            16 => "v4.b32 [$0], {0, 0, 0, 0}".to_owned(),
+            _ => format!("b{} [$0], 0", 8 * width),
+        };
+        put!(
+            self,
+            r#"call void asm sideeffect "st.shared.{store};", "r,~{{memory}}"(i32 {address}) nounwind"#
+        );
+        put!(self, "br label %{after}");
+        self.start(after);
     }
 }

@@ -39,13 +39,12 @@ mod unroll;
 mod watch;
 mod wide;
 
-pub(super) use signature::param_bytes;
 pub(super) use table::Use;
 
-use crate::guard::{COARSE_SUFFIX, Input};
+use crate::guard::{COARSE_SUFFIX, Guard};
 use crate::intrinsic::Intrinsic;
 use crate::ir::{Function, Label, Module, Op, Type, Unroll, Value, ValueKind, has};
-use crate::passes::{Callee, Wraps};
+use crate::passes::{Callee, Guarantee};
 use crate::{Fast, Valid};
 use std::collections::BTreeMap;
 
@@ -77,7 +76,7 @@ struct Writer<'a> {
     meetings: meeting::Meetings,
     /// Some function of the kernel has a fence, or code that may hold one.
     has_fence: bool,
-    wraps: &'a [Wraps],
+    guarantees: &'a [Guarantee],
     /// How each value is written as an operand.
     names: Vec<String>,
     steps: Vec<Option<wide::Step>>,
@@ -112,32 +111,36 @@ struct Common {
 
 /// Lowers a kernel's general module.
 pub(super) fn lower(valid: &Valid) -> Result<Lowered, String> {
-    lower_entries(valid, &[Entry { valid, suffix: "", wraps: &[] }], &[])
+    lower_entries(valid, &[Entry { valid, suffix: "", guarantees: &[] }], &Guard::default())
 }
 
 pub(super) fn lower_fast(Fast { valid, assumptions, coarse }: &Fast) -> Result<Lowered, String> {
-    let mut entries = vec![Entry { valid, suffix: "", wraps: &assumptions.wraps }];
-    entries.extend(coarse.iter().map(|(valid, wraps)| Entry { valid, suffix: COARSE_SUFFIX, wraps }));
-    lower_entries(valid, &entries, &assumptions.guard.multiples)
+    let mut entries = vec![Entry { valid, suffix: "", guarantees: &assumptions.guarantees }];
+    entries.extend(coarse.iter().map(|(valid, guarantees)| Entry {
+        valid,
+        suffix: COARSE_SUFFIX,
+        guarantees,
+    }));
+    lower_entries(valid, &entries, &assumptions.guard)
 }
 
 struct Entry<'a> {
     valid: &'a Valid,
     /// What follows the kernel's own entry name.
     suffix: &'a str,
-    wraps: &'a [Wraps],
+    guarantees: &'a [Guarantee],
 }
 
 /// `valid` is the first entry. A later one has the same tables, and neither slots nor callees.
-fn lower_entries(valid: &Valid, entries: &[Entry], multiples: &[(Input, u8)]) -> Result<Lowered, String> {
+fn lower_entries(valid: &Valid, entries: &[Entry], guard: &Guard) -> Result<Lowered, String> {
     let shared_bytes = valid.interface().static_shared_bytes;
     let mut meetings = meeting::survey(valid).into_iter();
     let has_fence = valid.gpu_functions().any(|function| has(function, may_fence));
     let (mut common, mut globals, mut functions) = (Common::default(), None, String::new());
     let callees = valid.callees().iter().enumerate().map(|callee| (&entries[0], Some(callee)));
     for (entry, callee) in entries.iter().map(|entry| (entry, None)).chain(callees) {
-        let wraps = if callee.is_some() { &[] } else { entry.wraps };
-        let fresh = Writer::new(entry.valid, callee.map(|callee| callee.1), wraps);
+        let guarantees = if callee.is_some() { &[] } else { entry.guarantees };
+        let fresh = Writer::new(entry.valid, callee.map(|callee| callee.1), guarantees);
         let mut writer = Writer { meetings: meetings.next().unwrap_or_default(), has_fence, common, ..fresh };
         writer.declare_flags();
         let own_globals = writer.allocate(shared_bytes);
@@ -145,8 +148,8 @@ fn lower_entries(valid: &Valid, entries: &[Entry], multiples: &[(Input, u8)]) ->
         let head = match callee {
             Some((index, _)) => writer.callee_signature(index),
             None => {
-                let head = writer.signature(entry.suffix);
-                multiples.iter().for_each(|&(input, of)| writer.assume_multiple(input, of));
+                let head = writer.signature(entry.suffix, guard.divisors.len());
+                guard.multiples.iter().for_each(|&(input, of)| writer.assume_multiple(input, of));
                 writer.clear_shared(entry.valid);
                 head
             }
@@ -172,7 +175,7 @@ fn may_fence(op: &Op) -> bool {
 
 impl<'a> Writer<'a> {
     /// For the entry, if `callee` is `None`.
-    fn new(valid: &'a Valid, callee: Option<&'a Callee>, wraps: &'a [Wraps]) -> Self {
+    fn new(valid: &'a Valid, callee: Option<&'a Callee>, guarantees: &'a [Guarantee]) -> Self {
         let module = valid.module();
         let function = callee.map_or(&module.functions[0], |callee| &callee.function);
         let params = callee.map_or_else(|| module.params.clone(), Callee::params);
@@ -192,13 +195,13 @@ impl<'a> Writer<'a> {
             slices: aliases::slices(function, &params),
             meetings: meeting::Meetings::default(),
             has_fence: false,
-            wraps,
+            guarantees,
             names: function.values.iter().enumerate().map(name).collect(),
             steps: vec![None; function.values.len()],
             aligned: Vec::new(),
             body: String::new(),
             late_loops: 0,
-            unrolling: unroll::plan(function, &module.tables, !wraps.is_empty()),
+            unrolling: unroll::plan(function, &module.tables, !guarantees.is_empty()),
             block: String::new(),
             jumps: vec![Vec::new(); function.labels as usize],
             common: Common::default(),

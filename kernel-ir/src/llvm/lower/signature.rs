@@ -6,21 +6,9 @@ use crate::interface::{DESCRIPTOR, Param};
 use crate::ir::Type;
 use crate::llvm::entry_name;
 
-/// The size of the entry's parameters, with padding and the address of the fault record.
-pub(in crate::llvm) fn param_bytes(params: &[Param]) -> u64 {
-    let layout = |param: &Param| match *param {
-        Param::Scalar(ty) => (ty.size().into(), ty.size()),
-        Param::Bytes { size, align } if *param == DESCRIPTOR => (size, align),
-        Param::Bytes { size, align } => (size, align.min(MAX_ACCESS)),
-        Param::Slice { .. } => (16, 8),
-    };
-    let layouts = params.iter().map(layout).chain([(8, 8)]);
-    layouts.fold(0, |end: u64, (size, align)| end.next_multiple_of(align.into()) + size)
-}
-
 impl Writer<'_> {
     /// Gives the text before the entry's body.
-    pub(super) fn signature(&mut self, suffix: &str) -> String {
+    pub(super) fn signature(&mut self, suffix: &str, divisors: usize) -> String {
         let mut list = Vec::new();
         let mut values = self.function.params.iter().copied();
         let mut copies = Vec::new();
@@ -52,6 +40,9 @@ impl Writer<'_> {
             }
         }
         list.push("i64 noundef %record".to_owned());
+        if divisors > 0 {
+            list.push(format!("ptr byval([{divisors} x [2 x i32]]) align 8 %reciprocals"));
+        }
         // After every `alloca`, since a copy can end the first basic block.
         for (name, size) in copies {
             self.copy(&name, &format!("{name}.passed"), size, MAX_ACCESS);

@@ -23,8 +23,6 @@ const MAX_ASKED_SIZE: u64 = 16_000;
 const MAX_ASKED_BRANCHES: u64 = 256;
 /// The most turns of a loop that only computes on a tile of shared memory.
 const MAX_TILE_TURNS: u64 = 32;
-/// The most operations in a turn of a loop that [`late`] unrolls.
-const MAX_LATE_SIZE: usize = 44;
 
 impl Writer<'_> {
     /// What follows the branch that closes the IR's loop `inst`.
@@ -37,10 +35,10 @@ impl Writer<'_> {
     ) -> String {
         match self.unrolling.get(&label).copied().unwrap_or(unroll) {
             Unroll::Auto if holds_late => self.with_properties(late::AROUND),
-            Unroll::Auto if waits_for_loads(self.function, inst) => {
+            Unroll::Auto => late_factor(self.function, inst).map_or_else(String::new, |factor| {
                 self.late_loops += 1;
-                self.with_properties(&late::hint())
-            }
+                self.with_properties(&late::hint(factor))
+            }),
             unroll => self.unroll_hint(unroll),
         }
     }
@@ -64,9 +62,10 @@ impl Writer<'_> {
     }
 }
 
-/// Whether a loop is so small that it gains from having the loads of several turns in flight.
-fn waits_for_loads(function: &Function, inst: &Inst) -> bool {
-    counted(function, inst, MAX_LATE_SIZE).is_some_and(|it| it.checks == 0 && it.loads > 0)
+/// For a loop that is so small that it gains from having the loads of several iterations in flight, how many.
+fn late_factor(function: &Function, inst: &Inst) -> Option<u32> {
+    let fits = |size| counted(function, inst, size).is_some_and(|it| it.checks == 0 && it.loads > 0);
+    late::FACTORS.into_iter().find(|&(_, size)| fits(size)).map(|(factor, _)| factor)
 }
 
 /// What unrolling would make of a value.

@@ -61,13 +61,9 @@ pub fn mark_ending_loops(module: &mut Module, is_small: &dyn Fn(Value) -> bool) 
 /// The lengths of the kernel's slices that memory bounds. A function that stays out of line has none.
 fn lengths(module: &Module) -> Vec<Value> {
     let function: &Function = &module.functions[0];
-    let declared =
-        module.params.iter().flat_map(|param| param.types().enumerate().map(move |it| (param, it.0)));
-    let is_length = |(param, part): (&Param, usize)| {
-        matches!(param, Param::Slice { element_size: 1.., optional: false, .. }) && part == 1
-    };
-    let values = function.params.iter().zip(declared).filter(|_| !function.out_of_line);
-    values.filter_map(|(&value, declared)| is_length(declared).then_some(value)).collect()
+    let slices = Param::slices(&module.params, &function.params).filter(|_| !function.out_of_line);
+    let is_bounded = |param: &Param| matches!(param, Param::Slice { element_size: 1.., optional: false, .. });
+    slices.filter_map(|(_, len, param)| is_bounded(param).then_some(len)).collect()
 }
 
 /// The condition on which a loop is left before it does anything else.

@@ -31,13 +31,13 @@ pub enum Fate {
 /// Also drops the checks that are decided. `fates` has each check's, in order.
 pub fn drop_checks_and_gather(module: &mut Module, fates: &[Fate]) {
     let function = &mut module.functions[0];
-    let (mut slices, mut values) = (Vec::new(), &function.params[..]);
-    for param in &module.params {
-        if let Param::Slice { mutable: false, optional: false, element_size, .. } = *param {
-            slices.push((values[0], values[1], element_size));
+    let read_only = |(start, len, param): (Value, Value, &Param)| match *param {
+        Param::Slice { mutable: false, optional: false, element_size, .. } => {
+            Some((start, len, element_size))
         }
-        values = &values[param.types().count()..];
-    }
+        _ => None,
+    };
+    let slices = Param::slices(&module.params, &function.params).filter_map(read_only).collect();
     let mut body = std::mem::take(&mut function.body);
     let defs = Defs::new(function, &body);
     Mover { function, defs, slices, fates: fates.iter() }.region(&mut body);

@@ -1,7 +1,7 @@
 //! What the host will compute at a launch, and what it must find. This becomes the guard.
 
 use super::polynomial::{Atom, FIRST_VARIABLE, Poly, Product, Term};
-use crate::guard::{Guard, Input, MAX_NUMBERS, Step};
+use crate::guard::{Guard, Input, MAX_DIVISORS, MAX_NUMBERS, Step};
 use std::collections::BTreeMap;
 
 const MAX_PARTS: usize = 8;
@@ -34,6 +34,8 @@ pub struct Host {
     arguments: Vec<usize>,
     /// Each must fit an `i32`. No two lead with the same product.
     sizes: Vec<Poly>,
+    /// The nodes whose reciprocals the kernel gets.
+    divisors: Vec<usize>,
 }
 
 impl Host {
@@ -224,6 +226,15 @@ impl Host {
         Some(())
     }
 
+    /// Has the host pass the reciprocal of `poly`, and gives its place among those. `None` if there is no room.
+    pub fn divisor(&mut self, poly: &Poly) -> Option<u8> {
+        let node = self.poly(poly);
+        if !self.divisors.contains(&node) && self.divisors.len() < MAX_DIVISORS {
+            self.divisors.push(node);
+        }
+        self.divisors.iter().position(|&known| known == node).map(|at| at as u8)
+    }
+
     /// `None` if it would be too long.
     pub fn finish(mut self) -> Option<Guard> {
         // An early demand may follow from later ones.
@@ -253,7 +264,7 @@ impl Host {
         }
 
         let mut is_used = vec![false; self.nodes.len()];
-        naturals.iter().chain(&sizes).for_each(|&node| is_used[node] = true);
+        naturals.iter().chain(&sizes).chain(&self.divisors).for_each(|&node| is_used[node] = true);
         for at in (0..self.nodes.len()).rev() {
             if let (true, Node::Step(_, args)) = (is_used[at], self.nodes[at]) {
                 args.into_iter().for_each(|arg| is_used[arg] = true);
@@ -277,8 +288,8 @@ impl Host {
                 Node::Step(step, args) => guard.steps.push((step, args.map(|arg| places[arg]))),
             }
         }
-        [guard.naturals, guard.sizes] =
-            [naturals, sizes].map(|nodes| nodes.iter().map(|&at| places[at]).collect());
+        [guard.naturals, guard.sizes, guard.divisors] =
+            [naturals, sizes, self.divisors].map(|nodes| nodes.iter().map(|&at| places[at]).collect());
         Some(guard)
     }
 }

@@ -20,16 +20,17 @@ mod survey;
 mod vectors;
 
 pub use multiples::wanted as wanted_multiples;
-pub use narrow::Wraps;
-pub use vectors::{Coarse, Vectors};
+pub use narrow::Guarantee;
+pub use vectors::{Coarse, Vectors, load_ahead};
 
 use super::checks::{Def, Defs, Facts, Site, mark_ending_loops};
 use crate::guard::{Guard, Input};
+use crate::interface::param_bytes;
 use crate::intrinsic::Intrinsic::{Add, Cast, Div, Lt, Rem, StrideStart};
 use crate::ir::{Function, Inst, Module, Op, Value, walk};
 use gathers::Fate;
 use host::Host;
-use narrow::Size;
+use narrow::{Divisions, Size};
 use numbers::Numbers;
 
 /// A larger kernel is not worth compiling twice.
@@ -37,18 +38,20 @@ const MAX_SIZE: usize = 3000;
 /// The fast version must save this many instructions, and one in so many.
 const MIN_SAVING: usize = 8;
 const SIZE_FOR_EACH_SAVED: usize = 12;
-/// What a check and a division in 64 bits take, beyond the same in the fast version.
+/// A kernel with more leaves too little room for reciprocals on some GPUs.
+const MAX_PARAM_BYTES: u64 = 4000;
+/// What a check and a division take, beyond the same in the fast version.
 const CHECK_COST: usize = 3;
-const DIVISION_COST: usize = 12;
+const DIVISION_COST: usize = 16;
 /// The size of a counter that takes 32 turns.
 const SHORT_LOOP: i64 = 33;
 
 /// What a fast version rests on.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Assumptions {
     pub guard: Guard,
     /// By value. It may end early.
-    pub wraps: Vec<Wraps>,
+    pub guarantees: Vec<Guarantee>,
 }
 
 pub struct FastVersion {
@@ -102,21 +105,28 @@ impl Builder {
     }
 
     /// Gives the promises that the guard lets LLVM rely on.
-    pub fn narrow(&mut self, module: &mut Module) -> Vec<Wraps> {
-        let (sizes, short) =
-            with_numbers(module, &mut self.host, |numbers| (narrow::sizes(numbers), numbers.short_loops()));
+    pub fn narrow(&mut self, module: &mut Module) -> Vec<Guarantee> {
+        let has_room = param_bytes(&module.params) <= MAX_PARAM_BYTES;
+        let (sizes, short, divisions) = with_numbers(module, &mut self.host, |numbers| {
+            (narrow::sizes(numbers), numbers.short_loops(), narrow::divisions(numbers, has_room))
+        });
         mark_ending_loops(module, &|value| sizes[value.index()] != Size::Any);
         short::unroll(&mut module.functions[0], &short);
-        narrow::narrow(&mut module.functions[0], &sizes)
+        narrow::narrow(&mut module.functions[0], &sizes, &divisions)
     }
 
     /// `None` if it does not pay after all, or if the guard would be too long.
-    pub fn finish(self, module: Module, wraps: Vec<Wraps>, coarse: Option<Coarse>) -> Option<FastVersion> {
+    pub fn finish(
+        self,
+        module: Module,
+        guarantees: Vec<Guarantee>,
+        coarse: Option<Coarse>,
+    ) -> Option<FastVersion> {
         let coarsening = coarse.as_ref().map(|coarse| coarse.coarsening.clone());
         let guard = Guard { multiples: self.multiples, coarsening, ..self.host.finish()? };
         (self.pays || coarse.is_some()).then_some(FastVersion {
             module,
-            assumptions: Assumptions { guard, wraps },
+            assumptions: Assumptions { guard, guarantees },
             coarse,
         })
     }
@@ -144,7 +154,7 @@ pub fn narrow_fixed_loops(module: &mut Module) {
     });
     if let Some(sizes) = sizes {
         // LLVM finds out by itself that these do not wrap.
-        narrow::narrow(&mut module.functions[0], &sizes);
+        narrow::narrow(&mut module.functions[0], &sizes, &Divisions::new());
         super::sweep::sweep(&mut module.functions[0]);
     }
 }
@@ -188,11 +198,11 @@ fn pays(
                     strides.push(inst.results[0]);
                 }
                 if let [result] = inst.results[..]
-                    && narrow::is_wide(function.ty(result))
                     && narrows(result)
                 {
                     let divides = matches!(op, Div | Rem) && function.constant(inst.args[1]).is_none();
-                    saving += if divides { DIVISION_COST } else { 1 };
+                    saving +=
+                        if divides { DIVISION_COST } else { narrow::is_wide(function.ty(result)).into() };
                 }
             }
             _ => {}

@@ -5,17 +5,23 @@ use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Function, Inst, Loc, Op, Region, Type, Value, ValueKind, walk};
 use crate::passes::checks::Def;
 use crate::passes::edit::Emitter;
+use std::collections::BTreeMap;
 
-/// What is promised of a `u32` sum, difference or product.
+/// What the guard makes sure of for a `u32` operation.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Wraps {
+pub enum Guarantee {
     #[default]
-    Perhaps,
-    /// It gives the same as on whole numbers, with its operands and its result read as `i32`.
-    NotAsSigned,
+    None,
+    /// A sum, difference or product gives the same as on whole numbers, with its operands and its result read as `i32`.
+    NoSignedWrap,
     /// And none of the three is negative.
-    Never,
+    NoWrap,
+    /// A quotient or remainder is of a number below 2^31, by this one of [`Guard::divisors`](crate::guard::Guard).
+    Divisor(u8),
 }
+
+/// The quotients and remainders whose operands are not negative, by their results.
+pub type Divisions = BTreeMap<Value, Guarantee>;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Size {
@@ -61,32 +67,45 @@ pub fn sizes(numbers: &mut Numbers) -> Vec<Size> {
     sizes
 }
 
+/// Follows [`sizes`]. If it `may_ask`, the host gives the reciprocals of the divisors that it knows.
+pub fn divisions(numbers: &mut Numbers, may_ask: bool) -> Divisions {
+    let mut found = Divisions::new();
+    for (result, divisor) in std::mem::take(&mut numbers.divisors) {
+        if matches!(numbers.facts.defs.of(result), Def::Partial(..)) && numbers.found(result).is_some() {
+            let index = (may_ask && divisor.as_constant().is_none()).then(|| numbers.host.divisor(&divisor));
+            found.insert(result, index.flatten().map_or(Guarantee::None, Guarantee::Divisor));
+        }
+    }
+    found
+}
+
 pub fn is_wide(ty: Type) -> bool {
     matches!(ty, Type::U64 | Type::I64)
 }
 
 /// Gives a promise for each value. They hold only where the values are computed, so no pass may move one after this.
-pub fn narrow(function: &mut Function, sizes: &[Size]) -> Vec<Wraps> {
+pub fn narrow(function: &mut Function, sizes: &[Size], divisions: &Divisions) -> Vec<Guarantee> {
     let (body, loops) = (std::mem::take(&mut function.body), vec![Vec::new(); function.labels as usize]);
     let lows = vec![None; sizes.len()];
-    let mut narrower = Narrower { function, sizes, lows, loops, wraps: Vec::new() };
+    let mut narrower = Narrower { function, sizes, divisions, lows, loops, guarantees: Vec::new() };
     let mut out = Vec::new();
     for param in narrower.function.params.clone() {
         narrower.cut(param, Loc::CALLER, &mut out);
     }
     narrower.region(body, &mut out);
     narrower.function.body = out;
-    narrower.wraps
+    narrower.guarantees
 }
 
 struct Narrower<'a> {
     function: &'a mut Function,
     sizes: &'a [Size],
+    divisions: &'a Divisions,
     /// The `u32` that holds each small value. What nothing uses is swept later.
     lows: Vec<Option<Value>>,
     /// For each loop, which of its parameters are cut.
     loops: Vec<Vec<bool>>,
-    wraps: Vec<Wraps>,
+    guarantees: Vec<Guarantee>,
 }
 
 impl Narrower<'_> {
@@ -179,7 +198,9 @@ impl Narrower<'_> {
         if !operands.iter().all(|&operand| self.is_small(operand)) {
             return None;
         }
-        let are_natural = operands.iter().all(|operand| self.sizes[operand.index()] == Size::Natural);
+        let division = self.divisions.get(&result).copied();
+        let are_natural =
+            division.is_some() || operands.iter().all(|operand| self.sizes[operand.index()] == Size::Natural);
         // Extending a sign keeps the order of unsigned numbers too.
         let as_written = if self.function.ty(first).is_signed() { Type::I32 } else { Type::U32 };
         if matches!(op, Lt | Le | Eq | Ne) {
@@ -207,11 +228,12 @@ impl Narrower<'_> {
             _ => {}
         }
         let low = self.emit(op, &args, ty, loc, out);
-        if matches!(op, Add | Sub | Mul) {
-            self.wraps.resize(low.index() + 1, Wraps::Perhaps);
-            self.wraps[low.index()] =
-                if are_natural && op != Sub { Wraps::Never } else { Wraps::NotAsSigned };
-        }
+        self.guarantees.resize(low.index() + 1, Guarantee::None);
+        self.guarantees[low.index()] = match op {
+            Add | Mul if are_natural => Guarantee::NoWrap,
+            Add | Sub | Mul => Guarantee::NoSignedWrap,
+            _ => division.unwrap_or_default(),
+        };
         Some(if ty == Type::U32 { low } else { self.emit(Cast, &[low], Type::U32, loc, out) })
     }
 }

@@ -69,6 +69,8 @@ pub struct Numbers<'a> {
     pub turns: Vec<Option<Poly>>,
     /// What is defined from this position on is looked at as if it were at this site.
     pub horizon: (u32, Site),
+    /// For each quotient or remainder of a natural number by one that the host knows, that divisor.
+    pub divisors: Vec<(Value, Poly)>,
     block: Option<[u32; 3]>,
     found: Vec<Option<Option<Rc<Number>>>>,
     positions: Vec<(Intrinsic, Number)>,
@@ -89,6 +91,7 @@ impl<'a> Numbers<'a> {
             meanings: Vec::new(),
             turns: vec![None; function.labels as usize],
             horizon: (u32::MAX, Site::default()),
+            divisors: Vec::new(),
             block: module.options.block,
             found: vec![None; function.values.len()],
             positions: Vec::new(),
@@ -180,8 +183,16 @@ impl<'a> Numbers<'a> {
             Def::Pure(op, _) if op.info().params.is_empty() => self.position(op),
             Def::Pure(op, [a, b, c]) => self.operation(value, op, [a, b, c]),
             Def::Partial(op, a, b) => self.operation(value, op, [a, b, b]),
-            Def::Opaque => None,
+            Def::Opaque => self.entry(value),
         }
+    }
+
+    /// A number that was loaded from a table lies between the least and the greatest there.
+    pub fn entry(&mut self, value: Value) -> Option<Number> {
+        let (least, most) = self.notes[value.index()].range?;
+        let above = self.loose(value, &Poly::constant(i64::from(most - least)))?;
+        let size = Poly::constant(least.abs().max(most.abs()).into());
+        Some(Number { poly: above.poly.offset(least.into())?, size, is_natural: least >= 0 })
     }
 
     fn threads(&mut self, axis: u8) -> Option<Poly> {

@@ -1,5 +1,6 @@
 //! The polynomial and the size of each operation's result.
 
+use super::least::Search;
 use super::numbers::{Kind, Number, Numbers};
 use super::polynomial::{FIRST_VARIABLE, Poly};
 use crate::intrinsic::Intrinsic::{self, *};
@@ -59,6 +60,7 @@ impl Numbers<'_> {
                     Some(holds) => Some(Number::natural(holds, Poly::ONE)),
                     None => self.loose(value, &Poly::ONE),
                 },
+                from if from.size() < 4 && self.notes[a.index()].range.is_some() => self.entry(a),
                 from @ (Type::U8 | Type::U16) => self.loose(value, &Poly::constant((1 << from.bits()) - 1)),
                 _ => self.of(a).map(|a| *a),
             },
@@ -103,15 +105,31 @@ impl Numbers<'_> {
         Some(Number::natural(poly, *size))
     }
 
+    /// `of`, if it is not negative where `value` divides it. In `(x + n - k) % n` the divisor is added to that end, so
+    /// the host is asked whether that is enough.
+    fn dividend(&mut self, value: Value, of: Value, by: &Number) -> Option<Rc<Number>> {
+        let (site, number) = (self.site(value), self.of(of)?);
+        if let Some(natural) = self.natural(of, site) {
+            return Some(natural);
+        }
+        let divisor = by.poly.as_constant().is_none().then(|| by.poly.lead().first())?;
+        let mut search = Search::new(self.known(site, true));
+        let least = self.least(&number.poly, &mut search, 0)?;
+        let (times, _) = least.around(divisor);
+        let is_sure = search.needs.is_empty() && search.doubts == 0 && search.known.doubts == 0;
+        (is_sure && !times.is_zero() && times.only_adds() && self.is_natural(&least, site)).then_some(number)
+    }
+
     /// `by` is the same throughout a launch, and above 0.
     fn divide(&mut self, value: Value, of: Value, by: &Number, wants_rest: bool) -> Option<Number> {
-        let Some(of) = self.natural(of, self.site(value)) else {
+        let Some(of) = self.dividend(value, of, by) else {
             if !wants_rest || self.function.ty(value).is_signed() {
                 return None;
             }
             let rest = self.add_variable(Kind::Remainder { of: None, by: by.poly, from: value }, true)?;
             return Some(Number::natural(rest, by.size));
         };
+        self.divisors.push((value, by.poly));
         if !of.poly.is_variable() {
             let quotient = self.host.div(&of.poly, &by.poly)?;
             return Some(match wants_rest {

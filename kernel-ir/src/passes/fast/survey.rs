@@ -6,12 +6,14 @@ use crate::guard::Input;
 use crate::interface::Param;
 use crate::intrinsic::Effect;
 use crate::intrinsic::Intrinsic::*;
-use crate::ir::{Function, Inst, Module, Op, Type, Value};
+use crate::ir::{Function, Inst, Module, Op, Table, TableId, Type, Value};
 use crate::passes::checks::{Bisection, Def, Facts};
 use crate::passes::edit::each;
 
 /// A larger factor suggests a hash.
 const MAX_STRIDE: u128 = 1 << 16;
+/// A larger table is not one of offsets.
+const MAX_TABLE_BYTES: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
@@ -33,12 +35,17 @@ pub struct Note {
     pub input: Option<Input>,
     /// It is the length of a slice, which may be absent.
     pub length: Option<bool>,
+    /// It was loaded from a table whose numbers lie between these two.
+    pub range: Option<(i32, i32)>,
+    /// It points into this table.
+    table: Option<TableId>,
     /// It points this far into the argument at this position.
     argument: Option<(u16, u64)>,
 }
 
 struct Surveyor<'a> {
     function: &'a Function,
+    tables: &'a [Table],
     facts: &'a Facts<'a>,
     notes: Box<[Note]>,
     /// The roots of the conditions and jumps of the innermost block.
@@ -50,8 +57,16 @@ struct Surveyor<'a> {
 /// A note for each value.
 pub fn survey(module: &Module, facts: &Facts, searches: &[Bisection]) -> Box<[Note]> {
     let function = &module.functions[0];
-    let blank =
-        Note { class: Class::Launch, roots: 0, is_index: false, input: None, length: None, argument: None };
+    let blank = Note {
+        class: Class::Launch,
+        roots: 0,
+        is_index: false,
+        input: None,
+        length: None,
+        range: None,
+        table: None,
+        argument: None,
+    };
     let mut notes: Box<[Note]> = vec![blank; function.values.len()].into();
     let params =
         (0..).zip(&module.params).flat_map(|(at, param)| param.types().map(move |ty| (at, param, ty)));
@@ -65,7 +80,8 @@ pub fn survey(module: &Module, facts: &Facts, searches: &[Bisection]) -> Box<[No
         }
     }
     let (indices, comparisons) = (Vec::new(), Vec::new());
-    let mut surveyor = Surveyor { function, facts, notes, chosen_by: 0, indices, comparisons };
+    let mut surveyor =
+        Surveyor { function, tables: &module.tables, facts, notes, chosen_by: 0, indices, comparisons };
     surveyor.region(&function.body);
     surveyor.mark(searches);
     surveyor.notes
@@ -74,6 +90,23 @@ pub fn survey(module: &Module, facts: &Facts, searches: &[Bisection]) -> Box<[No
 fn readable(param: u16, offset: u64, ty: Type) -> Option<Input> {
     let offset = offset.try_into().ok().filter(|_| (ty.is_int() && ty.size() <= 8) || ty == Type::Bool)?;
     Some(Input::Argument { param, offset, ty })
+}
+
+/// The least and the greatest of all that a load of `ty` can find in `table`, if they look like offsets.
+fn range(table: &Table, ty: Type) -> Option<(i32, i32)> {
+    if !ty.is_int() || table.bytes.len() > MAX_TABLE_BYTES || table.align < ty.size() {
+        return None;
+    }
+    let mut range = None;
+    for bytes in table.bytes.chunks_exact(ty.size() as usize) {
+        let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        let number = if ty.is_signed() || ty.size() >= 4 { ty.sign_extend(bits) } else { bits as i128 };
+        let number = (number.unsigned_abs() <= MAX_STRIDE).then_some(number as i32)?;
+        range = Some(
+            range.map_or((number, number), |(least, most): (i32, i32)| (least.min(number), most.max(number))),
+        );
+    }
+    range
 }
 
 impl Surveyor<'_> {
@@ -119,6 +152,7 @@ impl Surveyor<'_> {
 
     fn operation(&mut self, inst: &Inst, class: &mut Class, roots: &mut u64) {
         let argument = inst.args.first().and_then(|base| self.notes[base.index()].argument);
+        self.follow_table(inst);
         match (&inst.op, inst.args.as_slice()) {
             (&Op::Intrinsic(op), args) => {
                 let axes = match op {
@@ -154,6 +188,23 @@ impl Surveyor<'_> {
             },
             (Op::Element { .. }, &[_, index]) => self.indices.push(index),
             _ => *class = Class::Other,
+        }
+    }
+
+    fn follow_table(&mut self, inst: &Inst) {
+        let table = match inst.op {
+            Op::Table(table) => Some(table),
+            Op::Field(_) | Op::Element { .. } | Op::Load { .. } => self.notes[inst.args[0].index()].table,
+            _ => None,
+        };
+        let Some(table) = table else { return };
+        let result = inst.results[0];
+        match inst.op {
+            Op::Load { .. } => {
+                self.notes[result.index()].range =
+                    range(&self.tables[table.index()], self.function.ty(result));
+            }
+            _ => self.notes[result.index()].table = Some(table),
         }
     }
 

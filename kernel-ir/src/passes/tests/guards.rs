@@ -2,6 +2,7 @@
 
 use super::checks::{counted, specialized};
 use super::launch::Launch;
+use crate::passes::Assumptions;
 
 const PLACE: &str =
     "i = add(mul(cast.u64(block_idx_x()), cast.u64(block_dim_x())), cast.u64(thread_idx_x()))";
@@ -51,7 +52,7 @@ fn a_guard_accepts_the_shortest_slice_that_does_not_fault() {
         when("eq(m, 9)", "bump(100)") + " bump(n)",
     ] {
         let special = repeated(&body);
-        let is_sound = |len| (0..20).all(|rank| launch(len, 4, 3).run(special.module(), &[], rank).is_ok());
+        let is_sound = |len| (0..20).all(|rank| launch(len, 4, 3).run(special.module(), &Assumptions::default(), rank).is_ok());
         let shortest = |accepts: &dyn Fn(usize) -> bool| (1..30).find(|&len| accepts(len));
         assert_eq!(
             shortest(&|len| launch(len, 4, 3).fast(&special).is_some()),

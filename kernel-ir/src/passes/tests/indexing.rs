@@ -72,6 +72,8 @@ impl<'a> Writer<'a> {
         let [name, rest] = [(); 2].map(|()| self.script.name());
         if self.script.below(3) == 0 {
             let (of, by) = (self.index(1), self.script.pick(&["2u64", "3u64", "a", "size", "sub(b, 1)"]));
+            let wrapped = format!("sub(add({of}, {by}), {})", self.script.pick(&["1", "2", "c"]));
+            let of = self.script.pick(&[of, wrapped]);
             self.script.line(format!(
                 "check(ne({by}, 0), \"by zero\") {name} = div({of}, {by}) {rest} = rem({of}, {by})"
             ));

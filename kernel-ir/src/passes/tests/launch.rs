@@ -4,8 +4,8 @@ use super::outcome;
 use crate::guard::Input;
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Inst, Module, Op, Type, Value, ValueKind};
-use crate::passes::Wraps;
 use crate::passes::edit::{Emitter, effect};
+use crate::passes::{Assumptions, Guarantee};
 use crate::{Fast, Valid};
 
 /// Of a kernel that takes one slice of `u32` and then numbers, on a grid of one dimension.
@@ -20,19 +20,27 @@ pub struct Launch {
 impl Launch {
     /// The fast version of a specialised kernel, if its guard holds.
     pub fn fast<'a>(&self, special: &'a Valid) -> Option<&'a Fast> {
-        let input = |input| match input {
+        special.fast().filter(|fast| fast.assumptions.guard.holds(|input| self.read(input)))
+    }
+
+    fn read(&self, input: Input) -> i64 {
+        match input {
             Input::Argument { param: 0, .. } => self.len as i64,
             Input::Argument { param, .. } => self.numbers[usize::from(param) - 1] as i64,
             Input::Address(_) => 0,
             Input::Blocks(0) => self.blocks.into(),
             Input::Threads(0) => self.threads.into(),
             _ => 1,
-        };
-        special.fast().filter(|fast| fast.assumptions.guard.holds(input))
+        }
     }
 
-    /// What the thread of this rank does. It panics if a promise in `wraps` is broken.
-    pub fn run(&self, module: &Module, wraps: &[Wraps], rank: u64) -> Result<Vec<u128>, (String, u32)> {
+    /// What the thread of this rank does. It panics if one of the guarantees is broken.
+    pub fn run(
+        &self,
+        module: &Module,
+        assumptions: &Assumptions,
+        rank: u64,
+    ) -> Result<Vec<u128>, (String, u32)> {
         let (mut module, threads) = (module.clone(), u64::from(self.threads));
         let place = |op| match op {
             ThreadIdxX => Some(rank % threads),
@@ -40,9 +48,18 @@ impl Launch {
             BlockDimX => Some(threads),
             _ => None,
         };
+        let Assumptions { guard, guarantees } = assumptions;
+        let numbers = guard.numbers(|input| self.read(input));
+        let divisor = |index: u8| Some(numbers?[usize::from(guard.divisors[usize::from(index)])]);
         let body = std::mem::take(&mut module.functions[0].body);
         let (function, mut out) = (&mut module.functions[0], Vec::new());
-        prepare(&mut Emitter { function, out: &mut out, loc: module.loc }, body, &place, wraps);
+        prepare(
+            &mut Emitter { function, out: &mut out, loc: module.loc },
+            body,
+            &place,
+            guarantees,
+            &divisor,
+        );
         module.functions[0].body = out;
         outcome(&module, &(1..).step_by(3).take(self.len).collect::<Vec<u32>>(), &self.numbers)
     }
@@ -52,25 +69,47 @@ fn prepare(
     emitter: &mut Emitter,
     region: Vec<Inst>,
     place: &dyn Fn(Intrinsic) -> Option<u64>,
-    wraps: &[Wraps],
+    guarantees: &[Guarantee],
+    divisor: &dyn Fn(u8) -> Option<i64>,
 ) {
     for mut inst in region {
         if let Some(body) = inst.op.region_mut() {
             let old = std::mem::take(body);
-            prepare(&mut Emitter { function: emitter.function, out: body, loc: inst.loc }, old, place, wraps);
+            prepare(
+                &mut Emitter { function: emitter.function, out: body, loc: inst.loc },
+                old,
+                place,
+                guarantees,
+                divisor,
+            );
         } else if let (&Op::Intrinsic(op), &[result]) = (&inst.op, inst.results.as_slice()) {
             if let Some(number) = place(op) {
                 emitter.function.values[result.index()].kind = ValueKind::Const(number.into());
                 continue;
             }
-            let readings: &[Type] = match wraps.get(result.index()) {
-                Some(Wraps::Never) => &[Type::I32, Type::U32],
-                Some(Wraps::NotAsSigned) => &[Type::I32],
+            if let Some(&Guarantee::Divisor(index)) = guarantees.get(result.index())
+                && let Some(promised) = divisor(index)
+            {
+                trap_on_other_division(emitter, [inst.args[0], inst.args[1]], promised);
+            }
+            let readings: &[Type] = match guarantees.get(result.index()) {
+                Some(Guarantee::NoWrap) => &[Type::I32, Type::U32],
+                Some(Guarantee::NoSignedWrap) => &[Type::I32],
                 _ => &[],
             };
             readings.iter().for_each(|&ty| trap_on_overflow(emitter, op, [inst.args[0], inst.args[1]], ty));
         }
         emitter.out.push(inst);
+    }
+}
+
+fn trap_on_other_division(emitter: &mut Emitter, [of, by]: [Value; 2], promised: i64) {
+    let by = emitter.intrinsic(Cast, &[by], Type::I64);
+    let promised = emitter.constant(Type::I64, promised as u128);
+    let most = emitter.constant(Type::U32, i32::MAX as u128);
+    for (op, args) in [(Ne, [by, promised]), (Lt, [most, of])] {
+        let is_broken = emitter.intrinsic(op, &args, Type::Bool);
+        trap_if(emitter, is_broken);
     }
 }
 
@@ -83,6 +122,10 @@ fn trap_on_overflow(emitter: &mut Emitter, op: Intrinsic, args: [Value; 2], ty: 
     let exact = emitter.intrinsic(op, &wide, Type::I128);
     let cut = widen(emitter, exact);
     let differs = emitter.intrinsic(Ne, &[exact, cut], Type::Bool);
+    trap_if(emitter, differs);
+}
+
+fn trap_if(emitter: &mut Emitter, condition: Value) {
     let trap = vec![effect(Op::Unreachable, Vec::new(), emitter.loc)];
-    emitter.out.push(effect(Op::If(trap), vec![differs], emitter.loc));
+    emitter.out.push(effect(Op::If(trap), vec![condition], emitter.loc));
 }

@@ -2,6 +2,7 @@
 
 use super::launch::Launch;
 use super::{compiled, indexing, outcome, programs};
+use crate::passes::Assumptions;
 use crate::text;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -47,15 +48,20 @@ fn same_on_a_gpu(source: &str, launches: &[Launch], shortfall: usize) -> Result<
         let tight = (1..=MAX_LEN).map(|len| Launch { len, ..launch.clone() }).find_map(|launch| {
             let fast = launch.fast(&special)?;
             let launch = Launch { len: (launch.len - shortfall).max(1), ..launch };
-            Some((launch, fast.valid.module(), fast.assumptions.wraps.as_slice()))
+            Some((launch, fast.valid.module(), &fast.assumptions))
         });
         fast_launches += usize::from(tight.is_some());
-        for (launch, after, wraps) in [(launch.clone(), special.module(), &[][..])].into_iter().chain(tight) {
+        for (launch, after, assumptions) in
+            [(launch.clone(), special.module(), &Assumptions::default())].into_iter().chain(tight)
+        {
             let count = u64::from(launch.blocks) * u64::from(launch.threads);
             let mut ranks = vec![count - 1, 0, count / 2, (launch.numbers[0] % count).saturating_sub(1)];
             ranks.truncate(if source.contains("thread_idx") { count.min(4) as usize } else { 1 });
             for rank in ranks {
-                let (expected, found) = (launch.run(&before, &[], rank), launch.run(after, wraps, rank));
+                let (expected, found) = (
+                    launch.run(&before, &Assumptions::default(), rank),
+                    launch.run(after, assumptions, rank),
+                );
                 prop_assert_eq!(
                     expected,
                     found,

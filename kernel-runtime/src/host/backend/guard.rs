@@ -2,7 +2,7 @@
 
 use super::plan::Plan;
 use super::{Launch, Value};
-use kernel_ir::guard::{Geometry, Guard, Input, MAX_NUMBERS};
+use kernel_ir::guard::{Geometry, Guard, Input, MAX_DIVISORS, MAX_NUMBERS, Reciprocal};
 use kernel_ir::ir::Type;
 
 /// A guard, with where a launch has each of its inputs.
@@ -20,11 +20,15 @@ pub(super) struct LaunchGuard {
 pub(super) struct Evaluation {
     verdict: Option<bool>,
     numbers: [i64; MAX_NUMBERS],
+    /// Those of the guard's divisors, if it has any and holds.
+    pub reciprocals: Option<Reciprocals>,
 }
+
+pub(super) type Reciprocals = [Reciprocal; MAX_DIVISORS];
 
 impl Default for Evaluation {
     fn default() -> Evaluation {
-        Evaluation { verdict: None, numbers: [0; MAX_NUMBERS] }
+        Evaluation { verdict: None, numbers: [0; MAX_NUMBERS], reciprocals: None }
     }
 }
 
@@ -58,7 +62,19 @@ impl LaunchGuard {
             evaluation.set(place, field.read(launch, args));
         }
         are_multiples(&self.multiples, launch, args)
-            && *evaluation.verdict.get_or_insert_with(|| self.guard.take_steps(&mut evaluation.numbers))
+            && evaluation.verdict.unwrap_or_else(|| self.evaluate(evaluation))
+    }
+
+    #[inline(never)]
+    fn evaluate(&self, evaluation: &mut Evaluation) -> bool {
+        let holds = self.guard.take_steps(&mut evaluation.numbers);
+        if holds && !self.guard.divisors.is_empty() {
+            let reciprocals = evaluation.reciprocals.insert(Reciprocals::default());
+            for (reciprocal, &place) in reciprocals.iter_mut().zip(&self.guard.divisors) {
+                *reciprocal = Reciprocal::of(evaluation.numbers[usize::from(place)]);
+            }
+        }
+        *evaluation.verdict.insert(holds)
     }
 
     /// The plan for the coarse entry, if there is one and the grid suits it.

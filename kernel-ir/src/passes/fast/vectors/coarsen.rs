@@ -24,7 +24,7 @@ use crate::interface::Param;
 use crate::intrinsic::Effect;
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Function, Inst, Label, Module, Op, Region, SlotSpace, Type, Unroll, Value, has, walk};
-use crate::passes::Wraps;
+use crate::passes::Guarantee;
 use crate::passes::edit::{Emitter, Renaming, effect, fresh, walk_mut};
 use crate::passes::fast::addresses::{Addresses, Promises};
 use crate::passes::sweep::sweep;
@@ -37,23 +37,23 @@ const MAX_SIZE: u64 = 160;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Coarse {
     pub module: Module,
-    pub wraps: Vec<Wraps>,
+    pub guarantees: Vec<Guarantee>,
     pub coarsening: Coarsening,
 }
 
-pub fn coarsen(module: &Module, wraps: &[Wraps], vectors: &Vectors) -> Option<Coarse> {
+pub fn coarsen(module: &Module, guarantees: &[Guarantee], vectors: &Vectors) -> Option<Coarse> {
     let source = &module.functions[0];
     if module.options.cluster.is_some() || has(source, |op| matches!(op, Op::Check(_))) {
         return None;
     }
     let factor = factor(source)?;
     let mut function = Function { body: Vec::new(), ..source.clone() };
-    let mut wraps = wraps.to_vec();
+    let mut guarantees = guarantees.to_vec();
     let mut body = Vec::new();
     let places = Places::new(
         &mut Emitter { function: &mut function, out: &mut body, loc: module.loc },
         factor,
-        &mut wraps,
+        &mut guarantees,
     );
     let follows_x =
         |function| varying(function, &[], &|inst, operands| operands || inst.op == Op::Intrinsic(ThreadIdxX));
@@ -66,7 +66,7 @@ pub fn coarsen(module: &Module, wraps: &[Wraps], vectors: &Vectors) -> Option<Co
         follows_data: varying(source, &[], &|inst, operands| operands || addresses.loads_data(inst)),
         addresses,
         apart: function.new_label(),
-        copier: Copier { function: &mut function, wraps: &mut wraps },
+        copier: Copier { function: &mut function, guarantees: &mut guarantees },
         lanes: (0..factor).map(|_| Renaming::default()).collect(),
         places,
         targets: BTreeMap::new(),
@@ -90,7 +90,7 @@ pub fn coarsen(module: &Module, wraps: &[Wraps], vectors: &Vectors) -> Option<Co
     let mut module = Module { functions: vec![function], ..module.clone() };
     let options = &mut module.options;
     (options.block, options.max_threads, options.min_blocks) = (None, None, None);
-    Some(Coarse { module, wraps, coarsening })
+    Some(Coarse { module, guarantees, coarsening })
 }
 
 /// Whether a kernel looks as if it could be coarsened once its checks are gone.
@@ -134,7 +134,7 @@ struct Places {
 }
 
 impl Places {
-    fn new(emitter: &mut Emitter, factor: usize, wraps: &mut Vec<Wraps>) -> Places {
+    fn new(emitter: &mut Emitter, factor: usize, guarantees: &mut Vec<Guarantee>) -> Places {
         let [thread, threads, block, blocks, layer, layers, row, rows] =
             [ThreadIdxX, BlockDimX, BlockIdxX, GridDimX, ThreadIdxY, BlockDimY, ThreadIdxZ, BlockDimZ]
                 .map(|op| emitter.intrinsic(op, &[], Type::U32));
@@ -142,7 +142,7 @@ impl Places {
             (0..=factor).map(|number| emitter.constant(Type::U32, number as u128)).collect();
         let mut exact = |op, a, b| {
             let result = emitter.intrinsic(op, &[a, b], Type::U32);
-            promise_of(wraps, result, Wraps::Never);
+            promise_of(guarantees, result, Guarantee::NoWrap);
             result
         };
         let first_thread = exact(Mul, thread, numbers[factor]);

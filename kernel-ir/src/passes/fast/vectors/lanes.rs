@@ -1,7 +1,7 @@
 //! Copies code for each lane, and writes the lanes' adjacent accesses in a row, where LLVM merges them.
 
 use crate::ir::{Function, Inst, Op, Region, Type, Value, walk};
-use crate::passes::Wraps;
+use crate::passes::Guarantee;
 use crate::passes::edit::{Emitter, Renaming, duplicate_with, effect};
 use crate::passes::fast::addresses::{Address, Addresses, Promises};
 use std::collections::BTreeMap;
@@ -11,16 +11,16 @@ pub const ACCESS_BYTES: u64 = 16;
 /// Adds code to a function whose values have promises.
 pub struct Copier<'a> {
     pub function: &'a mut Function,
-    pub wraps: &'a mut Vec<Wraps>,
+    pub guarantees: &'a mut Vec<Guarantee>,
 }
 
 impl Copier<'_> {
     /// `insts` with values and labels of their own. `lane` has the operands, and gets the results.
     pub fn copy(&mut self, insts: &[Inst], lane: &mut Renaming) -> Region {
-        let wraps = &mut *self.wraps;
+        let guarantees = &mut *self.guarantees;
         duplicate_with(self.function, insts, lane, &mut |old, new| {
-            if let Some(&promise) = wraps.get(old.index()) {
-                promise_of(wraps, new, promise);
+            if let Some(&promise) = guarantees.get(old.index()) {
+                promise_of(guarantees, new, promise);
             }
         })
     }
@@ -30,9 +30,9 @@ impl Copier<'_> {
     }
 }
 
-pub fn promise_of(wraps: &mut Vec<Wraps>, value: Value, promise: Wraps) {
-    wraps.resize(wraps.len().max(value.index() + 1), Wraps::Perhaps);
-    wraps[value.index()] = promise;
+pub fn promise_of(guarantees: &mut Vec<Guarantee>, value: Value, promise: Guarantee) {
+    guarantees.resize(guarantees.len().max(value.index() + 1), Guarantee::None);
+    guarantees[value.index()] = promise;
 }
 
 /// The operations that cost a GPU something.

@@ -4,13 +4,15 @@
 //! write copies of narrowed code, which keep its promises to LLVM. But they reason about addresses in the code as it
 //! was before, where the arithmetic on an index is exact. Narrowing keeps the ids of pointers and of labels.
 
+mod ahead;
 mod coarsen;
 mod lanes;
 mod rows;
 
+pub use ahead::load_ahead;
 pub use coarsen::{Coarse, may_coarsen};
 
-use super::Wraps;
+use super::Guarantee;
 use super::addresses::{Addresses, Precision};
 use crate::ir::Module;
 
@@ -30,11 +32,11 @@ impl Vectors {
     }
 
     /// A second entry, in which a thread does the work of several. `None` unless that is possible and pays.
-    pub fn coarsen(&self, module: &Module, wraps: &[Wraps]) -> Option<Coarse> {
-        coarsen::coarsen(module, wraps, self)
+    pub fn coarsen(&self, module: &Module, guarantees: &[Guarantee]) -> Option<Coarse> {
+        coarsen::coarsen(module, guarantees, self)
     }
 
-    pub fn widen_rows(&self, module: &mut Module, wraps: &mut Vec<Wraps>) {
-        rows::widen(module, wraps, self);
+    pub fn widen_rows(&self, module: &mut Module, guarantees: &mut Vec<Guarantee>) {
+        rows::widen(module, guarantees, self);
     }
 }

@@ -18,7 +18,7 @@ use crate::interface::Param;
 use crate::intrinsic::Effect;
 use crate::intrinsic::Intrinsic::{And, BlockDimX, Cast, Div, Eq, Le, Lt, Select, Sub};
 use crate::ir::{Function, Inst, Label, Module, Op, Region, Type, Unroll, Value, walk};
-use crate::passes::Wraps;
+use crate::passes::Guarantee;
 use crate::passes::edit::{Emitter, Renaming, effect, fresh, is_speculable};
 use crate::passes::fast::addresses::{Addresses, Promises};
 use std::collections::BTreeMap;
@@ -61,7 +61,7 @@ struct Plan {
     promises: Promises,
 }
 
-pub fn widen(module: &mut Module, wraps: &mut Vec<Wraps>, vectors: &Vectors) {
+pub fn widen(module: &mut Module, guarantees: &mut Vec<Guarantee>, vectors: &Vectors) {
     let before = &vectors.before;
     let mut loops = Vec::new();
     walk(&before.functions[0].body, &mut |inst| {
@@ -78,7 +78,7 @@ pub fn widen(module: &mut Module, wraps: &mut Vec<Wraps>, vectors: &Vectors) {
         loops.iter().filter_map(|(label, inst, this)| Some((*label, planner.plan(inst, this)?))).collect();
     let function = &mut module.functions[0];
     let mut body = std::mem::take(&mut function.body);
-    Widener { params: &module.params, copier: Copier { function, wraps }, plans }.region(&mut body);
+    Widener { params: &module.params, copier: Copier { function, guarantees }, plans }.region(&mut body);
     function.body = body;
 }
 

@@ -7,7 +7,7 @@ use super::modules::{GuardedModule, Module, Modules, load_for, load_guarded};
 use super::{Gpu, OnPanic};
 use crate::driver::{Current, Function, RawStream};
 use crate::error::{Error, LimitError, Result, code};
-use crate::host::backend::guard::Evaluation;
+use crate::host::backend::guard::{Evaluation, Reciprocals};
 use crate::host::backend::plan::Plan;
 use crate::host::backend::{Grid, Launch, Value};
 use crate::host::lock;
@@ -35,6 +35,8 @@ pub(crate) struct Prepared {
     /// The fault record to give it, if it needs none of its own.
     pub shared_record: Option<u64>,
     cooperative: bool,
+    /// What a fast module that divides takes after the record.
+    reciprocals: Option<Reciprocals>,
 }
 
 /// What was worked out for a kernel's last launch. The next mostly has the same grid, and the same sizes.
@@ -67,7 +69,7 @@ pub(crate) fn prepare(
         && guarded.guard.accepts(&mut last.evaluation, launch, args)
     {
         let coarse = last.coarse.as_ref().filter(|_| guarded.guard.accepts_coarse(launch, args));
-        return Ok(*coarse.unwrap_or(prepared));
+        return Ok(Prepared { reciprocals: last.evaluation.reciprocals, ..*coarse.unwrap_or(prepared) });
     }
     last.general.map_or_else(|| last.plan_general(gpu, launch, on_panic), Ok)
 }
@@ -142,7 +144,7 @@ pub(crate) fn plan(gpu: &Gpu, launch: &Launch, module: &'static Module) -> Resul
     // `grid::sync` counts in the record.
     let shares_record = module.on_panic == OnPanic::EndContext && !cooperative;
     let shared_record = if shares_record { Some(gpu.mailbox()?.shared_record) } else { None };
-    Ok(Prepared { function, plan, shared, shared_seen, shared_record, cooperative })
+    Ok(Prepared { function, plan, shared, shared_seen, shared_record, cooperative, reciprocals: None })
 }
 
 impl Prepared {
@@ -163,7 +165,7 @@ impl Prepared {
         let Prepared { function, plan, shared, cooperative, .. } = self;
         let mut inline = [MaybeUninit::<*const c_void>::uninit(); INLINE_PARAMS];
         let mut spilled = Vec::new();
-        let most = 2 * args.len() + 2;
+        let most = 2 * args.len() + 3;
         let room = inline.get_mut(..most).unwrap_or_else(|| {
             spilled.reserve(most);
             spilled.spare_capacity_mut()
@@ -184,6 +186,9 @@ impl Prepared {
             }
         }
         push((&raw const record).cast());
+        if let Some(reciprocals) = &self.reciprocals {
+            push(reciprocals.as_ptr().cast());
+        }
         // The driver reads this only for a module that `shared_size` has given a parameter.
         push((&raw const self.shared_seen).cast());
         let params = room.as_mut_ptr().cast();

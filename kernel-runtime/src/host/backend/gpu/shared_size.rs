@@ -8,7 +8,7 @@
 //! mov.u32 %r1, %dynamic_smem_size;     ld.param.u32 %r1, [dynamic_shared_size];
 //! ```
 
-use kernel_ir::interface::{Interface, Param};
+use kernel_ir::interface::{Interface, param_bytes};
 use std::borrow::Cow;
 
 const WIDEST_ACCESS: u32 = 16;
@@ -45,19 +45,15 @@ fn with_parameter(ptx: &str) -> Option<String> {
     Some(rewritten + rest)
 }
 
+/// A module with reciprocals leaves room for this too.
 fn has_room(interface: &Interface) -> bool {
-    let place = |end: u64, param: &Param| match *param {
-        Param::Scalar(ty) => end.next_multiple_of(ty.size().into()) + u64::from(ty.size()),
-        Param::Bytes { size, align } => end.next_multiple_of(align.into()) + size,
-        Param::Slice { .. } => end.next_multiple_of(8) + 16,
-    };
-    // The record's address and the size follow.
-    interface.params.iter().fold(0, place).next_multiple_of(8) + 12 <= MAX_PARAM_BYTES
+    param_bytes(&interface.params) + 4 <= MAX_PARAM_BYTES
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use kernel_ir::interface::Param;
 
     const READ: &str = "{ mov.u32 %r1, %dynamic_smem_size; }";
 
