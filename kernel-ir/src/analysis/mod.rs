@@ -1,6 +1,8 @@
 //! Facts about an inlined kernel. Nothing here changes it.
 
 pub mod counted;
+#[cfg(feature = "llvm")]
+pub mod coverage;
 pub mod divergence;
 pub mod exhaustion;
 pub mod roots;

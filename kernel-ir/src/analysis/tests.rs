@@ -194,3 +194,34 @@ fn lanes_that_may_wait_in_two_places_are_found() {
         assert!(splits_a_warp(body), "{body}");
     }
 }
+
+#[cfg(feature = "llvm")]
+#[test]
+fn only_stores_that_are_sure_and_come_first_cover_a_tile() {
+    let threads_for = |body: &str| {
+        let head = "kernel k(c: bool) { shared tile: [u32; 8] t = cast.u64(thread_idx_x())";
+        let module =
+            parse(&format!("{head} {} }}", body.replace("PUT", "store(element(&tile, t, 4), 1u32)")))
+                .unwrap();
+        super::coverage::Coverage::new(&module.functions[0]).threads_for(SlotId(0))
+    };
+    let upper = "store(element(&tile, add(t, 5), 4), 1u32)";
+    assert_eq!(threads_for("PUT"), Some(8));
+    assert_eq!(threads_for("if le(8, t) { return } PUT"), Some(8));
+    assert_eq!(threads_for(&format!("PUT block b {{ if lt(t, 3) {{ {upper} break b }} break b }}")), Some(5));
+    for body in [
+        upper,
+        "if lt(6, t) { return } PUT",
+        "if lt(t, 8) { return } PUT",
+        "if c { return } PUT",
+        "block b { if c { return } break b } PUT",
+        "block b { if lt(t, 7) { PUT break b } break b }",
+        "block b { if c { break b } PUT break b }",
+        "x = load.u32(&tile) PUT",
+        "barrier() PUT",
+        "store(element(&tile, t, 4), 1u16)",
+        "store(element(&tile, cast.u64(cast.i8(t)), 8), 1u32)",
+    ] {
+        assert_eq!(threads_for(body), None, "{body}");
+    }
+}

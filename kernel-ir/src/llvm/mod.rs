@@ -8,6 +8,7 @@
 //! targets and instructions work does not depend on its version.
 
 mod check;
+mod doubles;
 mod late;
 mod lines;
 mod lower;

@@ -3,7 +3,7 @@
 use super::lines::Table;
 use super::lower::Use;
 use super::machine::BASE;
-use super::signs;
+use super::{doubles, signs};
 use crate::ir::Part;
 use crate::target::Target;
 use std::collections::BTreeSet;
@@ -38,12 +38,13 @@ impl Template {
         let body = ptx.split_once(".address_size 64").map_or(ptx, |(_, body)| body);
         let mut lines = statements(body);
         let mut places = Table::take(&mut lines);
-        let edits = [signs::repairs(&lines), fall_throughs(&lines)].concat();
+        let (literals, pool) = if body.contains(", 0d") { doubles::pool(&lines) } else { Default::default() };
+        let edits = [signs::repairs(&lines), fall_throughs(&lines), literals].concat();
         for (index, line) in &edits {
             lines[*index] = line;
         }
 
-        let mut template = Template::default();
+        let mut template = Template { gaps: Vec::new(), rest: pool };
         for (index, line) in lines.into_iter().enumerate() {
             places.write(index, &mut template.rest);
             match line.as_bytes() {

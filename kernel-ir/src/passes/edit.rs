@@ -1,7 +1,7 @@
 //! Small edits and questions that several passes share.
 
 use crate::intrinsic::{Effect, Intrinsic};
-use crate::ir::{Function, Inst, Loc, Op, Region, Type, Value, ValueKind};
+use crate::ir::{Function, Inst, Loc, Op, Region, Type, Value, ValueKind, walk};
 use std::collections::BTreeMap;
 
 /// Runs `$body` on each item of a slice. Users build this crate unoptimised, where a `for` loop makes several
@@ -36,6 +36,25 @@ pub fn is_speculable(op: &Op) -> bool {
         }
         _ => false,
     }
+}
+
+/// The operations that cost a GPU something.
+pub fn size_of(region: &[Inst]) -> u64 {
+    let mut size = 0;
+    walk(region, &mut |inst| size += u64::from(inst.op != Op::Intrinsic(Intrinsic::Cast)));
+    size
+}
+
+/// Whether control goes on after `inst`, and nowhere else.
+pub fn is_self_contained(inst: &Inst) -> bool {
+    let (mut labels, mut leaves) = (Vec::new(), false);
+    walk(std::slice::from_ref(inst), &mut |inst| match inst.op {
+        Op::Block(label, _) | Op::Loop { label, .. } => labels.push(label),
+        Op::Break(label) | Op::Continue(label) => leaves |= !labels.contains(&label),
+        Op::Return | Op::Check(_) | Op::Fault(_) | Op::Unreachable => leaves = true,
+        _ => {}
+    });
+    !leaves
 }
 
 /// An instruction with no results.

@@ -11,6 +11,7 @@ mod inline;
 mod outline;
 mod overlay;
 mod pipeline;
+mod prefetch;
 mod promote;
 mod questions;
 mod simplify;
@@ -22,6 +23,8 @@ mod thread;
 mod warps;
 
 pub use counters::allocate as allocate_counters;
+#[cfg(feature = "llvm")]
+pub(crate) use edit::is_self_contained;
 pub(crate) use edit::is_speculable;
 pub use fast::{Assumptions, Coarse, FastVersion, Guarantee};
 pub use inline::inline;

@@ -1,7 +1,7 @@
 //! The passes, in order. An [`Observer`] sees the module after each, to verify or to print it.
 
 use super::fast::{self, FastVersion};
-use super::{align, checks, denest, forward, inline, overlay, promote, questions};
+use super::{align, checks, denest, forward, inline, overlay, prefetch, promote, questions};
 use super::{simplify, stride, strip, sweep, thread, warps};
 use crate::guard::Input;
 use crate::intrinsic::Effect;
@@ -134,7 +134,7 @@ impl Pipeline<'_> {
         let fallbacks = self.cheapen_checks();
         if fast.is_none() {
             self.run("narrow", fast::narrow_fixed_loops);
-            if self.run("load ahead", |module| fast::load_ahead(module, &mut Vec::new(), &fallbacks)) {
+            if self.run("prefetch", |module| prefetch::prefetch(module, &mut Vec::new(), &fallbacks)) {
                 self.on_function("eliminate dead code", sweep::sweep);
             }
         }
@@ -192,7 +192,7 @@ impl Pipeline<'_> {
             observer("coarsen threads", &coarse.module);
         }
         fast.run("widen rows", |module| vectors.widen_rows(module, &mut guarantees));
-        fast.run("load ahead", |module| fast::load_ahead(module, &mut guarantees, &fallbacks));
+        fast.run("prefetch", |module| prefetch::prefetch(module, &mut guarantees, &fallbacks));
         fast.on_function("eliminate dead code", sweep::sweep);
         builder.finish(module, guarantees, coarse)
     }

@@ -18,11 +18,19 @@ pub fn rem<T: Int>(a: T, b: T) -> T {
     intrinsics::rem(a, b)
 }
 
-/// Works on the bits, so that it stays exact under `fma` and `fast_math`.
+/// It stays exact under `fma` and `fast_math`.
 pub fn float_rem<T: Real>(a: T, b: T) -> T {
     let (x, y) = (intrinsics::abs(a), intrinsics::abs(b));
     if x < y {
         return a;
+    }
+    // For a moderate divisor, a small quotient is off by at most one. With the right one, the fused product is exact.
+    let guess = intrinsics::trunc(x * (1.0 / y));
+    if guess < 262_144.0 && y > 1e-18 && y < 1e18 {
+        let rest = intrinsics::mul_add(-guess, y, x);
+        let lowered = intrinsics::select(rest < 0.0, guess - 1.0, guess);
+        let quotient = intrinsics::select(rest >= y, guess + 1.0, lowered);
+        return T::from_bits(intrinsics::mul_add(-quotient, y, x).to_bits() | (a.to_bits() & T::SIGN_BIT));
     }
     if !(x <= T::MAX && y > 0.0) {
         return T::NAN;

@@ -163,3 +163,34 @@ fn characters(a: u8, accent: bool) -> [u32; 3] {
     };
     [letter as u32, class, (letter > '\u{7f}') as u32]
 }
+
+#[test]
+fn a_float_remainder_is_exact_beside_each_multiple() -> Result<()> {
+    #[kernel(T = [f32, f64], fast_math)]
+    fn remainders<T: Float>(divisors: &[T], x: &mut [T]) {
+        for i in grid_stride(x.len()) {
+            x[i] %= divisors[i];
+        }
+    }
+    macro_rules! check {
+        ($ty:ty) => {
+            let (mut divisors, mut x) = (Vec::new(), Vec::new());
+            for divisor in [1.0 as $ty, 0.1, -3.0, 1.9999999, 6.3, 1.1e-18, 9e17, 1e-38, 1e30] {
+                for times in [1.0, 2.0, 3.0, -7.0, 1000.0, 262_143.0, 262_144.0, 3e7] {
+                    let near = divisor * times;
+                    x.extend([near.next_down(), near, near.next_up()]);
+                    divisors.extend([divisor; 3]);
+                }
+            }
+            let dev = test_device();
+            let mut got = dev.upload(&x)?;
+            remainders::<$ty>::launch(&dev, x.len(), &dev.upload(&divisors)?, &mut got)?;
+            for ((got, x), divisor) in got.to_vec()?.into_iter().zip(x).zip(divisors) {
+                assert_eq!(got.to_bits(), (x % divisor).to_bits(), "{x} % {divisor}");
+            }
+        };
+    }
+    check!(f32);
+    check!(f64);
+    Ok(())
+}

@@ -4,6 +4,7 @@ mod chains;
 mod checks;
 mod fast;
 mod iterators;
+mod latency;
 mod loops;
 mod ptx;
 mod size;

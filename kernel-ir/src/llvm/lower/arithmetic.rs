@@ -49,13 +49,12 @@ impl Writer<'_> {
     fn divide_by_reciprocal(&mut self, op: Intrinsic, a: &str, b: &str, index: u8) -> String {
         let [multiplier, shift] = [0, 1].map(|field| {
             let place = temp!(self, "getelementptr [2 x i32], ptr %reciprocals, i32 {index}, i32 {field}");
-            let word = temp!(self, "load i32, ptr {place}, align 4, !invariant.load !{{}}");
-            temp!(self, "zext i32 {word} to i64")
+            temp!(self, "load i32, ptr {place}, align 4, !invariant.load !{{}}")
         });
-        let wide = temp!(self, "zext i32 {a} to i64");
-        let product = temp!(self, "mul nuw i64 {wide}, {multiplier}");
-        let shifted = temp!(self, "lshr i64 {product}, {shift}");
-        let quotient = temp!(self, "trunc i64 {shifted} to i32");
+        // LLVM would make a 64-bit counter of the product in a loop.
+        let text =
+            "{ .reg .b64 wide; mul.wide.u32 wide, $1, $2; shr.u64 wide, wide, $3; cvt.u32.u64 $0, wide; }";
+        let quotient = self.pure_ptx(text, Type::U32, Type::U32, &[a, &multiplier, &shift]);
         if op == Div {
             return quotient;
         }
@@ -186,6 +185,10 @@ impl Writer<'_> {
         let wide = if to.size() == 8 { Type::U64 } else { Type::U32 };
         let (t, s) = (llvm_type(wide), if to.is_signed() { 's' } else { 'u' });
         let text = format!("cvt.rzi.{s}{}.{} $0, $1;", wide.bits(), from.name());
+        if (from, to) == (Type::F32, Type::U64) {
+            let number = self.pure_ptx("max.f32 $0, $1, 0f00000000;", from, from, &[value]);
+            return self.pure_ptx(&text, wide, from, &[&number]);
+        }
         let mut result = self.pure_ptx(&text, wide, from, &[value]);
         if from == Type::F64 || wide == Type::U64 {
             let is_nan = temp!(self, "fcmp uno {} {value}, 0.0", llvm_type(from));

@@ -10,57 +10,117 @@
 //! }
 //! barrier()
 //! ```
+//!
+//! A block that is sure to [write it all](crate::analysis::coverage) first skips both.
 
 use super::Writer;
+use super::flow::{GLOBAL, SHARED, spaces};
 use super::memory::MAX_ACCESS;
 use crate::Valid;
+use crate::analysis::coverage::Coverage;
 use crate::intrinsic::Intrinsic;
-use crate::ir::{Op, Unroll, has};
+use crate::ir::{Inst, Op, SlotId, Unroll, has, walk};
+use crate::passes::{is_self_contained, is_speculable};
 
 /// `count` units of `width` bytes. The address and the count are `i32`s, which keeps LLVM from counting in 64 bits.
-struct Stretch {
+pub(super) struct Stretch {
     start: String,
     count: String,
     width: u32,
+    /// It holds if this block writes them all anyway.
+    is_covered: String,
 }
 
 impl Writer<'_> {
-    /// Belongs before the entry's first operation, where no thread has left yet.
-    pub(super) fn clear_shared(&mut self, valid: &Valid) {
-        let mut stretches = Vec::new();
-        for (index, slot) in self.function.slots.iter().enumerate().filter(|(_, slot)| slot.cleared) {
-            let width = self.slot_aligns[index].min(MAX_ACCESS);
-            let narrow = 1 << (slot.size | u64::from(width)).trailing_zeros();
-            stretches.extend(self.stretches(&format!("%slot{index}"), &slot.size.to_string(), width, narrow));
-        }
+    /// The shared memory that must start as zeros.
+    pub(super) fn uncleared(&mut self, kernel: &Valid) -> Vec<Stretch> {
         let is_dynamic = |op: &Op| *op == Op::Intrinsic(Intrinsic::DynamicShared);
-        let has_dynamic = valid.gpu_functions().any(|function| has(function, is_dynamic));
+        let has_dynamic = kernel.gpu_functions().any(|function| has(function, is_dynamic));
+        let (slots, mut stretches) = (&self.function.slots, Vec::new());
+        if !has_dynamic && !slots.iter().any(|slot| slot.cleared) {
+            return stretches;
+        }
+        let (coverage, threads) = (Coverage::new(self.function), self.block_dim(0));
+        for (index, slot) in (0..).zip(slots).filter(|(_, slot)| slot.cleared) {
+            let enough = coverage.threads_for(SlotId(index)).unwrap_or(i32::MAX as u64);
+            let is_covered = temp!(self, "icmp uge i32 {threads}, {enough}");
+            let wide = self.slot_aligns[index as usize].min(MAX_ACCESS);
+            let widths = [wide, 1 << (slot.size | u64::from(wide)).trailing_zeros()];
+            stretches.extend(self.stretches(
+                &format!("%slot{index}"),
+                &slot.size.to_string(),
+                widths,
+                &is_covered,
+            ));
+        }
         if has_dynamic {
             let bytes = self.dynamic_shared_bytes(self.module.loc);
-            stretches.extend(self.stretches("%dynamic", &bytes, MAX_ACCESS, 1));
+            let covered = temp!(self, "mul i32 {threads}, {}", coverage.dynamic_stride());
+            let is_covered = temp!(self, "icmp uge i32 {covered}, {bytes}");
+            stretches.extend(self.stretches("%dynamic", &bytes, [MAX_ACCESS, 1], &is_covered));
         }
-        if !stretches.is_empty() {
-            let is_fixed = self.module.options.block.is_some() && !has_dynamic;
-            self.clear_together(&stretches, if is_fixed { Unroll::Auto } else { Unroll::By(1) });
-            self.barrier(self.module.loc);
+        stretches
+    }
+
+    /// How many instructions at the start of the entry only compute and load, and wait for no load. Every thread gets
+    /// past those, and the clearing goes on while their loads are in flight.
+    pub(super) fn first_loads(&self, body: &[Inst]) -> usize {
+        let spaces = spaces(self.function, &self.module.params);
+        let (mut pending, mut count) = (Vec::new(), 0);
+        for (at, outer) in body.iter().enumerate() {
+            let (mut may_precede, mut loads) = (is_self_contained(outer), false);
+            walk(std::slice::from_ref(outer), &mut |inst| {
+                may_precede &= !inst.args.iter().any(|arg| pending.contains(arg));
+                may_precede &= match inst.op {
+                    Op::Load { .. } => spaces[inst.args[0].index()] & SHARED == 0,
+                    Op::Block(..) | Op::If(_) | Op::Break(_) => true,
+                    ref op => is_speculable(op),
+                };
+                loads |= matches!(inst.op, Op::Load { .. }) && spaces[inst.args[0].index()] == GLOBAL;
+            });
+            if !may_precede {
+                break;
+            }
+            if loads {
+                pending.extend(&outer.results);
+                count = at + 1;
+            }
         }
+        count
+    }
+
+    pub(super) fn clear_shared(&mut self, stretches: &[Stretch]) {
+        let flags = stretches.iter().map(|stretch| stretch.is_covered.clone());
+        let Some(is_covered) = flags.reduce(|a, b| temp!(self, "and i1 {a}, {b}")) else { return };
+        let is_needed = temp!(self, "xor i1 {is_covered}, true");
+        let after = self.branch(&is_needed);
+        self.clear_together(stretches);
+        self.barrier(self.module.loc);
+        put!(self, "br label %{after}");
+        self.start(after);
     }
 
     /// As many `wide` units as fit, and the rest in `narrow` ones.
-    fn stretches(&mut self, pointer: &str, bytes: &str, wide: u32, narrow: u32) -> [Stretch; 2] {
+    fn stretches(
+        &mut self,
+        pointer: &str,
+        bytes: &str,
+        [wide, narrow]: [u32; 2],
+        is_covered: &str,
+    ) -> [Stretch; 2] {
         let shared = temp!(self, "addrspacecast ptr {pointer} to ptr addrspace(3)");
         let start = temp!(self, "ptrtoint ptr addrspace(3) {shared} to i32");
         let rest = temp!(self, "urem i32 {bytes}, {wide}");
         let offset = temp!(self, "sub i32 {bytes}, {rest}");
         let after = temp!(self, "add i32 {start}, {offset}");
-        [
-            Stretch { start, count: temp!(self, "udiv i32 {bytes}, {wide}"), width: wide },
-            Stretch { start: after, count: temp!(self, "udiv i32 {rest}, {narrow}"), width: narrow },
-        ]
+        [(start, bytes, wide), (after, &rest, narrow)].map(|(start, bytes, width)| {
+            let count = temp!(self, "udiv i32 {bytes}, {width}");
+            Stretch { start, count, width, is_covered: is_covered.to_owned() }
+        })
     }
 
     /// Every thread takes as many iterations, so that LLVM can count them if the block is fixed.
-    fn clear_together(&mut self, stretches: &[Stretch], unroll: Unroll) {
+    fn clear_together(&mut self, stretches: &[Stretch]) {
         let (rank, threads) = self.place_in_block();
         let mut longest = "0".to_owned();
         for Stretch { count, .. } in stretches {
@@ -77,12 +137,13 @@ impl Writer<'_> {
         self.start(format!("clearing{id}"));
         put!(self, "%cleared{id} = add nuw nsw i32 {first}, {threads}");
         let more = temp!(self, "icmp ult i32 %cleared{id}, {longest}");
-        let hint = self.unroll_hint(unroll);
+        let hint =
+            self.unroll_hint(if self.module.options.block.is_some() { Unroll::Auto } else { Unroll::By(1) });
         put!(self, "br i1 {more}, label %clear{id}, label %done{id}{hint}");
         self.start(format!("done{id}"));
     }
 
-    fn clear_unit(&mut self, Stretch { start, count, width }: &Stretch, index: &str) {
+    fn clear_unit(&mut self, Stretch { start, count, width, .. }: &Stretch, index: &str) {
         let offset = temp!(self, "mul nuw nsw i32 {index}, {width}");
         let address = temp!(self, "add i32 {start}, {offset}");
         let is_inside = temp!(self, "icmp ult i32 {index}, {count}");

@@ -41,7 +41,8 @@ fn is_atomic(op: &Op) -> bool {
         || matches!(op, Op::Intrinsic(op) if op.info().effect == Effect::Memory && !op.is_hinted_access())
 }
 
-fn spaces(function: &Function, params: &[Param]) -> Vec<u8> {
+/// The spaces that each value can point into.
+pub(super) fn spaces(function: &Function, params: &[Param]) -> Vec<u8> {
     let params: Vec<_> = Param::of_each_value(params).collect();
     let space = |root: &Root| match *root {
         Root::Param(at) if matches!(params[at], Param::Slice { .. }) => GLOBAL,

@@ -55,7 +55,7 @@ impl<'a> Writer<'a> {
         if end <= 1 { "0".to_owned() } else { self.register(&format!("tid.{}", AXES[axis]), 0, end) }
     }
 
-    fn block_dim(&mut self, axis: usize) -> String {
+    pub(super) fn block_dim(&mut self, axis: usize) -> String {
         match self.module.options.block {
             Some(block) => block[axis].to_string(),
             None => self.register(&format!("ntid.{}", AXES[axis]), 1, MAX_BLOCK[axis] + 1),

@@ -150,11 +150,10 @@ fn lower_entries(valid: &Valid, entries: &[Entry], guard: &Guard) -> Result<Lowe
             None => {
                 let head = writer.signature(entry.suffix, guard.divisors.len());
                 guard.multiples.iter().for_each(|&(input, of)| writer.assume_multiple(input, of));
-                writer.clear_shared(entry.valid);
                 head
             }
         };
-        functions += &writer.definition(&head)?;
+        functions += &writer.definition(&head, callee.is_none().then_some(entry.valid))?;
         common = writer.common;
     }
     let Common { uses, types, metadata, .. } = common;
@@ -212,8 +211,14 @@ impl<'a> Writer<'a> {
         writer
     }
 
-    fn definition(&mut self, head: &str) -> Result<String, String> {
-        self.region(&self.function.body)?;
+    /// `kernel` is given for an entry.
+    fn definition(&mut self, head: &str, kernel: Option<&Valid>) -> Result<String, String> {
+        let body = &self.function.body[..];
+        let stretches = kernel.map(|kernel| self.uncleared(kernel)).unwrap_or_default();
+        let (before, after) = body.split_at(if stretches.is_empty() { 0 } else { self.first_loads(body) });
+        self.region(before)?;
+        self.clear_shared(&stretches);
+        self.region(after)?;
         Ok(format!("{head} {{\n{}}}\n", self.body))
     }
 

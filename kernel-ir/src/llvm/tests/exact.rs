@@ -156,7 +156,8 @@ fn min_and_max_are_the_instructions_that_order_zeros() {
 #[test]
 fn casts_to_integers_saturate_and_zero_a_nan() {
     expression("", "f32", "cast.i32(a)").has("cvt.rzi.s32.f32").lacks("setp");
-    expression("", "f32", "cast.u64(a)").has("cvt.rzi.u64.f32").has("setp");
+    expression("", "f32", "cast.u64(a)").has("cvt.rzi.u64.f32").has("max.f32");
+    expression("", "f32", "cast.i64(a)").has("cvt.rzi.s64.f32").has("setp");
     expression("", "f64", "cast.i8(a)").has("setp").has("127").has("-128");
 }
 

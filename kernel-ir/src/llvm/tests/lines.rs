@@ -30,7 +30,7 @@ fn each_instruction_follows_its_line() {
     for (instruction, line) in
         [("ld.global.nc", "5"), ("bar.sync", "6"), ("ld.shared", "9"), ("atom.global.add", "9")]
     {
-        let before = ptx.split_once(instruction).unwrap().0;
+        let before = ptx.rsplit_once(instruction).unwrap().0;
         let place = before.rsplit_once("\t.loc\t").unwrap().1;
         assert_eq!(place.split_whitespace().nth(1), Some(line), "`{instruction}` in\n{ptx}");
     }

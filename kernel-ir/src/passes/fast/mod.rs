@@ -15,13 +15,14 @@ mod narrow;
 mod numbers;
 mod operations;
 mod polynomial;
+mod reassociate;
 mod short;
 mod survey;
 mod vectors;
 
 pub use multiples::wanted as wanted_multiples;
 pub use narrow::Guarantee;
-pub use vectors::{Coarse, Vectors, load_ahead};
+pub use vectors::{Coarse, Copier, Vectors};
 
 use super::checks::{Def, Defs, Facts, Site, mark_ending_loops};
 use crate::guard::{Guard, Input};
@@ -30,7 +31,7 @@ use crate::intrinsic::Intrinsic::{Add, Cast, Div, Lt, Rem, StrideStart};
 use crate::ir::{Function, Inst, Module, Op, Value, walk};
 use gathers::Fate;
 use host::Host;
-use narrow::{Divisions, Size};
+use narrow::{Plan, Size};
 use numbers::Numbers;
 
 /// A larger kernel is not worth compiling twice.
@@ -107,12 +108,14 @@ impl Builder {
     /// Gives the promises that the guard lets LLVM rely on.
     pub fn narrow(&mut self, module: &mut Module) -> Vec<Guarantee> {
         let has_room = param_bytes(&module.params) <= MAX_PARAM_BYTES;
-        let (sizes, short, divisions) = with_numbers(module, &mut self.host, |numbers| {
-            (narrow::sizes(numbers), numbers.short_loops(), narrow::divisions(numbers, has_room))
+        let (plan, short) = with_numbers(module, &mut self.host, |numbers| {
+            let (sizes, short) = (narrow::sizes(numbers), numbers.short_loops());
+            let sums = reassociate::plan(numbers.function, numbers.facts.defs, &sizes);
+            (Plan { sizes, sums, divisions: narrow::divisions(numbers, has_room) }, short)
         });
-        mark_ending_loops(module, &|value| sizes[value.index()] != Size::Any);
+        mark_ending_loops(module, &|value| plan.sizes[value.index()] != Size::Any);
         short::unroll(&mut module.functions[0], &short);
-        narrow::narrow(&mut module.functions[0], &sizes, &divisions)
+        narrow::narrow(&mut module.functions[0], &plan)
     }
 
     /// `None` if it does not pay after all, or if the guard would be too long.
@@ -154,7 +157,7 @@ pub fn narrow_fixed_loops(module: &mut Module) {
     });
     if let Some(sizes) = sizes {
         // LLVM finds out by itself that these do not wrap.
-        narrow::narrow(&mut module.functions[0], &sizes, &Divisions::new());
+        narrow::narrow(&mut module.functions[0], &Plan { sizes, ..Plan::default() });
         super::sweep::sweep(&mut module.functions[0]);
     }
 }

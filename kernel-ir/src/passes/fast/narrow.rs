@@ -1,6 +1,7 @@
 //! Computes the small values in 32 bits, which halves their cost on a GPU.
 
 use super::numbers::Numbers;
+use super::reassociate::{Sums, Term};
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Function, Inst, Loc, Op, Region, Type, Value, ValueKind, walk};
 use crate::passes::checks::Def;
@@ -20,8 +21,13 @@ pub enum Guarantee {
     Divisor(u8),
 }
 
-/// The quotients and remainders whose operands are not negative, by their results.
-pub type Divisions = BTreeMap<Value, Guarantee>;
+#[derive(Default)]
+pub struct Plan {
+    pub sizes: Vec<Size>,
+    /// The quotients and remainders whose operands are not negative, by their results.
+    pub divisions: BTreeMap<Value, Guarantee>,
+    pub sums: Sums,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Size {
@@ -33,21 +39,33 @@ pub enum Size {
 
 /// The size of each value. Looks only at those that it pays to have in 32 bits.
 pub fn sizes(numbers: &mut Numbers) -> Vec<Size> {
-    let (function, mut distances) = (numbers.function, Vec::new());
+    let (function, mut naturals, mut converted) = (numbers.function, Vec::new(), Vec::new());
     walk(&function.body, &mut |inst| match (&inst.op, inst.args.as_slice()) {
         (Op::Element { .. }, &[_, index]) => drop(numbers.of(index)),
         (Op::Intrinsic(Div | Rem), _) => drop(numbers.of(inst.results[0])),
         (Op::Intrinsic(Lt | Le | Eq | Ne), &[a, b]) if is_wide(function.ty(a)) => {
             let left = numbers.of(a).filter(|_| numbers.of(b).is_some());
+            if numbers.notes[b.index()].length.is_some() {
+                numbers.of(b);
+            }
             // `step_by` tests the distance to its end. As a signed test, that lets LLVM count the turns.
             let is_distance = matches!(numbers.facts.defs.of(a), Def::Pure(Sub, [_, from, _])
                 if matches!(numbers.facts.defs.of(from), Def::Param(..)));
             if left.is_some_and(|left| is_distance && left.poly.is_variable()) {
-                distances.extend(numbers.natural(a, numbers.site(a)).map(|_| a));
+                naturals.extend(numbers.natural(a, numbers.site(a)).map(|_| a));
             }
+        }
+        (Op::Intrinsic(Cast), &[a]) if function.ty(inst.results[0]).is_float() && is_wide(function.ty(a)) => {
+            converted.push(a);
         }
         _ => {}
     });
+    // Converting 64 bits is slow.
+    for value in converted {
+        if numbers.found(value).is_some_and(|number| !number.is_natural) && !function.ty(value).is_signed() {
+            naturals.extend(numbers.natural(value, numbers.site(value)).map(|_| value));
+        }
+    }
     // The step of a small counter is small too.
     for label in 0..function.labels as usize {
         let this = numbers.facts.loops[label].clone();
@@ -63,13 +81,13 @@ pub fn sizes(numbers: &mut Numbers) -> Vec<Size> {
         None => Size::Any,
     };
     let mut sizes: Vec<Size> = (0..function.values.len() as u32).map(size).collect();
-    distances.into_iter().for_each(|distance| sizes[distance.index()] = Size::Natural);
+    naturals.into_iter().for_each(|value| sizes[value.index()] = Size::Natural);
     sizes
 }
 
 /// Follows [`sizes`]. If it `may_ask`, the host gives the reciprocals of the divisors that it knows.
-pub fn divisions(numbers: &mut Numbers, may_ask: bool) -> Divisions {
-    let mut found = Divisions::new();
+pub fn divisions(numbers: &mut Numbers, may_ask: bool) -> BTreeMap<Value, Guarantee> {
+    let mut found = BTreeMap::new();
     for (result, divisor) in std::mem::take(&mut numbers.divisors) {
         if matches!(numbers.facts.defs.of(result), Def::Partial(..)) && numbers.found(result).is_some() {
             let index = (may_ask && divisor.as_constant().is_none()).then(|| numbers.host.divisor(&divisor));
@@ -84,10 +102,10 @@ pub fn is_wide(ty: Type) -> bool {
 }
 
 /// Gives a promise for each value. They hold only where the values are computed, so no pass may move one after this.
-pub fn narrow(function: &mut Function, sizes: &[Size], divisions: &Divisions) -> Vec<Guarantee> {
+pub fn narrow(function: &mut Function, Plan { sizes, divisions, sums }: &Plan) -> Vec<Guarantee> {
     let (body, loops) = (std::mem::take(&mut function.body), vec![Vec::new(); function.labels as usize]);
     let lows = vec![None; sizes.len()];
-    let mut narrower = Narrower { function, sizes, divisions, lows, loops, guarantees: Vec::new() };
+    let mut narrower = Narrower { function, sizes, divisions, sums, lows, loops, guarantees: Vec::new() };
     let mut out = Vec::new();
     for param in narrower.function.params.clone() {
         narrower.cut(param, Loc::CALLER, &mut out);
@@ -100,7 +118,8 @@ pub fn narrow(function: &mut Function, sizes: &[Size], divisions: &Divisions) ->
 struct Narrower<'a> {
     function: &'a mut Function,
     sizes: &'a [Size],
-    divisions: &'a Divisions,
+    divisions: &'a BTreeMap<Value, Guarantee>,
+    sums: &'a Sums,
     /// The `u32` that holds each small value. What nothing uses is swept later.
     lows: Vec<Option<Value>>,
     /// For each loop, which of its parameters are cut.
@@ -163,11 +182,7 @@ impl Narrower<'_> {
                     }
                 }
                 Op::Continue(label) => self.jump(label.index(), &mut inst.args, loc, out),
-                // With one way of extending, LLVM sees that `i - 1` and `i + 1` are next to `i`.
-                Op::Element { .. } if self.is_small(inst.args[1]) => {
-                    let low = self.low(inst.args[1], Type::I32, loc, out);
-                    inst.args[1] = self.emit(Cast, &[low], Type::U64, loc, out);
-                }
+                Op::Element { .. } if self.is_small(inst.args[1]) => self.element(&mut inst, out),
                 &mut Op::Intrinsic(op) => {
                     if let Some(low) = self.intrinsic(op, &mut inst, out) {
                         self.extend(inst.results[0], low, loc, out);
@@ -188,6 +203,63 @@ impl Narrower<'_> {
         }
     }
 
+    fn element(&mut self, inst: &mut Inst, out: &mut Region) {
+        let whole = [vec![Term { value: inst.args[1], is_negated: false }]];
+        let groups = self.sums.get(&inst.results[0]).map_or(&whole[..], Vec::as_slice);
+        for (at, group) in groups.iter().enumerate() {
+            if at > 0 {
+                let mut emitter = Emitter { function: self.function, out, loc: inst.loc };
+                inst.args[0] = emitter.value(inst.op.clone(), &inst.args, Type::Ptr);
+            }
+            let low = self.sum(group, inst.loc, out);
+            // With one way of extending, LLVM sees that `i - 1` and `i + 1` are next to `i`.
+            inst.args[1] = self.emit(Cast, &[low], Type::U64, inst.loc, out);
+        }
+    }
+
+    /// As an `i32`.
+    fn sum(&mut self, terms: &[Term], loc: Loc, out: &mut Region) -> Value {
+        let mut sum = None;
+        for term in terms {
+            let low = self.low(term.value, Type::I32, loc, out);
+            sum = Some(match (sum, term.is_negated) {
+                (None, false) => low,
+                (None, true) => self.emit(Neg, &[low], Type::I32, loc, out),
+                (Some(sum), is_negated) => {
+                    self.emit(if is_negated { Sub } else { Add }, &[sum, low], Type::I32, loc, out)
+                }
+            });
+        }
+        sum.expect("a group has a term")
+    }
+
+    /// Cheapens a product or a comparison of any `u64`, such as an index from memory, with a natural number.
+    fn mixed(&mut self, op: Intrinsic, inst: &mut Inst, out: &mut Region) {
+        let (&[a, b], loc) = (inst.args.as_slice(), inst.loc) else { return };
+        let is_natural =
+            |value: Value| self.sizes[value.index()] == Size::Natural && self.lows[value.index()].is_some();
+        match (op, self.function.ty(a)) {
+            (Mul, Type::U64) => {
+                if let Some(at) = [a, b].into_iter().position(is_natural) {
+                    let low = self.low(inst.args[at], Type::U32, loc, out);
+                    inst.args[at] = self.emit(Cast, &[low], Type::U64, loc, out);
+                }
+            }
+            // Of several such tests as they stand, LLVM would make a chain of maxima in 64 bits.
+            (Lt, Type::U64) if is_natural(b) => {
+                let [low, end] = [a, b].map(|value| self.low(value, Type::U32, loc, out));
+                let mut emitter = Emitter { function: self.function, out, loc };
+                let (half, zero) = (emitter.constant(Type::U32, 32), emitter.constant(Type::U32, 0));
+                let high = emitter.intrinsic(Shr, &[a, half], Type::U64);
+                let high = emitter.intrinsic(Cast, &[high], Type::U32);
+                let fits = emitter.intrinsic(Eq, &[high, zero], Type::Bool);
+                let is_below = emitter.intrinsic(Lt, &[low, end], Type::Bool);
+                (inst.op, inst.args) = (Op::Intrinsic(And), vec![fits, is_below]);
+            }
+            _ => {}
+        }
+    }
+
     /// Gives the low half of the result, if it computed that in place of the instruction.
     fn intrinsic(&mut self, mut op: Intrinsic, inst: &mut Inst, out: &mut Region) -> Option<Value> {
         let (&[result], &[first, ..], loc) = (inst.results.as_slice(), inst.args.as_slice(), inst.loc) else {
@@ -196,6 +268,7 @@ impl Narrower<'_> {
         let operands =
             &inst.args[usize::from(op == Select)..inst.args.len() - usize::from(matches!(op, Shl | Shr))];
         if !operands.iter().all(|&operand| self.is_small(operand)) {
+            self.mixed(op, inst, out);
             return None;
         }
         let division = self.divisions.get(&result).copied();
@@ -206,6 +279,10 @@ impl Narrower<'_> {
         if matches!(op, Lt | Le | Eq | Ne) {
             let ty = if are_natural { Type::I32 } else { as_written };
             inst.args = inst.args.iter().map(|&arg| self.low(arg, ty, loc, out)).collect();
+            return None;
+        }
+        if op == Cast && self.function.ty(result).is_float() && (are_natural || as_written == Type::I32) {
+            inst.args[0] = self.low(first, Type::I32, loc, out);
             return None;
         }
         if !self.is_small(result) {

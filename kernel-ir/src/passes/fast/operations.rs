@@ -115,8 +115,10 @@ impl Numbers<'_> {
         let divisor = by.poly.as_constant().is_none().then(|| by.poly.lead().first())?;
         let mut search = Search::new(self.known(site, true));
         let least = self.least(&number.poly, &mut search, 0)?;
-        let (times, _) = least.around(divisor);
-        let is_sure = search.needs.is_empty() && search.doubts == 0 && search.known.doubts == 0;
+        let (times, rest) = least.around(divisor);
+        // A condition that was not understood may be all that keeps a large `k` away.
+        let is_plain = rest.as_constant().is_some() || (search.doubts == 0 && search.known.doubts == 0);
+        let is_sure = search.needs.is_empty() && is_plain;
         (is_sure && !times.is_zero() && times.only_adds() && self.is_natural(&least, site)).then_some(number)
     }
 

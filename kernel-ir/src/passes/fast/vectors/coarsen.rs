@@ -18,14 +18,14 @@
 //! [`Coarsening::launch`] says how the entry is launched.
 
 use super::Vectors;
-use super::lanes::{Copier, Run, accessed, is_self_contained, neighbours, promise_of, size_of};
+use super::lanes::{Copier, Run, accessed, neighbours, promise_of};
 use crate::guard::Coarsening;
 use crate::interface::Param;
 use crate::intrinsic::Effect;
 use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::{Function, Inst, Label, Module, Op, Region, SlotSpace, Type, Unroll, Value, has, walk};
 use crate::passes::Guarantee;
-use crate::passes::edit::{Emitter, Renaming, effect, fresh, walk_mut};
+use crate::passes::edit::{Emitter, Renaming, effect, fresh, is_self_contained, size_of, walk_mut};
 use crate::passes::fast::addresses::{Addresses, Promises};
 use crate::passes::sweep::sweep;
 use crate::varying::varying;

@@ -1,8 +1,8 @@
 //! Copies code for each lane, and writes the lanes' adjacent accesses in a row, where LLVM merges them.
 
-use crate::ir::{Function, Inst, Op, Region, Type, Value, walk};
+use crate::ir::{Function, Inst, Op, Region, Type, Value};
 use crate::passes::Guarantee;
-use crate::passes::edit::{Emitter, Renaming, duplicate_with, effect};
+use crate::passes::edit::{Emitter, Renaming, duplicate_with, effect, is_self_contained};
 use crate::passes::fast::addresses::{Address, Addresses, Promises};
 use std::collections::BTreeMap;
 
@@ -33,25 +33,6 @@ impl Copier<'_> {
 pub fn promise_of(guarantees: &mut Vec<Guarantee>, value: Value, promise: Guarantee) {
     guarantees.resize(guarantees.len().max(value.index() + 1), Guarantee::None);
     guarantees[value.index()] = promise;
-}
-
-/// The operations that cost a GPU something.
-pub fn size_of(region: &[Inst]) -> u64 {
-    let mut size = 0;
-    walk(region, &mut |inst| size += u64::from(inst.op != Op::Intrinsic(crate::intrinsic::Intrinsic::Cast)));
-    size
-}
-
-/// Whether control goes on after `inst`, and nowhere else.
-pub fn is_self_contained(inst: &Inst) -> bool {
-    let (mut labels, mut leaves) = (Vec::new(), false);
-    walk(std::slice::from_ref(inst), &mut |inst| match inst.op {
-        Op::Block(label, _) | Op::Loop { label, .. } => labels.push(label),
-        Op::Break(label) | Op::Continue(label) => leaves |= !labels.contains(&label),
-        Op::Return | Op::Check(_) | Op::Fault(_) | Op::Unreachable => leaves = true,
-        _ => {}
-    });
-    !leaves
 }
 
 /// The type that a load or a store moves.

@@ -4,13 +4,12 @@
 //! write copies of narrowed code, which keep its promises to LLVM. But they reason about addresses in the code as it
 //! was before, where the arithmetic on an index is exact. Narrowing keeps the ids of pointers and of labels.
 
-mod ahead;
 mod coarsen;
 mod lanes;
 mod rows;
 
-pub use ahead::load_ahead;
 pub use coarsen::{Coarse, may_coarsen};
+pub use lanes::Copier;
 
 use super::Guarantee;
 use super::addresses::{Addresses, Precision};

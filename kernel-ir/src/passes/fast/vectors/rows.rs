@@ -11,7 +11,7 @@
 //! test for alignment is the same for all threads, and a launch that fails it loses nothing else.
 
 use super::Vectors;
-use super::lanes::{ACCESS_BYTES, Copier, Run, accessed, is_self_contained, neighbours, size_of};
+use super::lanes::{ACCESS_BYTES, Copier, Run, accessed, neighbours};
 use crate::analysis::roots::{Root, Roots};
 use crate::guard::Input;
 use crate::interface::Param;
@@ -19,8 +19,9 @@ use crate::intrinsic::Effect;
 use crate::intrinsic::Intrinsic::{And, BlockDimX, Cast, Div, Eq, Le, Lt, Select, Sub};
 use crate::ir::{Function, Inst, Label, Module, Op, Region, Type, Unroll, Value, walk};
 use crate::passes::Guarantee;
-use crate::passes::edit::{Emitter, Renaming, effect, fresh, is_speculable};
-use crate::passes::fast::addresses::{Addresses, Promises};
+use crate::passes::edit::{Emitter, Renaming, effect, fresh, is_self_contained, is_speculable, size_of};
+use crate::passes::fast::addresses::{Address, Addresses, Promises};
+use crate::varying::varying;
 use std::collections::BTreeMap;
 
 /// The most operations in a chunk, and the most accesses of each row. More of them in flight hide more waiting.
@@ -72,8 +73,13 @@ pub fn widen(module: &mut Module, guarantees: &mut Vec<Guarantee>, vectors: &Vec
     if loops.is_empty() {
         return;
     }
-    let mut planner =
-        Planner { module: before, addresses: vectors.addresses(), roots: Roots::new(&before.functions[0]) };
+    let is_place = |op: &Op| matches!(op, Op::Intrinsic(op) if matches!(op.info().effect, Effect::PerThread | Effect::PerBlock));
+    let mut planner = Planner {
+        module: before,
+        addresses: vectors.addresses(),
+        roots: Roots::new(&before.functions[0]),
+        follows_thread: varying(&before.functions[0], &[], &|inst, operands| operands || is_place(&inst.op)),
+    };
     let plans =
         loops.iter().filter_map(|(label, inst, this)| Some((*label, planner.plan(inst, this)?))).collect();
     let function = &mut module.functions[0];
@@ -99,6 +105,8 @@ struct Planner<'a> {
     module: &'a Module,
     addresses: Addresses<'a>,
     roots: Roots,
+    /// For each value, whether it depends on the thread's place in the grid.
+    follows_thread: Vec<bool>,
 }
 
 impl Planner<'_> {
@@ -124,6 +132,15 @@ impl Planner<'_> {
             {
                 rows.push((at, ty, stride, address));
             }
+        }
+        // Little is saved on a row that all threads share, and ptxas does better with the other loads as they stand.
+        let is_shared = |start: &Address| start.terms.keys().all(|value| !self.follows_thread[value.index()]);
+        let walks_apart = |access: &Inst| {
+            let pointer = access.args.first().filter(|_| matches!(access.op, Op::Load { .. }));
+            pointer.is_some_and(|pointer| moving.contains(pointer) && self.follows_thread[pointer.index()])
+        };
+        if rows.iter().all(|(.., start)| is_shared(start)) && this.work.iter().any(walks_apart) {
+            return None;
         }
         let narrowest = rows.iter().map(|(_, ty, ..)| u64::from(ty.size())).min()?;
         let affordable = MAX_CHUNK_SIZE.checked_div(size_of(body))?.checked_ilog2()?;
