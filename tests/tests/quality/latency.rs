@@ -16,7 +16,7 @@ fn periodic(width: usize, height: usize, x: &[u32], y: &mut [u32]) {
     let i = global_idx().x;
     if i < width * height {
         let (row, column) = (i / width, i % width);
-        for offset in OFFSETS {
+        for &offset in &OFFSETS {
             let above = ((row + height) as i32 + i32::from(offset)) as usize % height;
             y[i] += x[above * width + (column + width - 1) % width];
         }
@@ -51,7 +51,7 @@ fn visit(starts: &[u32], edges: &[u32], weights: &[u32], counts: &mut [u32]) {
 
 #[test]
 fn a_loop_with_atomics_loads_ahead_and_keeps_its_fault() -> Result<()> {
-    let ptx = Flow::of(visit::kernel()).text;
+    let ptx = fast_or_general(visit::kernel());
     let loads_in_a_row = ptx.split("atom.global.add").map(|stretch| stretch.matches("ld.global.nc").count());
     assert!(loads_in_a_row.max() >= Some(8), "{ptx}");
     for dev in [optimized::device(), device()] {
