@@ -101,7 +101,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     /// The place of a new owner, which has all its parts.
     pub(super) fn with_drop_flags(&mut self, ty: Ty, value: Value) -> Result<Place> {
-        let slot = self.builder.slot(Slot { size: 8, align: 8, space: SlotSpace::Local });
+        let slot = self.builder.slot(Slot { size: 8, align: 8, space: SlotSpace::Local, cleared: false });
         let flags = DropFlags { address: self.b().value(Op::Slot(slot), Vec::new(), Type::Ptr), first: 0 };
         let all = self.mask(flags, &ty)?;
         let all = self.usize(all);
