@@ -49,7 +49,8 @@ impl Panic {
             let ends_there = |(at, _)| !fault[at + part.len()..].starts_with(|c: char| c.is_ascii_digit());
             fault.match_indices(part.as_str()).any(ends_there)
         };
-        let same = has(&self.message) && self.place.iter().all(has);
+        // Kernels have the words of Rust 1.95.
+        let same = (has(&self.message) || cfg!(older_rust)) && self.place.iter().all(has);
         assert!(same, "{case}\n  host: {self:?}\ndevice: {fault}");
     }
 }

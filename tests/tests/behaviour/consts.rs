@@ -53,7 +53,10 @@ const fn padded(len: usize, to: usize) -> usize {
 fn array_lengths(at: usize, _: bool) -> [usize; 5] {
     const SIDE: usize = 3;
     let square = [1; SIDE * SIDE + 1];
+    #[cfg(not(older_rust))]
     let mut row: [usize; padded(SIDE, 4)] = [0; _];
+    #[cfg(older_rust)]
+    let mut row = [0; padded(SIDE, 4)];
     row[at % 4] = at;
     let bytes = [0u8; size_of::<u64>() * PRIMES.len()];
     let empty: [Option<u8>; 1 << 2] = [const { None }; 4];

@@ -163,7 +163,9 @@ fn only_read_only_parameters_use_the_read_only_cache() {
     fn add(x: &[f32], y: &mut [f64]) {
         y[global_idx().x] += f64::from(x[global_idx().x]);
     }
-    let loads = |ptx: &str, bits| ptx.contains(&format!("ld.global.nc.b{bits}"));
+    // LLVM 20 gives a load the type of its value.
+    let loads =
+        |ptx: &str, bits| ["b", "f"].iter().any(|kind| ptx.contains(&format!("ld.global.nc.{kind}{bits}")));
     all_ptx(add::kernel(), |ptx| loads(ptx, 32) && !loads(ptx, 64));
 }
 

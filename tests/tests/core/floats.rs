@@ -42,7 +42,8 @@ macro_rules! float {
             ($t::NAN.to_bits(), $t::RADIX, $t::DIGITS, $t::MANTISSA_DIGITS);
             [$t::MIN_EXP, $t::MAX_EXP, $t::MIN_10_EXP, $t::MAX_10_EXP];
             [PI, TAU, FRAC_PI_2, FRAC_PI_3, FRAC_PI_4, FRAC_PI_6, FRAC_PI_8, FRAC_1_PI, FRAC_2_PI, FRAC_2_SQRT_PI];
-            [SQRT_2, FRAC_1_SQRT_2, E, LOG2_E, LOG2_10, LOG10_E, LOG10_2, LN_2, LN_10, EULER_GAMMA, GOLDEN_RATIO];
+            [SQRT_2, FRAC_1_SQRT_2, E, LOG2_E, LOG2_10, LOG10_E, LOG10_2, LN_2, LN_10];
+            newer!([EULER_GAMMA, GOLDEN_RATIO]);
         }
     };
 }

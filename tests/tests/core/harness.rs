@@ -94,7 +94,8 @@ pub fn compare<A: Plain + Copy + Debug, B: Plain + Copy + Debug, C: Plain + Copy
         panicking.dedup_by(|a, b| a.0 == b.0);
         for (message, input) in panicking.iter().step_by(panicking.len() / PANICS_PER_CASE + 1) {
             match run(which, &[*input]) {
-                Err(Error::Fault(fault)) if fault.message() == message => {}
+                // The library has the words of Rust 1.95.
+                Err(Error::Fault(fault)) if fault.message() == message || cfg!(older_rust) => {}
                 other => differences.push(format!("`{case}` on {input:?} must say {message:?}: {other:?}")),
             }
         }

@@ -28,15 +28,15 @@ macro_rules! integer {
             $a % $b;
             $a.div_euclid($b);
             $a.rem_euclid($b);
-            $a.strict_add($b);
-            $a.strict_sub($b);
-            $a.strict_mul($b);
-            $a.strict_div($b);
-            $a.strict_rem_euclid($b);
-            $a.strict_neg();
-            $a.strict_shl($n);
-            $a.strict_shr($n);
-            $a.strict_pow($n);
+            newer!($a.strict_add($b));
+            newer!($a.strict_sub($b));
+            newer!($a.strict_mul($b));
+            newer!($a.strict_div($b));
+            newer!($a.strict_rem_euclid($b));
+            newer!($a.strict_neg());
+            newer!($a.strict_shl($n));
+            newer!($a.strict_shr($n));
+            newer!($a.strict_pow($n));
             $a.isqrt();
             $a.ilog($b);
             ($a.ilog2(), $a.ilog10());
@@ -66,24 +66,24 @@ macro_rules! integers {
             (a.wrapping_add_unsigned(b as $u), a.saturating_add_unsigned(b as $u));
             (a.overflowing_sub_unsigned(b as $u), a.checked_sub_unsigned(b as $u));
             (a.wrapping_sub_unsigned(b as $u), a.saturating_sub_unsigned(b as $u));
-            a.strict_abs();
-            a.strict_add_unsigned(b as $u);
-            a.strict_sub_unsigned(b as $u);
+            newer!(a.strict_abs());
+            newer!(a.strict_add_unsigned(b as $u));
+            newer!(a.strict_sub_unsigned(b as $u));
         }
         integer! {
             $unsigned_name, $u, a b n:
             (a.overflowing_add_signed(b as $s), a.checked_add_signed(b as $s));
             (a.wrapping_add_signed(b as $s), a.saturating_add_signed(b as $s));
-            (a.overflowing_sub_signed(b as $s), a.checked_sub_signed(b as $s));
-            (a.wrapping_sub_signed(b as $s), a.saturating_sub_signed(b as $s));
-            (a.cast_signed(), a.checked_signed_diff(b), a.is_multiple_of(b), a.checked_next_multiple_of(b));
+            newer!((a.overflowing_sub_signed(b as $s), a.checked_sub_signed(b as $s)));
+            newer!((a.wrapping_sub_signed(b as $s), a.saturating_sub_signed(b as $s)));
+            (a.cast_signed(), newer!(a.checked_signed_diff(b)), a.is_multiple_of(b), a.checked_next_multiple_of(b));
             (a.is_power_of_two(), a.checked_next_power_of_two(), (a / 2).next_power_of_two());
-            (a.carrying_add(b, n & 1 == 1), a.borrowing_sub(b, n & 1 == 1));
-            (a.carrying_mul(b, n as $u), a.carrying_mul_add(b, a, b));
+            newer!((a.carrying_add(b, n & 1 == 1), a.borrowing_sub(b, n & 1 == 1)));
+            newer!((a.carrying_mul(b, n as $u), a.carrying_mul_add(b, a, b)));
             a.div_ceil(b);
             (a / 2).next_multiple_of(b);
-            a.strict_add_signed(b as $s);
-            a.strict_sub_signed(b as $s);
+            newer!(a.strict_add_signed(b as $s));
+            newer!(a.strict_sub_signed(b as $s));
         }
     )*};
 }
@@ -131,7 +131,7 @@ cases! {
     (s % t).0;
     NonZero::new(a).map(|a| (a.get(), a.leading_zeros(), a.trailing_zeros()));
     NonZeroU32::new(n).map(|n| (a as u32 / n, a as u32 % n, n.ilog2(), n.is_power_of_two()));
-    { let mut z = &x * &y - &x; z ^= &y; (z.0, [x, y].iter().sum::<Wrapping<i32>>().0, [Saturating(n); 2].iter().product::<Saturating<u32>>().0) };
+    { let mut z = &x * &y - &x; z ^= &y; (z.0, [x, y].iter().sum::<Wrapping<i32>>().0, newer!([Saturating(n); 2].iter().product::<Saturating<u32>>().0)) };
     (s.abs().0, s.pow(n).0, s.rotate_left(n).0, Saturating::<i8>::MIN.0);
     NonZero::try_from(a).ok().map(|a| (i32::from(a.wrapping_abs()), a.unsigned_abs().get(), a.checked_neg().map(NonZero::get)));
     NonZeroU32::new(n).map(|n| { let mut q = a as u32; q /= n; (q, n.saturating_add(q).get(), n.checked_mul(n).map(u32::from)) });

@@ -24,7 +24,7 @@ cases! {
     (items((m as u8 as u32..).step_by(n % 5)), items((0..m).rev().step_by(n)), (m % 9..).nth(n % 9));
     (ends(s.iter().zip(v.iter().rev()), n), leaps(s.iter().zip(0..5), n), hints(s.iter().zip(odd())));
     (hints(core::iter::zip(v, s).zip(n % 9..)), ends(v.iter().skip(m).take(3).zip(s), n));
-    (ends(s.iter().chain(&v[4..]), n), leaps(core::iter::chain(s, &v), n));
+    (ends(s.iter().chain(&v[4..]), n), newer!(leaps(core::iter::chain(s, &v), n)));
     items(s.iter().enumerate().skip(n).zip((0..9).rev().take(m)).zip(v.iter().copied().rev()));
     (hints(s.iter().cycle()), hints(odd().cycle()));
     {
@@ -57,7 +57,7 @@ cases! {
     };
     { let mut p = s.iter().copied().peekable(); if let Some(x) = p.peek_mut() { *x = k } hints(p.clone()) };
     (ends(iter::once(k), n), hints(iter::empty::<u8>()), hints(iter::repeat(k)), ends(iter::repeat_n(k, m), n));
-    iter::repeat(k).count();
+    newer!(iter::repeat(k).count());
     hints(iter::repeat_with(|| { m = m.wrapping_mul(3); m }));
     hints(iter::from_fn(|| { m /= 2; (m > 0).then_some(m) }));
     hints(iter::successors(Some(m), |x| x.checked_sub(n)));

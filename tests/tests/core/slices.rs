@@ -23,7 +23,7 @@ cases! {
     s.split_at_mut(n);
     s.split_at_mut_checked(n);
     (s.first_chunk::<2>(), s.last_chunk::<2>(), s.split_first_chunk::<3>(), s.split_last_chunk::<3>());
-    (s.as_array::<3>(), s.as_chunks::<4>(), s.as_rchunks::<4>(), s.as_chunks::<2>().0.as_flattened());
+    (newer!(s.as_array::<3>()), s.as_chunks::<4>(), s.as_rchunks::<4>(), s.as_chunks::<2>().0.as_flattened());
     { s.as_chunks_mut::<2>().0.iter_mut().for_each(|pair| pair.swap(0, 1)); s.last_chunk_mut::<3>() };
     <[i32; 2]>::try_from(&*s).unwrap();
     { let pair: Result<&[i32; 2], _> = v[..n.min(6)].try_into(); pair.ok() };
@@ -31,7 +31,7 @@ cases! {
     { fn len(x: impl AsRef<[i32]>) -> usize { x.as_ref().len() } (len(v), len(&v), len(&*s), len(s)) };
     { let t = &v[n.min(6)..]; (*s == *t, *s < *t, (*s).cmp(t), [s == v, v == t, t == [0]]) };
     { let t = &v[n.min(4)..4]; (s.starts_with(t), s.ends_with(t), s.contains(&(n as i32))) };
-    (v.map(|x| x as f32 / 2.0), v.each_ref().map(|x| *x > 0), core::array::repeat::<_, 3>(m));
+    (v.map(|x| x as f32 / 2.0), v.each_ref().map(|x| *x > 0), newer!(core::array::repeat::<_, 3>(m)));
     { let mut sum = 0; core::array::from_fn::<_, 6, _>(|i| { sum += v[i]; sum }) };
     { let [x, y, ..] = v.each_mut(); core::mem::swap(x, y); v };
 }
@@ -59,7 +59,7 @@ cases! {
     (ends(v.rchunks(n), m), leaps(v.rchunks_mut(n), m));
     (ends(v.chunks_exact(n), m), leaps(v.chunks_exact_mut(n), m), v.chunks_exact(n).remainder());
     v.chunks_exact_mut(n).into_remainder();
-    (ends(v.windows(n), m), hints(v[..m].array_windows::<3>()));
+    (ends(v.windows(n), m), newer!(hints(v[..m].array_windows::<3>())));
 }
 
 cases! {

@@ -45,7 +45,7 @@ cases! {
     (x.map(|v| v * c), x.map_or(b, |v| v * c), x.map_or_else(i32::from, |v| v * c), x.map_err(|e| e - 1));
     (x.inspect(|v| c += v), x.inspect_err(|e| b += *e as i32), b, c);
     (x.and(y), x.and_then(|v| y.map(|w| v + w)), x.or(y), x.or_else(|e| y.map_err(|f| e + f)));
-    (x.map(|_| y).flatten(), x.map(|_| y.ok()).transpose(), items(x), items(x.iter()));
+    (newer!(x.map(|_| y).flatten()), x.map(|_| y.ok()).transpose(), items(x), items(x.iter()));
     (x == y, x < y, x.cmp(&y));
     (|| -> Result<i32, i64> { Ok(x? + y?) })();
     flow.is_break();

@@ -62,7 +62,8 @@ fn a_wide_view_moves_16_bytes_at_once_and_checks_its_slice() -> Result<()> {
     double::launch(&dev, 2, &x.slice(4..12), &mut y)?;
     assert_eq!(y.to_vec()?, [8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0, 22.0]);
     let ptx = double::kernel().variants()[0].ptx();
-    let is_wide = |line: &str| [".v4.b32", ".v4.f32", ".v2.b64"].iter().any(|form| line.contains(form));
+    let is_wide =
+        |line: &str| [".v4.b32", ".v4.f32", ".v2.b64", ".v2.u64"].iter().any(|form| line.contains(form));
     for access in ["ld.global", "st.global"] {
         assert!(ptx.lines().any(|line| line.contains(access) && is_wide(line)), "{ptx}");
     }

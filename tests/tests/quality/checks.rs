@@ -86,7 +86,8 @@ fn hot_loops_have_a_copy_without_checks() {
 fn an_index_from_memory_is_checked_in_every_loop() {
     let flow = Flow::of(gather::kernel());
     assert!(
-        !flow.runs_of("st.global.b32 \t").is_empty() && !flow.has_unchecked_loop("ld.global"),
+        ["st.global.b32 \t", "st.global.f32 \t"].iter().any(|store| !flow.runs_of(store).is_empty())
+            && !flow.has_unchecked_loop("ld.global"),
         "{}",
         flow.text
     );

@@ -8,6 +8,7 @@ mod coverage;
 use std::path::Path;
 
 #[test]
+#[cfg_attr(any(older_rust, newer_rust), ignore = "the snapshots have the words of Rust 1.95")]
 fn diagnostics() {
     // Cargo runs it for the cases alone. A variable of this process would reach their dependencies' kernels too.
     let wrapper = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/ui/with-environment");
