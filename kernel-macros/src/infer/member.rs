@@ -5,7 +5,7 @@ use super::expr::step_down;
 use super::tree::{Expr, Kind};
 use crate::failure::Result;
 use crate::program::{Def, LIBRARY};
-use crate::resolve::ScopeRef;
+use crate::resolve::{ScopeRef, contested};
 use crate::syntax::ast::{ItemKind, Node, ScopeId};
 use crate::types::{Head, Solver, Ty, VarKind};
 
@@ -82,9 +82,11 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// To find these takes reading every module that the scope imports from, so they are asked for only if need be.
-    fn imported(&self, scope: ScopeId, name: &str) -> Vec<Candidate> {
+    /// The second list is of traits that may not be in scope.
+    fn imported(&self, scope: ScopeId, name: &str) -> [Vec<Candidate>; 2] {
         let at = ScopeRef { unit: self.owner.unit, scope };
-        self.members_of(self.program.imported_traits(at), at, name)
+        let traits = self.program.imported_traits(at);
+        [traits.certain, traits.contested].map(|owners| self.members_of(owners, at, name))
     }
 
     fn members_of(&self, owners: Vec<Def>, at: ScopeRef, name: &str) -> Vec<Candidate> {
@@ -111,12 +113,19 @@ impl<'a> Checker<'_, 'a> {
             self.autoderef(&receiver.ty, node)?.iter().map(|step| self.solver.resolve(step)).collect();
         let mut candidates = self.candidates(&steps, scope, name, node)?;
         let mut pick = self.pick(&steps, &candidates, node)?;
-        if !matches!(pick, Some(Pick { depth: 0, passing: Passing::AsItIs, .. }))
-            && let imported = self.imported(scope, name)
-            && !imported.is_empty()
-        {
-            candidates.extend(imported);
-            pick = self.pick(&steps, &candidates, node)?;
+        if !matches!(pick, Some(Pick { depth: 0, passing: Passing::AsItIs, .. })) {
+            let [imported, rivals] = self.imported(scope, name);
+            if !imported.is_empty() {
+                candidates.extend(imported);
+                pick = self.pick(&steps, &candidates, node)?;
+            }
+            let mut picks: Vec<Pick> = pick.into_iter().collect();
+            for rival in rivals {
+                let other = self.pick(&steps, &[&candidates[..], &[rival]].concat(), node)?;
+                let is_new = |other: &Pick| picks.iter().all(|it| it.candidate.def != other.candidate.def);
+                picks.extend(other.filter(is_new));
+            }
+            pick = self.only(picks, name, node)?;
         }
         let Pick { candidate, depth, passing, ty } =
             pick.ok_or_else(|| self.no_member(&steps, name, node))?;
@@ -182,28 +191,34 @@ impl<'a> Checker<'_, 'a> {
         name: &str,
         node: Node,
     ) -> Result<Member> {
-        let (program, types) = (self.program, [self.solver.resolve(ty)]);
-        for is_imported in [false, true] {
-            let candidates = if is_imported {
-                self.imported(scope, name)
-            } else {
-                self.candidates(&types, scope, name, node)?
-            };
-            for candidate in candidates {
-                let parent = program.parent(candidate.def).expect("a member has a parent");
-                let own = if program.is_trait(parent) {
-                    Ok(Ty::leaf(Head::Param(0)))
-                } else {
-                    program.declared(parent)
-                };
-                if let Ok(own) = own
-                    && self.solver.may_hold(|solver| fit(solver, &candidate, &own, ty).is_some())
-                {
-                    return self.commit(&candidate, &own, ty, node);
-                }
+        let types = [self.solver.resolve(ty)];
+        let near = self.candidates(&types, scope, name, node)?;
+        let mut found = near.into_iter().find_map(|candidate| self.fitting(candidate, ty));
+        if found.is_none() {
+            let [imported, rivals] = self.imported(scope, name);
+            found = imported.into_iter().find_map(|candidate| self.fitting(candidate, ty));
+            if found.is_none() {
+                let fitting = rivals.into_iter().filter_map(|rival| self.fitting(rival, ty)).collect();
+                found = self.only(fitting, name, node)?;
             }
         }
-        Err(self.no_member(&types, name, node))
+        let (candidate, own) = found.ok_or_else(|| self.no_member(&types, name, node))?;
+        self.commit(&candidate, &own, ty, node)
+    }
+
+    /// The candidate and its own type, if that may be `ty`.
+    fn fitting(&mut self, candidate: Candidate, ty: &Ty) -> Option<(Candidate, Ty)> {
+        let parent = self.program.parent(candidate.def).expect("a member has a parent");
+        let own = match self.program.is_trait(parent) {
+            true => Ty::leaf(Head::Param(0)),
+            false => self.program.declared(parent).ok()?,
+        };
+        self.solver.may_hold(|solver| fit(solver, &candidate, &own, ty).is_some()).then_some((candidate, own))
+    }
+
+    /// Fails if the member depends on which of some rival traits is in scope.
+    fn only<T>(&self, mut found: Vec<T>, name: &str, node: Node) -> Result<Option<T>> {
+        if found.len() > 1 { Err(contested(self.site(node), name)) } else { Ok(found.pop()) }
     }
 
     fn commit(&mut self, candidate: &Candidate, declared: &Ty, actual: &Ty, node: Node) -> Result<Member> {

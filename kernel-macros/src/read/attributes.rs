@@ -38,6 +38,13 @@ impl Attributes {
         self.get(name)?.flat_atoms().get(2)?.string()
     }
 
+    /// Whether any is a macro, ours and rustc's own included.
+    pub fn are_expanded(&self) -> bool {
+        let is_macro =
+            |name| !is_inert(name) || matches!(name, "derive" | "test" | "bench" | "global_allocator");
+        self.list.iter().any(|attribute| is_macro(&attribute.name))
+    }
+
     /// The first that is a procedural macro, other than ours. After a derive, an unknown one may be its helper.
     pub fn procedural(&self) -> Option<&Attribute> {
         let mut before_derive = self.list.iter().take_while(|attribute| attribute.name != "derive");

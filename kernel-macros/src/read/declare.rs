@@ -4,7 +4,7 @@ use super::code::{self, Atom, Code, split_at_commas, text};
 use super::macros::{Call, Link};
 use super::outline::{self, Keyword, Outline};
 use super::{Crate, Entry, File, Folder, Form, Home, Reading, Reason, Setting, Unexpanded};
-use crate::syntax::ast::{Import, ImportId, Name, Namespace, Needs, Root, Scope, ScopeId, Target};
+use crate::syntax::ast::{Import, ImportId, ItemId, Name, Namespace, Needs, Root, Scope, ScopeId, Target};
 use crate::syntax::expand::{At, Expander, STANDARD_MACROS};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -22,6 +22,15 @@ pub enum Source {
     Procedural,
     /// Any of those, once it has been found.
     Found(Code, Folder),
+}
+
+/// Whether rustc learns of an item only as it expands a macro.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expansion {
+    None,
+    /// Its module or block was there before.
+    InModule,
+    WithModule,
 }
 
 impl Reading<'_, '_> {
@@ -199,6 +208,29 @@ impl Reading<'_, '_> {
         std::iter::successors(Some(id), move |&id| self.entry(id)?.setting.within)
     }
 
+    /// Sorts as the items stand in the text of their crate, with each module's file in the place of its `mod`.
+    pub fn place_in_text(self, id: ItemId) -> Vec<ItemId> {
+        let mut containers: Vec<ItemId> = self.containers(id).collect();
+        containers.reverse();
+        containers
+    }
+
+    pub fn expansion(self, id: ItemId) -> Expansion {
+        let mut found = Expansion::InModule;
+        for entry in self.containers(id).filter_map(|id| self.entry(id)) {
+            if entry.id != id && entry.keyword() != Keyword::MacroCall {
+                found = Expansion::WithModule;
+            }
+            if entry.keyword() == Keyword::MacroCall
+                || entry.setting.is_sent
+                || entry.attributes.are_expanded()
+            {
+                return found;
+            }
+        }
+        Expansion::None
+    }
+
     /// Gives the place after the items, and leaves their macro calls in `calls`.
     pub(super) fn declare_all(self, code: &Code, mut at: At, setting: &Setting, calls: &mut Vec<Call>) -> At {
         let outlines = outline::split(code);
@@ -274,7 +306,8 @@ impl Reading<'_, '_> {
             }
             Keyword::MacroRules => {
                 if entry.attributes.has("macro_export") {
-                    self.enter(krate.root, name, Name { target: Target::Macro(entry.id), visibility: None });
+                    let target = Target::Macro(entry.id);
+                    self.enter(krate.root, name, Name { target, visibility: None, item: entry.id });
                 }
                 return self.link(at, Link::Rules(entry.clone()));
             }
@@ -315,7 +348,11 @@ impl Reading<'_, '_> {
     }
 
     fn bind(self, entry: &Entry, name: &str, target: Target) {
-        self.enter(entry.at.scope, name, Name { target, visibility: self.visibility(entry) });
+        let mut visibility = self.visibility(entry);
+        if matches!(target, Target::Item(Namespace::Value, _)) && entry.attributes.has("non_exhaustive") {
+            visibility = visibility.or(Some(self.krate(entry.at.scope).root));
+        }
+        self.enter(entry.at.scope, name, Name { target, visibility, item: entry.id });
     }
 
     fn enter(self, scope: ScopeId, name: &str, binding: Name) {

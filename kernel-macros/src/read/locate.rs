@@ -48,12 +48,7 @@ impl Reading<'_, '_> {
         let mut rivals = if has_places { self.by_places(&tokens, name) } else { self.by_name(name) };
         let has_rivals = rivals.len() > 1;
         rivals.retain(|entry| !entry.is_claimed.get());
-        let order = |entry: &Rc<Entry>| {
-            let mut containers: Vec<u32> = self.containers(entry.id).collect();
-            containers.reverse();
-            containers
-        };
-        let entry = match rivals.into_iter().min_by_key(order) {
+        let entry = match rivals.into_iter().min_by_key(|entry| self.place_in_text(entry.id)) {
             Some(_) if has_rivals && !has_places => return None,
             Some(entry) => entry,
             None => self.unexpanded_around(&tokens)?,

@@ -72,6 +72,15 @@ impl Reading<'_, '_> {
         Ok(None)
     }
 
+    /// Whether only other definitions stand between a `macro_rules!` and a later item.
+    pub fn has_no_calls_between(self, rules: ItemId, later: ItemId) -> bool {
+        let definition = |at: At| {
+            if let Link::Rules(entry) = &self.links[at.macros?] { Some(entry.clone()) } else { None }
+        };
+        let first = self.entry(later).and_then(|entry| definition(entry.at));
+        std::iter::successors(first, |entry| definition(entry.at)).any(|entry| entry.id == rules)
+    }
+
     pub(super) fn find_macro(
         self,
         at: At,

@@ -24,7 +24,7 @@ mod places;
 mod sent;
 mod skim;
 
-pub use declare::Source;
+pub use declare::{Expansion, Source};
 pub use locate::Location;
 pub use outline::{Keyword, SelfType};
 pub use sent::Sent;

@@ -10,8 +10,8 @@
 //! In the kernel's own scope, rustc is made to check it. Elsewhere it is refused.
 //!
 //! That would leave nothing usable beside a derive or under `#[tokio::main]`. So a derive is trusted to add only
-//! impls, an attribute not to hide the library's names, and any macro not to hide the language's, unless its input
-//! declares that name.
+//! impls, an attribute not to hide the library's names, and any macro not to hide the language's outside the
+//! kernel's scope, unless its input declares that name.
 
 use super::lookup::{Found, Trail};
 use super::{Res, ScopeRef};
@@ -47,7 +47,10 @@ impl Program<'_> {
             Form::Attribute => !is_in_prelude && !is_built_in,
             Form::Derive => false,
         });
-        if trail.passed.is_empty() || suspect.is_none() && (is_in_prelude || is_built_in) {
+        let has_passed_a_call = trail.passed.iter().any(|call| call.form == Form::Call);
+        if trail.passed.is_empty()
+            || !has_passed_a_call && suspect.is_none() && (is_in_prelude || is_built_in)
+        {
             return Ok(());
         }
         if let Some(guard) = trail.found.as_ref().and_then(|found| self.guard(trail, found)) {
@@ -92,9 +95,23 @@ impl Program<'_> {
             Some(glob) => {
                 (glob.root == Root::Extern).then(String::new).into_iter().chain(glob.path.clone()).collect()
             }
+            None if found.scope.is_none() => {
+                self.prelude_of(&trail.name, found)?.split("::").map(String::from).collect()
+            }
             None => self.unit(USERS).scopes[found.scope?.scope].name.as_ref().map(|_| vec!["self".into()])?,
         };
         Some(Guard { module, name: trail.name.clone() })
+    }
+
+    /// The module that has a name of Rust's preludes. None has those of crates.
+    fn prelude_of(&self, name: &str, found: &Found) -> Option<&'static str> {
+        match &found.res {
+            Res::Scalar(_) | Res::Str => Some("::core::primitive"),
+            res => self
+                .in_library(&["core", "prelude", name], found.namespace)
+                .filter(|it| it == res)
+                .map(|_| "::core::prelude::rust_2024"),
+        }
     }
 
     fn are_all_in_chain(&self, at: ScopeRef, calls: &[Unexpanded]) -> bool {

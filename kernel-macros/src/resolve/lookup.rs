@@ -1,10 +1,12 @@
 //! Looks up one name: in a scope's own names, then behind its globs, then further out, then in the preludes.
 
+use super::globs::{Binding, Graph, Own, Query, Source};
+use super::spread::narrower;
 use super::{LIBRARY_ROOT, Res, ScopeRef, missing, primitive};
 use crate::crates::Dependency;
 use crate::program::{Def, LIBRARY, Program, USERS};
-use crate::read::{Form, Unexpanded};
-use crate::syntax::ast::{DOLLAR_CRATE, ImportId, Name, Namespace, Root, Target};
+use crate::read::{Form, Keyword, Unexpanded};
+use crate::syntax::ast::{DOLLAR_CRATE, ImportId, ItemKind, Name, Namespace, Target, Visibility};
 use crate::syntax::expand::STANDARD_MACROS;
 
 /// What a lookup went past on its way.
@@ -14,16 +16,11 @@ pub struct Trail {
     /// The macros that could not be expanded, in the scopes that had no such name of their own.
     pub passed: Vec<Unexpanded>,
     /// A glob imports from a module that cannot be listed.
-    has_blind_glob: bool,
+    pub has_blind_glob: bool,
     /// What was found, for a name that stands alone or starts a path.
     pub found: Option<Found>,
-    /// The modules that globs have led to, and those that imported on the way to the current one.
-    seen: Vec<ScopeRef>,
-    importers: Vec<ScopeRef>,
     /// The glob that the last lookup went through first.
-    glob: Option<ImportId>,
-    /// This lookup only serves [`Program::has_unseen_rival`].
-    is_for_rivals: bool,
+    pub glob: Option<ImportId>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -68,13 +65,22 @@ impl Program<'_> {
         trails: &mut Vec<Trail>,
     ) -> Option<Res> {
         let mut trail = Trail::default();
+        // What the inner scopes may have, or may lack.
+        let mut uncertain = Vec::new();
         let in_scopes = self.chain(at).find_map(|scope| {
-            let res = self.in_scope(scope, name, ns, &mut trail)?;
-            Some(Found { res, namespace: ns, scope: Some(scope), glob: trail.glob })
+            let Binding { res, is_certain, .. } = self.in_scope(scope, name, ns, &mut trail)?;
+            let found = Found { res, namespace: ns, scope: Some(scope), glob: trail.glob };
+            uncertain.extend((!is_certain).then(|| found.clone()));
+            is_certain.then_some(found)
         });
         let in_preludes =
             || Some(Found { res: self.in_preludes(at, name, ns)?, namespace: ns, scope: None, glob: None });
-        trail.found = in_scopes.or_else(in_preludes);
+        trail.found = in_scopes.or_else(in_preludes).or_else(|| uncertain.pop());
+        if let Some(found) =
+            trail.found.as_mut().filter(|found| uncertain.iter().any(|it| it.res != found.res))
+        {
+            found.res = Res::Ambiguous;
+        }
         let res = trail.found.as_ref().map(|found| found.res.clone());
         trail.keep(name, trails);
         res
@@ -125,7 +131,7 @@ impl Program<'_> {
         })
     }
 
-    fn root(&self, krate: u32) -> Res {
+    pub(super) fn root(&self, krate: u32) -> Res {
         Res::Module(ScopeRef { unit: USERS, scope: self.reader.crates[krate].root })
     }
 
@@ -143,7 +149,7 @@ impl Program<'_> {
         trails: &mut Vec<Trail>,
     ) -> Option<Res> {
         let mut trail = Trail::default();
-        let found = self.in_scope(at, name, ns, &mut trail);
+        let found = self.in_scope(at, name, ns, &mut trail).map(|binding| binding.res);
         trail.keep(name, trails);
         if at.unit == USERS {
             let home = &self.reader.homes[at.scope];
@@ -184,182 +190,88 @@ impl Program<'_> {
     }
 
     /// A name that a scope declares or imports.
-    pub(super) fn in_scope(&self, at: ScopeRef, name: &str, ns: Namespace, trail: &mut Trail) -> Option<Res> {
-        trail.seen.clear();
-        trail.glob = None;
-        self.search(at, name, ns, trail)
-    }
-
-    fn search(&self, at: ScopeRef, name: &str, ns: Namespace, trail: &mut Trail) -> Option<Res> {
-        let is_seen = |visibility, trail: &Trail| {
-            trail.importers.iter().all(|&it| self.can_see(it, at.unit, visibility))
-        };
-        if at.unit == USERS {
-            self.reading().load(at.scope);
-        }
-        let mut own = self.own_name(at, name, ns);
-        if own.is_none() && at.unit == LIBRARY && missing::may_be_in_glob(name) {
-            return missing::in_glob(&self.library_path(at), name, ns);
-        }
-        // `#[macro_export]` puts a macro at the root, from anywhere in its crate.
-        if own.is_none()
-            && ns == Namespace::Macro
-            && at.unit == USERS
-            && self.reader.krate(at.scope).root == at.scope
-        {
-            self.reading().load_crate(self.reader.homes[at.scope].krate);
-            own = self.own_name(at, name, ns);
-        }
-        if let Some((res, binding)) = own {
-            return is_seen(binding.visibility, trail).then_some(res);
-        }
-        if at.unit == USERS {
-            trail.passed.extend(self.reader.homes[at.scope].unexpanded.borrow().iter().cloned());
-        }
-        let globs = self.unit(at.unit).scopes.get(at.scope).globs.borrow().clone();
-        let passed = trail.passed.len();
-        // The library has helpers that the real one lacks, so a user's item goes first.
-        let mut built_in = None;
-        for &glob in &globs {
-            if !is_seen(self.unit(at.unit).imports.get(glob).visibility, trail) {
-                continue;
-            }
-            let before = trail.passed.len();
-            let Some(res) = self.behind_glob(at, glob, name, ns, trail) else { continue };
-            if at.unit == USERS && self.has_unseen_rival(at, &globs, name, ns, &res, trail) {
-                return Some(Res::Ambiguous);
-            }
-            // What another glob brings could make the name ambiguous, but not hide it.
-            trail.passed.drain(passed..before);
-            if res.is_users() || at.unit == LIBRARY {
-                trail.glob = Some(glob);
-                return Some(res);
-            }
-            if matches!(built_in, None | Some((Res::Missing(_) | Res::Ambiguous, _))) {
-                built_in = Some((res, glob));
-            }
-        }
-        trail.glob = built_in.as_ref().map(|found| found.1);
-        built_in.map(|found| found.0)
-    }
-
-    /// Whether another glob brings another item of this name, which the importers of `at` cannot see. What they get from
-    /// rustc then depends on the order in which it resolves the two.
-    ///
-    /// ```text
-    /// mod m { use a::*; pub use b::*; }   // If both have `N`, `use m::*` brings `b::N` or nothing.
-    /// ```
-    fn has_unseen_rival(
+    pub(super) fn in_scope(
         &self,
         at: ScopeRef,
-        globs: &[ImportId],
-        name: &str,
-        ns: Namespace,
-        res: &Res,
-        trail: &Trail,
-    ) -> bool {
-        let brings = |glob, importers: &[ScopeRef]| {
-            let visibility = self.unit(at.unit).imports.get(glob).visibility;
-            importers.iter().all(|&it| self.can_see(it, at.unit, visibility)).then_some(())?;
-            let importers = importers.to_vec();
-            let mut trail = Trail { seen: vec![at], importers, is_for_rivals: true, ..Trail::default() };
-            self.behind_glob(at, glob, name, ns, &mut trail)
-        };
-        let is_rival = |other: Res| other.is_users() && other != *res;
-        // A path from outside sees no more than an importer, and nothing says here where it starts.
-        let visibility = |glob: ImportId| self.unit(at.unit).imports.get(glob).visibility;
-        let is_direct = trail.importers.is_empty();
-        let is_unseen_rival = |&glob: &ImportId| {
-            brings(glob, &[]).is_some_and(is_rival) && (is_direct || brings(glob, &trail.importers).is_none())
-        };
-        let may_differ = !is_direct || globs.iter().any(|&glob| visibility(glob) != visibility(globs[0]));
-        !trail.is_for_rivals && may_differ && globs.len() > 1 && globs.iter().any(is_unseen_rival)
-    }
-
-    fn behind_glob(
-        &self,
-        at: ScopeRef,
-        glob: ImportId,
         name: &str,
         ns: Namespace,
         trail: &mut Trail,
-    ) -> Option<Res> {
-        match self.imported(at.unit, glob, Namespace::Type)? {
-            Res::Module(source) if !trail.seen.contains(&source) => {
-                trail.seen.push(source);
-                trail.importers.push(at);
-                let found = self.search(source, name, ns, trail);
-                trail.importers.pop();
-                let module = (source.unit == USERS).then(|| self.reader.homes[source.scope].item).flatten();
-                trail.has_blind_glob |= module.is_some_and(|item| !self.reader.flaws(item).is_empty());
-                found
-            }
-            Res::Item(def) if ns != Namespace::Macro => self.variant(def, name),
-            Res::Missing(_) | Res::Flawed(_) | Res::Ambiguous => {
-                trail.has_blind_glob = true;
-                None
-            }
-            _ => None,
+    ) -> Option<Binding> {
+        trail.glob = None;
+        if let Some(own) = self.own_name(Source::Scope(at), name, ns) {
+            return Some(Binding { is_certain: true, ..own.binding });
         }
+        let own = |source| (source != Source::Scope(at)).then(|| self.own_name(source, name, ns)).flatten();
+        let graph = Query { program: self, name, ns, own: &own }.solve(at);
+        graph.trace(self, trail);
+        graph.binding()
     }
 
-    pub(super) fn bindings(&self, at: ScopeRef, name: &str) -> Vec<Name> {
-        self.unit(at.unit).scopes.get(at.scope).names.borrow().get(name).cloned().unwrap_or_default()
+    pub(super) fn graph(&self, at: ScopeRef, name: &str, ns: Namespace) -> Graph {
+        Query { program: self, name, ns, own: &|source| self.own_name(source, name, ns) }.solve(at)
+    }
+
+    /// A name that `source` declares, or imports by name.
+    pub(super) fn own_name(&self, source: Source, name: &str, ns: Namespace) -> Option<Own> {
+        let plain =
+            |res, visibility| Own { binding: Binding { res, visibility, is_certain: true }, name: None };
+        let at = match source {
+            Source::Scope(at) => at,
+            Source::Enum(_) if ns == Namespace::Macro => return None,
+            Source::Enum(def) => return Some(plain(self.variant(def, name)?, self.item(def).visibility)),
+        };
+        if at.unit == LIBRARY {
+            let absent = || {
+                missing::may_be_in_glob(name).then(|| missing::in_glob(&self.library_path(at), name, ns))?
+            };
+            let mut own = self.entered(at, name, ns).or_else(|| Some(plain(absent()?, None)))?;
+            // The library has helpers that the real one lacks, but none in a prelude.
+            own.binding.is_certain =
+                self.unit(LIBRARY).scopes.get(at.scope).name.as_deref() == Some("prelude");
+            return Some(own);
+        }
+        self.reading().load(at.scope);
+        self.entered(at, name, ns).or_else(|| {
+            // `#[macro_export]` puts a macro at the root, from anywhere in its crate.
+            (ns == Namespace::Macro && self.reader.krate(at.scope).root == at.scope).then_some(())?;
+            self.reading().load_crate(self.reader.homes[at.scope].krate);
+            self.entered(at, name, ns)
+        })
     }
 
     /// Of an import that leads to what we cannot see, the namespace is not known. So any other goes first.
-    fn own_name(&self, at: ScopeRef, name: &str, ns: Namespace) -> Option<(Res, Name)> {
-        let mut unsure = None;
-        for binding in self.bindings(at, name) {
-            match self.bound(at.unit, binding, ns) {
-                Some(res @ (Res::Missing(_) | Res::Flawed(_) | Res::Ambiguous)) => {
-                    unsure = Some((res, binding))
-                }
-                Some(res) => return Some((res, binding)),
-                None => {}
+    fn entered(&self, at: ScopeRef, name: &str, ns: Namespace) -> Option<Own> {
+        let names = self.unit(at.unit).scopes.get(at.scope).names.borrow().get(name)?.clone();
+        let mut unseen = None;
+        for name in names {
+            let Some(binding) = self.bound(at.unit, name, ns) else { continue };
+            let own = Own { binding, name: (at.unit == USERS).then_some(name) };
+            if !own.binding.res.is_unseen() {
+                return Some(own);
             }
+            unseen = Some(own);
         }
-        unsure
+        unseen
     }
 
-    pub(super) fn bound(&self, unit: u32, binding: Name, ns: Namespace) -> Option<Res> {
-        match binding.target {
-            Target::Item(namespace, item) => (namespace == ns).then_some(Res::Item(Def { unit, item })),
-            Target::Module(scope) => (ns == Namespace::Type).then_some(Res::Module(ScopeRef { unit, scope })),
-            Target::Macro(item) => (ns == Namespace::Macro).then_some(Res::Macro(item)),
-            Target::Import(import) => self.imported(unit, import, ns),
-        }
-    }
-
-    /// What an import brings into a namespace, or a glob imports from.
-    pub(super) fn imported(&self, unit: u32, id: ImportId, ns: Namespace) -> Option<Res> {
-        let key = (unit, id, ns);
-        if let Some(known) = self.names.imports.borrow().get(&key) {
-            return known.clone();
-        }
-        if self.names.open.borrow().contains(&key) {
-            return None;
-        }
-        let import = self.unit(unit).imports.get(id);
-        let at = ScopeRef { unit, scope: import.scope };
-        let names: Vec<&str> = import.path.iter().map(String::as_str).collect();
-        self.names.open.borrow_mut().push(key);
-        let found = match names[..] {
-            _ if unit == USERS && !self.reader.flaws(import.item).is_empty() => {
-                Some(Res::Flawed(import.item))
+    pub(super) fn bound(&self, unit: u32, name: Name, ns: Namespace) -> Option<Binding> {
+        let (res, limit) = match name.target {
+            Target::Item(Namespace::Value, item) if ns == Namespace::Value => {
+                (Res::Item(Def { unit, item }), self.constructor_visibility(Def { unit, item }))
             }
-            // `use *;` of edition 2015.
-            [] if import.root == Root::Crate => Some(self.root(self.reader.homes[at.scope].krate)),
-            _ => self
-                .path(at, import.root, &names, ns, &mut Vec::new())
-                .filter(|it| it.rest == 0)
-                .map(|it| it.res),
+            Target::Item(namespace, item) if namespace == ns => (Res::Item(Def { unit, item }), None),
+            Target::Module(scope) if ns == Namespace::Type => (Res::Module(ScopeRef { unit, scope }), None),
+            Target::Macro(item) if ns == Namespace::Macro => (Res::Macro(item), None),
+            Target::Import(import) => self.import(unit, import, ns).map(|it| (it.res, it.visibility))?,
+            _ => return None,
         };
-        self.names.open.borrow_mut().pop();
-        // What is not found now may be later, if it is behind an import or a macro that is still at work.
-        if found.is_some() || !self.reader.is_loading() && self.names.open.borrow().is_empty() {
-            self.names.imports.borrow_mut().insert(key, found.clone());
-        }
-        found
+        Some(Binding { res, visibility: narrower(name.visibility, limit), is_certain: true })
+    }
+
+    /// A tuple struct's function is no more visible than its fields.
+    fn constructor_visibility(&self, def: Def) -> Visibility {
+        matches!(self.keyword(def)?, Keyword::Struct { .. }).then_some(())?;
+        let ItemKind::Adt(adt) = &self.item(def).kind else { return None };
+        adt.variants[0].visibilities.iter().copied().fold(None, narrower)
     }
 }

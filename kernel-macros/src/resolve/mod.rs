@@ -3,21 +3,26 @@
 //! rustc resolves all of a crate's imports to a fixed point. Here a name is looked up on demand, and loads only the
 //! modules on its way.
 
+mod globs;
 mod hiding;
 mod impls;
+mod imports;
 mod lookup;
 mod missing;
+mod order;
+mod spread;
 mod traits;
 
 pub use hiding::Guard;
 
-use crate::failure::{Result, Site};
+use crate::failure::{Failure, Result, Site};
 use crate::program::{Def, LIBRARY, Memo, Program, USERS};
 use crate::read::{Keyword, Named, World};
 use crate::syntax::ast::{
     ImportId, ItemId, ItemKind, Namespace, Path, Root, Scalar, ScopeId, Start, Visibility,
 };
 use crate::syntax::expand::Value;
+use globs::{Binding, Graph};
 use lookup::Trail;
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
@@ -26,10 +31,11 @@ use std::rc::Rc;
 #[derive(Default)]
 pub struct Memory {
     library: Memo<&'static str, Def>,
-    imports: RefCell<FxHashMap<(u32, ImportId, Namespace), Option<Res>>>,
+    imports: RefCell<FxHashMap<(u32, ImportId, Namespace), Option<Binding>>>,
     /// The imports being resolved, none of which may resolve through itself.
     open: RefCell<Vec<(u32, ImportId, Namespace)>>,
-    traits: Memo<ScopeRef, Rc<[Def]>>,
+    times: Memo<(ImportId, Namespace), order::Interval>,
+    traits: Memo<ScopeRef, Rc<traits::Traits>>,
     impls: RefCell<FxHashMap<u32, Rc<impls::Index>>>,
     /// The scope of the kernel being compiled, where rustc can check names for us, and those that it must.
     pub kernel: Cell<Option<ScopeId>>,
@@ -57,16 +63,23 @@ pub enum Res {
     Missing(Rc<str>),
     /// What is behind this module or import, which has a flaw.
     Flawed(ItemId),
-    /// Perhaps one of two items that the globs of a module bring, and perhaps nothing.
+    /// It depends on the order in which rustc resolves globs.
     Ambiguous,
 }
 
 impl Res {
-    fn is_users(&self) -> bool {
-        matches!(
-            self,
-            Res::Item(Def { unit: USERS, .. }) | Res::Module(ScopeRef { unit: USERS, .. }) | Res::Macro(_)
-        )
+    /// It stands for something that we cannot see, perhaps in another namespace.
+    fn is_unseen(&self) -> bool {
+        matches!(self, Res::Missing(_) | Res::Flawed(_) | Res::Ambiguous)
+    }
+
+    fn is_built_in(&self) -> bool {
+        match self {
+            Res::Item(def) | Res::Variant(def, _) => def.unit == LIBRARY,
+            Res::Module(module) => module.unit == LIBRARY,
+            Res::Macro(_) | Res::ProceduralMacro | Res::Flawed(_) | Res::Ambiguous => false,
+            Res::Scalar(_) | Res::Str | Res::BuiltInMacro(_) | Res::Missing(_) => true,
+        }
     }
 }
 
@@ -113,13 +126,7 @@ impl Program<'_> {
         let Some(found) = found else { return Err(self.not_found(site, &names, &trails)) };
         match &found.res {
             Res::Missing(full) => return Err(missing::failure(site, full, &names.join("::"))),
-            Res::Ambiguous => {
-                let message = format!(
-                    "`{}` comes through a module whose globs bring two items of one name",
-                    names.join("::")
-                );
-                return Err(site.doubt(message, "in that module, import one of the two by its name"));
-            }
+            Res::Ambiguous => return Err(contested(site, &names.join("::"))),
             &Res::Flawed(item) => self.check(Def { unit: USERS, item }).map_err(|it| it.called_at(site))?,
             &Res::Item(def) | &Res::Variant(def, _) => self.check(def).map_err(|it| it.called_at(site))?,
             _ => {}
@@ -217,6 +224,12 @@ impl Program<'_> {
     }
 }
 
+/// For a name or a method whose meaning depends on the order in which rustc resolves globs.
+pub fn contested(site: Site, name: &str) -> Failure {
+    let message = format!("`{name}` comes through a module whose globs bring two items of one name");
+    site.doubt(message, "in that module, import one of the two by its name")
+}
+
 fn primitive(name: &str) -> Option<Res> {
     Scalar::named(name).map(Res::Scalar).or((name == "str").then_some(Res::Str))
 }
@@ -247,33 +260,47 @@ impl World for Program<'_> {
     }
 
     fn value(&self, scope: ScopeId, name: &str) -> Value {
-        let mut trails = Vec::new();
-        match self.lexical(ScopeRef { unit: USERS, scope }, name, Namespace::Value, &mut trails) {
-            Some(Res::Variant(def, index)) if self.adt(def).variants[index as usize].is_tuple => Value::Other,
-            Some(Res::Variant(..)) => Value::Constant,
-            Some(Res::Item(def)) => match self.keyword(def) {
-                Some(Keyword::Const | Keyword::Struct { is_unit: true, .. }) => Value::Constant,
-                None if self.function(def).is_none() => Value::Constant,
-                _ => Value::Other,
-            },
-            Some(_) => Value::Unknown,
-            None if trails.iter().any(|trail| trail.may_have_missed(self)) => Value::Unknown,
-            None => Value::Absent,
+        let (at, mut trails) = (ScopeRef { unit: USERS, scope }, Vec::new());
+        let Some(res) = self.lexical(at, name, Namespace::Value, &mut trails) else {
+            let may_have_missed = trails.iter().any(|trail| trail.may_have_missed(self));
+            return if may_have_missed { Value::Unknown } else { Value::Absent };
+        };
+        // A pattern needs no item, so that it compiles does not show that one is there.
+        let graphs = || self.chain(at).map(|at| self.graph(at, name, Namespace::Value));
+        let has_constant = |graph: Graph| graph.candidates().any(|res| self.in_pattern(res) != Value::Other);
+        match self.in_pattern(&res) {
+            Value::Constant if res.is_built_in() || graphs().any(|graph| graph.is_certain()) => {
+                Value::Constant
+            }
+            Value::Constant => Value::Contested,
+            _ if res == Res::Ambiguous && graphs().any(has_constant) => Value::Contested,
+            _ if res == Res::Ambiguous => Value::Other,
+            value => value,
         }
     }
 
     fn block_has_value(&self, block: ScopeId, name: &str) -> bool {
-        let found = self.in_scope(
-            ScopeRef { unit: USERS, scope: block },
-            name,
-            Namespace::Value,
-            &mut Trail::default(),
-        );
-        matches!(found, Some(Res::Item(_) | Res::Variant(..)))
+        let at = ScopeRef { unit: USERS, scope: block };
+        let found = self.in_scope(at, name, Namespace::Value, &mut Trail::default());
+        matches!(found.map(|binding| binding.res), Some(Res::Item(_) | Res::Variant(..) | Res::Ambiguous))
     }
 }
 
 impl Program<'_> {
+    /// What a pattern makes of a name for `res`.
+    fn in_pattern(&self, res: &Res) -> Value {
+        match *res {
+            Res::Variant(def, index) if self.adt(def).variants[index as usize].is_tuple => Value::Other,
+            Res::Variant(..) => Value::Constant,
+            Res::Item(def) => match self.keyword(def) {
+                Some(Keyword::Const | Keyword::Struct { is_unit: true, .. }) => Value::Constant,
+                None if self.function(def).is_none() => Value::Constant,
+                _ => Value::Other,
+            },
+            _ => Value::Unknown,
+        }
+    }
+
     /// Takes apart a path whose first name is empty if it starts with `::`.
     fn root_of<'p>(&self, scope: ScopeId, path: &'p [String]) -> (Root, Vec<&'p str>) {
         let root = match path.first().is_some_and(String::is_empty) {

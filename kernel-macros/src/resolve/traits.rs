@@ -1,14 +1,23 @@
 //! Finds the traits whose methods can be called in a scope.
 
-use super::lookup::Trail;
+use super::globs::{Own, Query, Source};
 use super::{Res, ScopeRef};
 use crate::program::{Def, LIBRARY, Program, USERS};
 use crate::read::Keyword;
 use crate::syntax::ast::Namespace;
+use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// The prelude has these since edition 2021.
 const NEWER: [&str; 3] = ["TryFrom", "TryInto", "FromIterator"];
+
+/// The traits that a scope declares or imports.
+#[derive(Default)]
+pub struct Traits {
+    pub certain: Vec<Def>,
+    /// Of rivals that globs bring under one name, only the first to arrive is in scope, and that is no error.
+    pub contested: Vec<Def>,
+}
 
 impl Program<'_> {
     /// The library's traits with a member `name` that need no import at `at`. In the library, none does.
@@ -25,65 +34,54 @@ impl Program<'_> {
     }
 
     /// Those that the scopes around `at` declare or import. This resolves all their imports.
-    pub fn imported_traits(&self, at: ScopeRef) -> Vec<Def> {
-        let scopes = self.chain(at).filter(|_| at.unit == USERS);
-        scopes.flat_map(|scope| self.traits_of(scope).to_vec()).collect()
-    }
-
-    fn traits_of(&self, at: ScopeRef) -> Rc<[Def]> {
-        let find = || {
-            let mut found = Vec::new();
-            self.collect_traits(at, &mut Vec::new(), &mut vec![at], &mut found);
-            // A trait from a glob is not in scope if its name is hidden.
-            let is_named = |name: &str, of| {
-                self.in_scope(at, name, Namespace::Type, &mut Trail::default()) == Some(Res::Item(of))
-            };
-            Ok(found
-                .into_iter()
-                .filter(|(name, of)| name == "_" || is_named(name, *of))
-                .map(|it| it.1)
-                .collect())
-        };
-        self.names.traits.get(&at, find).expect("it does not fail")
-    }
-
-    fn collect_traits(
-        &self,
-        at: ScopeRef,
-        importers: &mut Vec<ScopeRef>,
-        seen: &mut Vec<ScopeRef>,
-        found: &mut Vec<(String, Def)>,
-    ) {
-        if at.unit == USERS {
-            self.reading().load(at.scope);
-        }
-        let scope = self.unit(at.unit).scopes.get(at.scope);
-        let is_seen = |visibility, importers: &[ScopeRef]| {
-            importers.iter().all(|&it| self.can_see(it, at.unit, visibility))
-        };
-        let names = scope.names.borrow().clone();
-        for (name, bindings) in names {
-            for binding in bindings.into_iter().filter(|binding| is_seen(binding.visibility, importers)) {
-                if let Some(Res::Item(def)) = self.bound(at.unit, binding, Namespace::Type)
-                    && self
-                        .keyword(def)
-                        .map_or_else(|| self.is_trait(def), |keyword| keyword == Keyword::Trait)
-                {
-                    found.push((name.clone(), def));
+    pub fn imported_traits(&self, at: ScopeRef) -> Traits {
+        let mut all = Traits::default();
+        for scope in self.chain(at).filter(|_| at.unit == USERS) {
+            let own = self.names.traits.get(&scope, || Ok(Rc::new(self.traits_of(scope))));
+            let own = own.expect("it does not fail");
+            all.certain.extend(&own.certain);
+            for of in &own.contested {
+                if !all.contested.contains(of) {
+                    all.contested.push(*of);
                 }
             }
         }
-        let globs = scope.globs.borrow().clone();
-        for glob in globs {
-            if is_seen(self.unit(at.unit).imports.get(glob).visibility, importers)
-                && let Some(Res::Module(source)) = self.imported(at.unit, glob, Namespace::Type)
-                && !seen.contains(&source)
-            {
-                seen.push(source);
-                importers.push(at);
-                self.collect_traits(source, importers, seen, found);
-                importers.pop();
+        all
+    }
+
+    fn traits_of(&self, at: ScopeRef) -> Traits {
+        let load = |source| {
+            if let Source::Scope(ScopeRef { unit: USERS, scope }) = source {
+                self.reading().load(scope);
+            }
+            None
+        };
+        let (mut traits, mut graphs) = (Traits::default(), FxHashMap::default());
+        let unnamed = Query { program: self, name: "_", ns: Namespace::Type, own: &load };
+        for home in unnamed.solve(at).scopes() {
+            let names = self.unit(home.unit).scopes.get(home.scope).names.borrow().clone();
+            let names = names.iter().flat_map(|(text, names)| names.iter().map(move |&name| (text, name)));
+            for (text, name) in names.filter(|(_, name)| self.can_see(at, home.unit, name.visibility)) {
+                let Some(binding) = self.bound(home.unit, name, Namespace::Type) else { continue };
+                let Res::Item(of) = binding.res else { continue };
+                if !self.keyword(of).map_or_else(|| self.is_trait(of), |keyword| keyword == Keyword::Trait) {
+                    continue;
+                }
+                // Each `_` is a name of its own.
+                let name = (home.unit == USERS).then_some(name);
+                let own =
+                    |source| (source == Source::Scope(home)).then(|| Own { binding: binding.clone(), name });
+                let graph = match text.as_str() {
+                    "_" => &Query { own: &own, ..unnamed }.solve(at),
+                    _ => graphs.entry(text.clone()).or_insert_with(|| self.graph(at, text, Namespace::Type)),
+                };
+                if graph.is_certain() && graph.candidates().all(|res| *res == binding.res) {
+                    traits.certain.push(of);
+                } else if graph.candidates().any(|res| *res == binding.res || *res == Res::Ambiguous) {
+                    traits.contested.push(of);
+                }
             }
         }
+        traits
     }
 }

@@ -69,6 +69,8 @@ data! {
     pub struct Name {
         pub target: Target,
         pub visibility: Visibility,
+        /// The item or the `use` that declares it.
+        pub item: ItemId,
     }
 
     #[derive(Clone, Copy)]

@@ -18,6 +18,7 @@ mod conditions;
 mod crates;
 mod dependencies;
 mod files;
+mod globs;
 mod macros;
 mod members;
 mod modules;

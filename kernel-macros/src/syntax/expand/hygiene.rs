@@ -161,10 +161,18 @@ impl Renamer<'_> {
         self.scopes[self.scopes.len() - 1].0
     }
 
-    fn names_a_constant(&self, name: &str) -> bool {
-        match self.around.value(self.scope(), name) {
+    fn names_a_constant(&mut self, ident: &Ident) -> bool {
+        let name = split(ident).1;
+        match self.around.value(self.scope(), &name) {
             Value::Constant => true,
-            Value::Other | Value::Absent => false,
+            Value::Contested if self.refutable => {
+                let message = format!(
+                    "`{name}` may be a new local or a constant that rival globs bring\nhelp: write its path, or rename it"
+                );
+                self.errors.push(syn::Error::new(ident.span(), message));
+                false
+            }
+            Value::Other | Value::Absent | Value::Contested => false,
             Value::Unknown => self.refutable && name.starts_with(char::is_uppercase),
         }
     }
@@ -194,7 +202,7 @@ impl Renamer<'_> {
     fn identifier_pattern(&mut self, pat: &mut Pat) {
         let Pat::Ident(binding) = pat else { return };
         let bare = binding.by_ref.is_none() && binding.mutability.is_none() && binding.subpat.is_none();
-        if bare && self.names_a_constant(&split(&binding.ident).1) {
+        if bare && self.names_a_constant(&binding.ident) {
             marks::strip_ident(&mut binding.ident);
             let (attrs, path) = (std::mem::take(&mut binding.attrs), binding.ident.clone().into());
             *pat = Pat::Path(syn::PatPath { attrs, qself: None, path });

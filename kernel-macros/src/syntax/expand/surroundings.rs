@@ -31,6 +31,8 @@ pub enum Value {
     Other,
     Absent,
     Unknown,
+    /// It is a constant in only some of the orders in which rustc may resolve globs.
+    Contested,
 }
 
 /// A place in a file.

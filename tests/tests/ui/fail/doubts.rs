@@ -27,13 +27,16 @@ mod second {
 
 #[allow(unused_imports, hidden_glob_reexports)]
 mod both {
-    use super::first::*;
-    pub use super::second::*;
+    macro_rules! import {
+        ($($item:item)*) => { $($item)* };
+    }
+    import!(use super::first::*;);
+    import!(pub use super::second::*;);
 }
 
 const GAIN: u32 = 3;
 
-/// To rustc, the private glob keeps the other's `GAIN` in `both`.
+/// `both` passes a `GAIN` on only if rustc follows the `pub` glob first.
 fn gain() -> u32 {
     #[allow(unused_imports)]
     use both::*;

@@ -13,4 +13,13 @@ fn amplify(out: &mut [u32]) { //~ `GAIN` is ambiguous
     out[0] = GAIN;
 }
 
+mod prelude {
+    fixture_macros::hide_prelude!();
+
+    #[kernel_runtime::kernel]
+    fn measure(out: &mut [usize]) { //~ `size_of` is ambiguous
+        out[0] = size_of::<u8>();
+    }
+}
+
 fn main() {}
