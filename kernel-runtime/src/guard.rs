@@ -1,5 +1,8 @@
 //! What the attributes' expansions use to have rustc check what they assumed, and to stand for device code.
 
+use std::marker::PhantomData;
+use std::mem::MaybeUninit;
+
 /// Stands in for a kernel's own `__compiled`, which is missing only after an error.
 pub trait Uncompiled {
     fn __compiled() -> &'static crate::Kernel {
@@ -60,6 +63,22 @@ pub fn foreign(name: &str) -> ! {
 }
 
 pub const fn kernel_parameter<T: crate::Plain>() {}
+
+pub const fn has_layout<T>(_: PhantomData<T>, size: u64, align: u32) -> bool {
+    size_of::<T>() as u64 == size && align_of::<T>() as u64 == align as u64
+}
+
+pub const fn room_for<T>(_: PhantomData<T>) -> MaybeUninit<T> {
+    MaybeUninit::uninit()
+}
+
+/// # Safety
+///
+/// `field` points into `value`.
+pub const unsafe fn is_field<T, F>(value: *const T, field: *const F, offset: u64, size: u64) -> bool {
+    // SAFETY: they are in one allocation.
+    unsafe { field.byte_offset_from(value) as u64 == offset && size_of::<F>() as u64 == size }
+}
 
 pub const fn result_size<R>(_function: &impl FnOnce() -> R) -> usize {
     size_of::<R>()

@@ -2,6 +2,7 @@
 
 mod back_end;
 mod bounds;
+pub mod crossing;
 pub mod inspect;
 mod problem;
 mod threads;
@@ -22,6 +23,7 @@ use crate::resolve::Guard;
 use crate::syntax::ast::{ScopeId, Target};
 use crate::syntax::expand::Position;
 use crate::types::Ty;
+use crossing::Crossing;
 use kernel_ir::ir::Options;
 use std::rc::Rc;
 
@@ -44,6 +46,8 @@ pub struct Claims {
     pub module: Option<String>,
     pub call: Option<Position>,
     pub names: Vec<Guard>,
+    /// For each instance, and each of its parameters.
+    pub layouts: Vec<Vec<Option<Crossing>>>,
 }
 
 pub struct Started {
@@ -88,7 +92,7 @@ fn front_end(program: &mut Program, sent: Sent, request: &Request) -> Option<Out
     let sent = Rc::new(sent);
     let (scope, mut claims) = declare(program, &sent, request)?;
     program.names.kernel.set(Some(scope));
-    let instances = match lower_all(program, scope, request) {
+    let instances = match lower_all(program, scope, request, &mut claims) {
         Ok(lowered) => {
             Ok(lowered.into_iter().map(|it| back_end::Instance::new(program, &sent, it)).collect())
         }
@@ -116,7 +120,7 @@ fn declare(program: &Program, sent: &Rc<Sent>, request: &Request) -> Option<(Sco
     let has_places = own.input.is_some() && !program.crates.is_guess;
     match reading.declare_kernel(sent, &request.name, has_places) {
         Some(Location { scope, module, call }) => {
-            Some((scope, Claims { module: Some(module), call, names: Vec::new() }))
+            Some((scope, Claims { module: Some(module), call, ..Claims::default() }))
         }
         None if own.input.is_none() && program.crates.is_guess => {
             Some((reading.declare_stray(sent), Claims::default()))
@@ -129,6 +133,7 @@ fn lower_all(
     program: &Program,
     scope: ScopeId,
     request: &Request,
+    claims: &mut Claims,
 ) -> std::result::Result<Vec<Lowered>, Vec<Failure>> {
     let names = program.unit(USERS).scopes[scope].names.borrow().clone();
     let item = |name: &str| match names.get(name)?.first()?.target {
@@ -141,7 +146,9 @@ fn lower_all(
     let instance = |(index, name): (usize, &String)| {
         let (naming, bounds) = instance_items(index);
         let args = arguments(program, declared(&naming))?;
-        let mut lowered = lower::kernel(program, kernel, args, &request.params, request.options.fast_math)?;
+        let mut lowered =
+            lower::kernel(program, kernel, args.clone(), &request.params, request.options.fast_math)?;
+        claims.layouts.push(crossing::parameters(program, kernel, &args, scope)?);
         let module = &mut lowered.module;
         module.options =
             Options { min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };

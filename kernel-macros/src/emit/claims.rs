@@ -2,12 +2,15 @@
 
 use super::{quiet, refusal};
 use crate::compile::Claims;
+use crate::compile::crossing::{Crossing, Field};
 use crate::crates::host;
 use crate::resolve::Guard;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{format_ident, quote, quote_spanned};
 
-pub fn checks(Claims { module, call, names }: &Claims, kernel: &Ident) -> TokenStream {
+/// It must stand beside the kernel's [`refusal::witness`]. `instances` has the generic arguments of each.
+pub fn checks(claims: &Claims, sig: &syn::Signature, instances: &[Vec<TokenStream>]) -> TokenStream {
+    let (Claims { module, call, names, layouts }, kernel) = (claims, &sig.ident);
     let (runtime, quiet) = (host::runtime(), quiet());
     let place = module.as_ref().map(|module| {
         let call = call.as_ref().map(|call| {
@@ -20,7 +23,60 @@ pub fn checks(Claims { module, call, names }: &Claims, kernel: &Ident) -> TokenS
         refusal::unless(&holds, (kernel.span(), kernel.span()), text)
     });
     let names = names.iter().map(|guard| not_hidden(guard, kernel.span()));
-    quote!(#quiet const _: () = { #place #(#names)* };)
+    let layouts = instances
+        .iter()
+        .zip(layouts)
+        .flat_map(|(args, params)| (0..params.len()).map(move |index| same_layout(sig, args, params, index)));
+    quote!(#quiet const _: () = { #place #(#names)* #(#layouts)* };)
+}
+
+/// The type is not named, but inferred from the kernel as a function pointer.
+fn same_layout(
+    sig: &syn::Signature,
+    args: &[TokenStream],
+    params: &[Option<Crossing>],
+    index: usize,
+) -> Option<TokenStream> {
+    let Crossing { slice, is_optional, name, size, align, fields } = params[index].as_ref()?;
+    let (runtime, kernel, abi) = (host::runtime(), &sig.ident, &sig.abi);
+    let generics: Vec<_> = (0..params.len()).map(|at| format_ident!("__P{at}")).collect();
+    let (mut types, own): (Vec<_>, _) = (generics.iter().map(|it| quote!(#it)).collect(), &generics[index]);
+    if let Some(mutable) = slice {
+        let mutable = mutable.then(|| quote!(mut));
+        let slice = quote!(&'static #mutable [#own]);
+        types[index] = if *is_optional { quote!(::core::option::Option<#slice>) } else { slice };
+    }
+    let value = Ident::new("__value", Span::mixed_site());
+    let has_fields = !fields.is_empty();
+    let fields = fields.iter().map(|Field { path, offset, size }| {
+        let steps = path.iter().map(|step| match step {
+            Some(name) => {
+                let member = name.parse().map_or_else(|_| ident(name, Span::call_site()).into(), |at: usize| syn::Member::from(at));
+                quote!(.#member)
+            }
+            None => quote!([0]),
+        });
+        quote!(&& #runtime::__private::guard::is_field(#value, &raw const (*#value) #(#steps)*, #offset, #size))
+    });
+    let ty = quote!(__type(#kernel::<#(#args),*>));
+    let fields = has_fields.then(|| {
+        quote!(&& {
+            let #value = #runtime::__private::guard::room_for(#ty);
+            let #value = #value.as_ptr();
+            unsafe { true #(#fields)* }
+        })
+    });
+    let holds = quote! {
+        const fn __type<#(#generics,)* __R>(_: unsafe #abi fn(#(#types),*) -> __R) -> ::core::marker::PhantomData<#own> {
+            ::core::marker::PhantomData
+        }
+        #runtime::__private::guard::has_layout(#ty, #size, #align) #fields
+    };
+    let text = format!(
+        "rustc lays `{name}` out differently than its source reads\n\
+         help: if a procedural macro changes what the types of its fields mean, write their full paths"
+    );
+    Some(refusal::unless(&holds, (kernel.span(), kernel.span()), &text))
 }
 
 /// An import is ambiguous if a glob and an outer scope give its name to different items.

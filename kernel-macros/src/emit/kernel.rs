@@ -50,9 +50,13 @@ pub fn attribute(options: TokenStream, item: TokenStream) -> syn::Result<TokenSt
                 Ok(batch) => later(batch.park(), &options, &item),
                 Err(problems) => refused(&problems, &item, &kernel, &parsed),
             };
-            [refusal::witness(&kernel, &parsed.uses()), claims::checks(&claims, &kernel.sig.ident), rest]
-                .into_iter()
-                .collect()
+            [
+                refusal::witness(&kernel, &parsed.uses()),
+                claims::checks(&claims, &kernel.sig, &parsed.instances),
+                rest,
+            ]
+            .into_iter()
+            .collect()
         }
     };
     Ok(quote!(#wrapper const _: () = { #(#instances)* #rest };))
