@@ -96,6 +96,11 @@ impl Artifact {
         self.folder.ends_with("out")
     }
 
+    /// As in `target/debug`.
+    pub fn profile_folder(&self) -> Option<&Path> {
+        self.folder.ancestors().nth(if self.has_new_layout() { 4 } else { 1 })
+    }
+
     /// The folders of the units beside it, those of the package that `likely` names first.
     fn units(&self, likely: &str) -> Vec<UnitFolder> {
         let list = |folder: &Path| folder.read_dir().into_iter().flatten().flatten().collect::<Vec<_>>();
@@ -229,11 +234,16 @@ pub fn manifest(folder: &Path) -> Option<toml_edit::DocumentMut> {
     std::fs::read_to_string(folder.join("Cargo.toml")).ok()?.trim_start_matches('\u{feff}').parse().ok()
 }
 
+/// The folder and the manifest of the package that has the file `root`.
+pub fn package(root: &Path) -> Option<(PathBuf, toml_edit::DocumentMut)> {
+    let root = std::path::absolute(root).ok()?;
+    let mut manifests = root.ancestors().filter_map(|folder| Some((folder.to_owned(), manifest(folder)?)));
+    manifests.find(|found| found.1.contains_key("package"))
+}
+
 /// The edition of the library that has its root at `root`.
 pub fn edition(root: &Path) -> Option<u32> {
-    let root = std::path::absolute(root).ok()?;
-    let mut manifests = root.ancestors().filter_map(|folder| Some((folder, manifest(folder)?)));
-    let (folder, own) = manifests.find(|found| found.1.contains_key("package"))?;
+    let (folder, own) = package(root)?;
     let stated = own.get("lib").and_then(|lib| lib.get("edition")).or(own["package"].get("edition"));
     let Some(stated) = stated else { return Some(2015) };
     if let Some(year) = stated.as_str() {
@@ -244,5 +254,5 @@ pub fn edition(root: &Path) -> Option<u32> {
     let inherited = |folder: &Path| {
         manifest(folder)?.get("workspace")?.get("package")?.get("edition")?.as_str()?.parse().ok()
     };
-    workspace.as_deref().unwrap_or(folder).ancestors().find_map(inherited)
+    workspace.as_deref().unwrap_or(&folder).ancestors().find_map(inherited)
 }

@@ -6,6 +6,7 @@
 mod arguments;
 mod cargo;
 pub mod host;
+mod profile;
 
 pub use arguments::Arguments;
 
@@ -13,9 +14,10 @@ use crate::read::{Reading, Source};
 use crate::syntax::table::Table;
 use arguments::Cfg;
 use cargo::{Artifact, Settings};
+use profile::Profiles;
 use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// The crate being built.
 pub const OWN: u32 = 0;
@@ -50,7 +52,13 @@ struct Built {
 
 enum How {
     Stated(Arguments),
-    ByCargo { artifact: Artifact, variables: Vec<(String, String)>, settings: OnceCell<Option<Settings>> },
+    ByCargo {
+        artifact: Artifact,
+        root: PathBuf,
+        variables: Vec<(String, String)>,
+        settings: OnceCell<Option<Settings>>,
+        debug_assertions: OnceCell<Option<bool>>,
+    },
 }
 
 impl Crates {
@@ -137,7 +145,13 @@ impl Crates {
                 (Source::Procedural, 2024, How::Stated(Arguments::default()))
             }
             (_, Some((artifact, info))) => {
-                let how = How::ByCargo { artifact, variables: info.variables, settings: OnceCell::new() };
+                let how = How::ByCargo {
+                    artifact,
+                    root: info.root.clone(),
+                    variables: info.variables,
+                    settings: OnceCell::new(),
+                    debug_assertions: OnceCell::new(),
+                };
                 match cargo::edition(&info.root) {
                     Some(edition) => (Source::File(info.root), edition, how),
                     None => (missing(), 2024, how),
@@ -154,8 +168,10 @@ impl Crates {
     pub fn cfg(&self, krate: u32, name: &str, value: Option<&str>) -> Result<bool, String> {
         let is_in = |cfgs: &[Cfg]| cfgs.iter().any(|cfg| cfg.name == name && cfg.value.as_deref() == value);
         let stated = match &self.list[krate].how {
-            // Cargo does not say which profile a dependency had.
-            _ if name == "debug_assertions" => return Ok(self.own().has_debug_assertions()),
+            _ if name == "debug_assertions" => match self.has_debug_assertions(krate) {
+                Some(known) => return Ok(known),
+                None => None,
+            },
             _ if name.starts_with("target_") || TARGET_CFGS.contains(&name) => self.target_cfgs(),
             _ if krate != OWN && matches!(name, "test" | "doc" | "doctest" | "miri") => return Ok(false),
             How::Stated(_) if self.is_guess && name != "test" => None,
@@ -169,6 +185,27 @@ impl Crates {
                 "it is not known whether the crate `{krate}` was built with `cfg({predicate})`\n{}",
                 how_to_state(krate)
             )
+        })
+    }
+
+    /// A dependency has them as the crate being built does, unless a profile sets them for either in particular.
+    fn has_debug_assertions(&self, krate: u32) -> Option<bool> {
+        let (artifact, root, known) = match &self.list[krate].how {
+            How::ByCargo { artifact, root, debug_assertions, .. } => (artifact, root, debug_assertions),
+            How::Stated(arguments) if !arguments.target_options.is_empty() => {
+                return Some(arguments.has_debug_assertions());
+            }
+            How::Stated(_) => return Some(self.own().has_debug_assertions()),
+        };
+        *known.get_or_init(|| {
+            let profiles = Profiles::new(artifact.profile_folder()?);
+            let particular = |root: &Path| {
+                let Some((folder, manifest)) = cargo::package(root) else { return Ok(None) };
+                let name = manifest["package"].get("name").and_then(|name| name.as_str()).unwrap_or_default();
+                profiles.debug_assertions(name, profiles.is_member(&folder))
+            };
+            let own = self.own().input.as_deref().map_or(Ok(None), particular);
+            particular(root).ok()?.or(matches!(own, Ok(None)).then(|| self.own().has_debug_assertions()))
         })
     }
 

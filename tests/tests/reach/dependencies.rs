@@ -11,6 +11,11 @@ fn an_indirect_dependency_has_the_settings_of_its_build() {
 }
 
 #[test]
+fn a_dependency_has_the_debug_assertions_of_its_own_profile() {
+    check!(u32::from(legacy::has_debug_assertions()), 0);
+}
+
+#[test]
 fn code_has_the_edition_of_the_crate_that_wrote_it() {
     use legacy::parts::{Pair, item_bytes};
     check!(item_bytes(Pair(1, 2)).unwrap() + 3.scale(100) + u32::from(Pair::default() == Pair(0, 0)), 317);
