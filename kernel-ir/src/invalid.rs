@@ -55,6 +55,8 @@ pub enum RuntimeKind {
     Absent,
     /// A `dyn` type.
     Dynamic,
+    /// A pointer cast that would show a layout which only rustc knows.
+    Layout,
 }
 
 impl Violation {

@@ -189,6 +189,10 @@ pub fn explain(RuntimeCall { kind, name }: &RuntimeCall) -> (String, &'static st
             format!("`{name}` {ABSENT}"),
             "write what the kernel needs of it yourself, or do this part on the host",
         ),
+        RuntimeKind::Layout => (
+            format!("the cast `{name}` relies on a layout that is another in device code than on the host"),
+            "convert the value with a `match`, or with `as` for an enum without fields",
+        ),
         RuntimeKind::Dynamic => (
             format!("`{name}` needs dynamic dispatch, which a kernel does not have"),
             "use a generic parameter or `impl Trait`, or an enum and a `match`",

@@ -150,7 +150,9 @@ impl<'a> Checker<'_, 'a> {
             let next = match last.head {
                 Head::Ref(_) => Some(last.args[0].clone()),
                 Head::Array => Some(last.args[0].wrap(Head::Slice)),
-                Head::Adt(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_) => {
+                Head::Adt(_) | Head::Param(_) | Head::Projection(_) | Head::Opaque(_)
+                    if self.has_known_target(&last) =>
+                {
                     self.deref_target(&last, node)
                 }
                 _ => None,
@@ -165,6 +167,21 @@ impl<'a> Checker<'_, 'a> {
             steps.push(next);
         }
         Ok(steps)
+    }
+
+    /// While several impls of `Deref` may fit, none may turn out to, so nothing is to be required of `ty`.
+    fn has_known_target(&mut self, ty: &Ty) -> bool {
+        if !self.solver.resolve(ty).has_var() {
+            return true;
+        }
+        self.solver.solve();
+        let target = self.program.member(self.program.library("core::ops::Deref"), "Target");
+        let target = ty.wrap(Head::Projection(target.expect("the library declares it")));
+        self.solver.may_hold(|solver| {
+            let target = solver.normalize(&target);
+            solver.solve();
+            solver.var_kind(&solver.shallow(&target)) != Some(VarKind::Any)
+        })
     }
 
     pub(super) fn deref_target(&mut self, ty: &Ty, node: Node) -> Option<Ty> {

@@ -1,4 +1,4 @@
-//! What a program can see of a type: its size, its alignment, its `TypeId` and `transmute`.
+//! What a program can see of a type: its size, its alignment, its `TypeId`, `transmute` and pointer casts.
 
 use super::layout::{Layout, scalar_type};
 use super::place::Place;
@@ -8,8 +8,13 @@ use crate::program::Program;
 use crate::syntax::ast::Scalar;
 use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
+use kernel_ir::invalid::{RuntimeCall, RuntimeKind};
 use kernel_ir::ir::{SlotSpace, Type, Value};
 use std::rc::Rc;
+
+fn element(ty: &Ty) -> &Ty {
+    if ty.head == Head::Slice { &ty.args[0] } else { ty }
+}
 
 impl Lowerer<'_, '_, '_> {
     /// The integer that rustc keeps an enum without fields as: that of its `repr`, or the smallest that will do.
@@ -67,7 +72,49 @@ impl Lowerer<'_, '_, '_> {
         Ok(self.builder.constant(Type::U32, index.into()))
     }
 
+    /// Leaves it to the validator to refuse a pointer to a `from` as one to a `to`, if only rustc's layout makes sense
+    /// of that. Generic code has such casts behind tests of its types, which are folded later.
+    pub(super) fn check_pointer_cast(&mut self, from: &Ty, to: &Ty) {
+        let differs = |ty: &Ty| self.layout(element(ty)).is_ok_and(|layout| !layout.same_size);
+        if from == to || !differs(from) && !differs(to) {
+            return;
+        }
+        let (source, target) = (self.at_the_start(from), self.at_the_start(to));
+        // An untyped pointer only carries the address, unless its first byte is promised to be a discriminant.
+        let is_untyped = |all: &[Ty], other: &[Ty]| {
+            let has_number = |ty: &Ty| {
+                self.as_integer(ty).is_some()
+                    || matches!(ty.head, Head::Adt(def) if self.program.adt(def).discriminant.is_some())
+            };
+            self.layout(&all[0]).is_ok_and(|layout| layout.size == 0)
+                || matches!(all[0].head, Head::Adt(def) if self.program.built_in(def) == "c_void")
+                || all.contains(&Ty::scalar(Scalar::U8)) && !other.iter().any(has_number)
+        };
+        if !source.iter().any(|ty| target.contains(ty))
+            && !is_untyped(&source, &target)
+            && !is_untyped(&target, &source)
+        {
+            let name = format!("*const {} as *const {}", self.program.show(from), self.program.show(to));
+            self.runtime_calls(&[(self.site.node, RuntimeCall { kind: RuntimeKind::Layout, name })], true);
+        }
+    }
+
+    /// `ty`, and the types of the parts that start where it does.
+    fn at_the_start(&self, ty: &Ty) -> Vec<Ty> {
+        let mut found = vec![element(ty).clone()];
+        let is_enum = matches!(found[0].head, Head::Adt(def) if self.program.adt(def).is_enum);
+        if let (Ok(layout), false) = (self.layout(&found[0]), is_enum) {
+            let first =
+                layout.variants.iter().flatten().filter(|field| field.offset == 0 && field.layout.size > 0);
+            found.extend(first.flat_map(|field| self.at_the_start(&field.ty)));
+        }
+        found
+    }
+
     pub(super) fn transmute(&mut self, value: &Val, from: &Ty, to: &Ty) -> Result<Val> {
+        if from.is_pointer() && to.is_pointer() {
+            self.check_pointer_cast(&from.args[0], &to.args[0]);
+        }
         if let Some((integer, ty)) = self.as_integer(from) {
             let bits = self.discriminant(&Place::holding(from.clone(), value.clone()), ty)?;
             return self.transmute(&Val::one(bits), &integer, to);

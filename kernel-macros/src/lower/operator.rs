@@ -250,6 +250,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 self.convert(address, Type::Ptr)
             }
             (Head::Ref(_) | Head::Ptr(_), Head::Ptr(_)) => {
+                if self.def.unit != LIBRARY || self.program.name(self.def) == "cast" {
+                    self.check_pointer_cast(&from.args[0], &to.args[0]);
+                }
                 match (self.program.as_slice(&from.args[0]).head, self.program.as_slice(&to.args[0]).head) {
                     (Head::Str, _) | (_, Head::Str) => {
                         return Err(self

@@ -6,6 +6,8 @@ use core::ops::{Add, Sub};
 
 same_as_host! {
     generic_associated_types_in_bounds(u8, bool) -> u32;
+    a_cast_behind_a_test_of_types(u32, bool) -> [u32; 3];
+    an_open_type_may_lack_deref(u32, bool) -> u32;
     numbers_as_types(bool, bool) -> u32;
     sixty_four_maps(u32, bool) -> u32;
     a_closure_learns_from_a_bound_that_it_passes_through(u32, bool) -> u32;
@@ -31,6 +33,43 @@ fn generic_associated_types_in_bounds(a: u8, _: bool) -> u32 {
     }
 
     both::<()>(a)
+}
+
+fn a_cast_behind_a_test_of_types(a: u32, b: bool) -> [u32; 3] {
+    fn word<T: 'static>(value: &T) -> u32 {
+        let is_word = core::any::TypeId::of::<T>() == core::any::TypeId::of::<u32>();
+        // SAFETY: it is the same type.
+        if is_word { unsafe { *(&raw const *value).cast::<u32>() } } else { 7 }
+    }
+
+    let options = [[Some(a), None], [b.then_some(a), None]];
+    // SAFETY: the elements follow each other.
+    let third =
+        unsafe { *(&raw const options).cast::<()>().cast::<[Option<u32>; 2]>().cast::<Option<u32>>().add(2) };
+    [word(&a), word(&Some(a)), third.unwrap_or(1)]
+}
+
+fn an_open_type_may_lack_deref(a: u32, _: bool) -> u32 {
+    #[derive(Clone, Copy)]
+    struct Row<const N: usize>(u32);
+
+    macro_rules! named_fields {
+        ($($len:literal)*) => {$(
+            impl core::ops::Deref for Row<$len> {
+                type Target = u32;
+
+                fn deref(&self) -> &u32 {
+                    &self.0
+                }
+            }
+        )*};
+    }
+    named_fields!(1 2);
+
+    let row = Row(a);
+    let first = row.0;
+    let _: Row<3> = row;
+    first
 }
 
 struct Zero;

@@ -265,6 +265,24 @@ pub trait Iterator {
         B::from_iter(self)
     }
 
+    fn partition<B: Default + Extend<Self::Item>, F: FnMut(&Self::Item) -> bool>(self, mut f: F) -> (B, B) {
+        let (mut chosen, mut others) = (B::default(), B::default());
+        self.for_each(|item| if f(&item) { chosen.extend(Some(item)) } else { others.extend(Some(item)) });
+        (chosen, others)
+    }
+
+    fn unzip<A, B, FromA: Default + Extend<A>, FromB: Default + Extend<B>>(self) -> (FromA, FromB)
+    where
+        Self: Iterator<Item = (A, B)>,
+    {
+        let (mut firsts, mut seconds) = (FromA::default(), FromB::default());
+        self.for_each(|(first, second)| {
+            firsts.extend(Some(first));
+            seconds.extend(Some(second));
+        });
+        (firsts, seconds)
+    }
+
     fn sum<S: Sum<Self::Item>>(self) -> S {
         S::sum(self)
     }

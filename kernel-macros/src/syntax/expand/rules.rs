@@ -104,7 +104,7 @@ fn template(
                 let starts_path = braces || tokens::operator(&tokens[at..]) == "::";
                 let before_statement = match tokens.get(at) {
                     Some(TokenTree::Ident(word)) => word != "as" && word != "else",
-                    next => is_punct(next, '$'),
+                    next => is_punct(next, '$') || is_punct(next, '#'),
                 };
                 let position = match position {
                     _ if starts_path => Position::PathStart,

@@ -81,6 +81,21 @@ logged! {
         iter::successors(Some(log.make(27)), |x| Some(log.make(x.id + 1))).nth(1);
     }
 
+    fn split_in_two(log, a, _) {
+        #[derive(Default)]
+        struct Last<T>(Option<T>);
+
+        impl<T> Extend<T> for Last<T> {
+            fn extend<I: IntoIterator<Item = T>>(&mut self, items: I) {
+                items.into_iter().for_each(|item| self.0 = Some(item));
+            }
+        }
+
+        let items = |first| four(log, first).map(Some).into_iter();
+        let _parts: (Last<_>, Last<_>) = items(1).partition(|x| x.as_ref().is_some_and(|x| (x.id < 3) == a));
+        let _halves: (Last<_>, Last<_>) = items(5).zip(items(9)).unzip();
+    }
+
     fn slices(log, a, _) {
         let mut array = four(log, 1);
         array.swap(0, usize::from(a));

@@ -144,4 +144,16 @@ fn type_id(out: &mut [bool]) {
     out[0] = core::any::TypeId::of::<fn()>() == core::any::TypeId::of::<u8>(); //~ no `TypeId`
 }
 
+#[kernel]
+fn pointers_into_enums(out: &mut [u32]) {
+    #[repr(u8)]
+    enum Code {
+        Low = 3,
+    }
+    let pair = Some((out[0], true));
+    let pair: &(u32, bool) = unsafe { core::mem::transmute(&pair) }; //~ relies on a layout
+    out[0] = pair.0;
+    out[1] = unsafe { *(&raw const [Code::Low][0]).cast::<u8>() }.into(); //~ relies on a layout
+}
+
 fn main() {}
