@@ -42,12 +42,10 @@ pub fn compile_observed(mut module: Module, observer: Observer) -> Result<Valid,
         return Err(internal(&module, &malformed(&module, "the entry does not fit the kernel's parameters")));
     }
     passes::allocate_counters(&mut module);
-    let outlined = passes::outline(&mut module, observer);
-    Pipeline { module: &mut module, observer }.optimize(outlined.is_none());
+    let outlined = Pipeline { module: &mut module, observer }.optimize();
     validate::without_runtime_calls(&module, &module.functions[..1])?;
     if let Some(parts) = &outlined {
-        let callees = parts.callees.iter().map(|callee| &callee.function);
-        validate::without_runtime_calls(&module, callees.chain([&parts.entry]))?;
+        validate::without_runtime_calls(&module, parts.functions())?;
     }
     let prints = outlined
         .as_ref()
@@ -71,6 +69,7 @@ pub fn compile_observed(mut module: Module, observer: Observer) -> Result<Valid,
         valid.interface.static_shared_bytes = valid.interface.static_shared_bytes.max(shared_bytes);
         valid.interface.stride_share = 1;
     }
+    validate::branches(&valid.module, valid.gpu_functions())?;
     Ok(valid)
 }
 

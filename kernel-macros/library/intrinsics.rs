@@ -120,6 +120,7 @@ unsafe extern "intrinsic" {
     pub fn warpgroup_counters() -> *mut u32;
     pub fn is_local<T>(pointer: *const T) -> bool;
     pub fn is_uniform(word: u64) -> bool;
+    pub fn is_literal<T>(parameter: T) -> bool;
 
     pub fn target_at_least(sm: u32) -> bool;
     pub fn target_exactly(sm: u32) -> bool;

@@ -163,6 +163,9 @@ impl<'a> Flattener<'a> {
     fn compute(&mut self, intrinsic: Intrinsic, inst: &'a Inst) -> Option<Step> {
         let (first, last, result) = (*inst.args.first()?, inst.args.last()?, *inst.results.first()?);
         let (ty, result_ty) = (self.function.ty(first), self.function.ty(result));
+        if intrinsic == Intrinsic::IsLiteral {
+            return Some(Step::Compute(|_, _, _| 0, result.index(), [first.index(); 3]));
+        }
         let function = meaning::operation::<OnBits>(intrinsic, ty, result_ty)?;
         let args = [first.index(), inst.args.get(1).unwrap_or(last).index(), last.index()];
         if let Some(holds) = meaning::precondition::<OnBits>(intrinsic, ty) {

@@ -323,6 +323,9 @@ intrinsics! {
     IsLocal = is_local<Fixed>(Ptr) -> Bool, PerLaunch;
     /// Whether the compiler finds the argument to be the same for all threads of a block. A pass answers it.
     IsUniform = is_uniform<Fixed>(U64) -> Bool, PerLaunch;
+    /// Whether the argument is a parameter of this function, for which the call has a constant written out. The
+    /// inliner answers it, the same whatever else is inlined. Before that it is false.
+    IsLiteral = is_literal<Number>(T) -> Bool, PerLaunch;
 
     /// The generic address of an entry's parameter that is a [`DESCRIPTOR`](crate::interface::DESCRIPTOR), on a
     /// target that can use it, and otherwise 0.
@@ -507,7 +510,7 @@ impl Intrinsic {
     /// Whether a pass replaces it, so that no back end sees it.
     #[cfg(test)]
     pub(crate) fn is_for_passes(self) -> bool {
-        matches!(self, Self::WarpgroupCounters | Self::IsUniform)
+        matches!(self, Self::WarpgroupCounters | Self::IsUniform | Self::IsLiteral)
     }
 
     /// Whether this is a load or store that differs from a plain one only in how it is cached.

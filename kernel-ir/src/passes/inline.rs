@@ -1,10 +1,13 @@
 //! Copies every call's body into its place, so that one function is left.
 
+use super::edit::each;
+use crate::intrinsic::Intrinsic;
 use crate::ir::*;
 
-/// The module must be well formed and free of recursion.
-pub fn inline(module: &mut Module) {
-    module.functions = vec![inlined(&module.functions, 0, &mut module.locations, module.loc)];
+/// Gives the functions as they were. The module must be well formed and free of recursion.
+pub fn inline(module: &mut Module) -> Vec<Function> {
+    let entry = inlined(&module.functions, 0, &mut module.locations, module.loc);
+    std::mem::replace(&mut module.functions, vec![entry])
 }
 
 /// The function at `index` without its calls. `loc` is what [`Loc::CALLER`] stands for in it.
@@ -42,6 +45,8 @@ struct Instance<'a> {
     call: Loc,
     /// The block that its returns break to. The entry has none.
     exit: Option<Label>,
+    /// The parameters for which the call has a constant.
+    literals: Vec<Value>,
     /// The last location translated, and its translation: neighbours often share one.
     recent: (Loc, Loc),
 }
@@ -61,7 +66,16 @@ impl<'a> Inliner<'a> {
         let (first_label, first_slot) = (self.out.labels, self.out.slots.len() as u32);
         self.out.labels += function.labels;
         self.out.slots.extend_from_slice(&function.slots);
-        Instance { function, values, first_label, first_slot, call, exit, recent: (Loc::CALLER, call) }
+        Instance {
+            function,
+            values,
+            first_label,
+            first_slot,
+            call,
+            exit,
+            literals: Vec::new(),
+            recent: (Loc::CALLER, call),
+        }
     }
 
     fn value(&mut self, instance: &mut Instance, value: Value) -> Value {
@@ -104,7 +118,12 @@ impl<'a> Inliner<'a> {
             let (args, loc) = (self.values(instance, &inst.args), self.loc(instance, inst.loc));
             let mut op = match &inst.op {
                 Op::Call(callee) => {
-                    self.call(instance, &self.functions[callee.index()], &args, &inst.results, loc, out);
+                    self.call(instance, &self.functions[callee.index()], &args, inst, loc, out);
+                    continue;
+                }
+                Op::Intrinsic(Intrinsic::IsLiteral) => {
+                    let answer = ValueKind::Const(instance.literals.contains(&inst.args[0]).into());
+                    instance.values[inst.results[0].index()] = Some(self.out.new_value(Type::Bool, answer));
                     continue;
                 }
                 Op::Slot(slot) => Op::Slot(SlotId(instance.first_slot + slot.0)),
@@ -131,16 +150,23 @@ impl<'a> Inliner<'a> {
         caller: &mut Instance,
         callee: &'a Function,
         args: &[Value],
-        results: &[Value],
+        call: &Inst,
         loc: Loc,
         out: &mut Region,
     ) {
         let exit = self.out.new_label();
         let mut instance = self.instance(callee, args, loc, Some(exit));
+        let mut at = 0;
+        each!(arg in &call.args => {
+            if !callee.out_of_line && caller.function.constant(*arg).is_some() {
+                instance.literals.push(callee.params[at]);
+            }
+            at += 1;
+        });
         let (last, rest) = callee.body.split_last().expect("a region has a terminator");
         if matches!(last.op, Op::Return) && !returns(rest) {
             self.region(&mut instance, rest, out);
-            for (result, &value) in results.iter().zip(&last.args) {
+            for (result, &value) in call.results.iter().zip(&last.args) {
                 caller.values[result.index()] = Some(self.value(&mut instance, value));
             }
         } else {
@@ -149,7 +175,7 @@ impl<'a> Inliner<'a> {
             out.push(Inst {
                 op: Op::Block(exit, body),
                 args: Vec::new(),
-                results: self.values(caller, results),
+                results: self.values(caller, &call.results),
                 loc,
             });
         }

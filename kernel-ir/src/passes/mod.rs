@@ -1,6 +1,7 @@
 //! The transformations between the front end and the back ends. `pipeline` lists them in order.
 
 mod align;
+mod blocks;
 mod checks;
 mod counters;
 mod denest;
@@ -10,6 +11,8 @@ mod forward;
 mod inline;
 mod outline;
 mod overlay;
+mod partition;
+mod peel;
 mod pipeline;
 mod prefetch;
 mod promote;
@@ -28,7 +31,7 @@ pub(crate) use edit::is_self_contained;
 pub(crate) use edit::is_speculable;
 pub use fast::{Assumptions, Coarse, FastVersion, Guarantee};
 pub use inline::inline;
-pub use outline::{Callee, Outlined, outline};
+pub use outline::{Callee, Outlined};
 pub use pipeline::{Observer, Pipeline, record_in, unobserved, verify_after};
 pub use stride::indices_per_thread;
 

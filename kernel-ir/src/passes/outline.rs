@@ -1,4 +1,4 @@
-//! Splits a kernel at its `#[inline(never)]` functions, for a GPU. Validation and the CPU device see it inlined.
+//! Splits a kernel at the functions that stay out of line, for a GPU. Validation and the CPU device see it inlined.
 //!
 //! What differs between the calls of such a function follows its arguments:
 //!
@@ -35,6 +35,13 @@ pub struct Outlined {
     pub prints: bool,
 }
 
+impl Outlined {
+    /// The entry, and then the callees.
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        std::iter::once(&self.entry).chain(self.callees.iter().map(|callee| &callee.function))
+    }
+}
+
 struct Splitter<'a> {
     module: &'a mut Module,
     observer: Observer<'a>,
@@ -45,29 +52,43 @@ struct Splitter<'a> {
     callees: Vec<Callee>,
 }
 
-/// `None` if no call is left. It only adds locations to the module, whose tables the parts go on using.
-pub fn outline(module: &mut Module, observer: Observer) -> Option<Outlined> {
-    if !module.functions[1..].iter().any(|function| function.out_of_line) {
+/// `module` is the kernel that `source` gives when inlined. This only adds locations to it, and the parts go on using
+/// its tables. `None` if no call is left.
+pub fn outline(module: &mut Module, source: &[Function], observer: Observer) -> Option<Outlined> {
+    if !source[1..].iter().any(|function| function.out_of_line) {
         return None;
     }
-    let original = std::mem::take(&mut module.functions);
-    let (mut source, mut prints) = (original.clone(), false);
-    for function in &mut source {
-        walk_mut(&mut function.body, &mut |inst| match inst.op {
-            Op::Call(FuncId(index)) if original[index as usize].out_of_line => {
-                let (symbol, own) = (String::new(), Some(Own { index: index as usize, meets: true }));
-                inst.op = Op::Foreign(Box::new(Foreign { symbol, params: Vec::new(), result: None, own }));
-            }
-            Op::Print { .. } => prints = true,
-            _ => {}
-        });
+    let prints = source.iter().any(|function| has(function, |op| matches!(op, Op::Print { .. })));
+    let mut cut = source.to_vec();
+    for function in &mut cut {
+        cut_calls(&mut function.body, source);
     }
+    let whole = std::mem::take(&mut module.functions);
     let mut splitter =
-        Splitter { module, observer, source, prints, done: BTreeMap::new(), callees: Vec::new() };
+        Splitter { module, observer, source: cut, prints, done: BTreeMap::new(), callees: Vec::new() };
     let entry = splitter.part(0).function;
     let callees = splitter.callees;
-    module.functions = original;
+    module.functions = whole;
     (!callees.is_empty()).then_some(Outlined { entry, callees, prints })
+}
+
+/// Hides from the inliner each call of one of `functions` that stays out of line.
+pub(super) fn cut_calls(body: &mut Region, functions: &[Function]) {
+    walk_mut(body, &mut |inst| {
+        if let Op::Call(callee) = inst.op
+            && functions[callee.index()].out_of_line
+        {
+            let (symbol, own) = (String::new(), Some(Own { index: callee.index(), meets: true }));
+            inst.op = Op::Foreign(Box::new(Foreign { symbol, params: Vec::new(), result: None, own }));
+        }
+    });
+}
+
+/// The function at `index`, inlined and simplified in the place of the module's own.
+pub(super) fn alone(module: &mut Module, source: &[Function], index: usize, observer: Observer) -> Function {
+    module.functions = vec![inline::inlined(source, index, &mut module.locations, module.loc)];
+    Pipeline { module, observer }.simplify_inlined();
+    module.functions.remove(0)
 }
 
 fn own(op: &mut Op) -> Option<&mut Own> {
@@ -76,10 +97,7 @@ fn own(op: &mut Op) -> Option<&mut Own> {
 
 impl Splitter<'_> {
     fn part(&mut self, index: usize) -> Callee {
-        let module = &mut *self.module;
-        module.functions = vec![inline::inlined(&self.source, index, &mut module.locations, module.loc)];
-        Pipeline { module, observer: self.observer }.simplify_inlined();
-        let mut function = module.functions.remove(0);
+        let mut function = alone(self.module, &self.source, index, self.observer);
         let mut meets = false;
         walk_mut(&mut function.body, &mut |inst| {
             if let Some(own) = own(&mut inst.op) {

@@ -11,7 +11,7 @@ use crate::ir::{Function, Inst, Op, Slot, SlotId, SlotSpace};
 use std::ops::RangeInclusive;
 
 /// A smaller slot may yet end up in registers, which sharing would prevent.
-const MAX_REGISTER_BYTES: u64 = 1024;
+pub(super) const MAX_REGISTER_BYTES: u64 = 1024;
 
 pub fn overlay_slots(function: &mut Function) {
     let is_large = |slot: &Slot| slot.space == SlotSpace::Local && slot.size > MAX_REGISTER_BYTES;

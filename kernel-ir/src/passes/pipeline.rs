@@ -1,7 +1,9 @@
 //! The passes, in order. An [`Observer`] sees the module after each, to verify or to print it.
 
 use super::fast::{self, FastVersion};
-use super::{align, checks, denest, forward, inline, overlay, prefetch, promote, questions};
+use super::outline::{Outlined, outline};
+use super::partition::partition;
+use super::{align, blocks, checks, denest, forward, inline, overlay, peel, prefetch, promote, questions};
 use super::{simplify, stride, strip, sweep, thread, warps};
 use crate::guard::Input;
 use crate::intrinsic::Effect;
@@ -57,14 +59,17 @@ impl Pipeline<'_> {
         self.run(name, |module| pass(&mut module.functions[0]))
     }
 
-    /// Inlines and simplifies a well-formed module without recursion. Unless it may `renumber` them, tables, messages
-    /// and locations keep their ids.
-    pub fn optimize(&mut self, renumber: bool) {
-        self.run("inline", inline::inline);
+    /// Inlines and simplifies a well-formed module without recursion. Also gives it in parts, if a GPU is to call some
+    /// of its functions.
+    pub fn optimize(&mut self) -> Option<Outlined> {
+        let source = self.run("inline", inline::inline);
         self.simplify_inlined();
-        if renumber {
+        let asked = outline(self.module, &source, self.observer);
+        let parts = partition(self.module, &source, asked.as_ref(), self.observer).or(asked);
+        if parts.is_none() {
             self.run("strip", strip::strip_module);
         }
+        parts
     }
 
     pub(super) fn simplify_inlined(&mut self) {
@@ -112,6 +117,7 @@ impl Pipeline<'_> {
         if has_new_constants {
             self.settle(false);
         }
+        self.unroll_state_machines();
         if self.run("assume whole warps", warps::assume_whole) {
             self.tidy();
         }
@@ -138,6 +144,7 @@ impl Pipeline<'_> {
                 self.on_function("eliminate dead code", sweep::sweep);
             }
         }
+        self.move_blocks(&mut Vec::new());
         fast
     }
 
@@ -146,10 +153,32 @@ impl Pipeline<'_> {
         if has_new_constants {
             self.settle(false);
         }
+        self.unroll_state_machines();
         self.run("prove termination", |module| checks::mark_ending_loops(module, &|_| false));
         // Arguments may differ between threads, so no guard here could promise to keep those together.
         let fallbacks = self.hoist_checks(!meets);
         self.merge_checks(&fallbacks);
+        self.move_blocks(&mut Vec::new());
+    }
+
+    fn move_blocks(&mut self, guarantees: &mut Vec<fast::Guarantee>) {
+        self.run("share and hoist blocks", |module| blocks::share_and_hoist(module, guarantees));
+    }
+
+    /// Changes nothing unless those loops go away.
+    fn unroll_state_machines(&mut self) {
+        let plan = peel::plan(&self.module.functions[0]);
+        if plan.is_empty() {
+            return;
+        }
+        let rolled = self.module.functions[0].clone();
+        self.on_function("peel", |function| peel::peel(function, &plan));
+        self.tidy();
+        if peel::is_done(&self.module.functions[0], &plan) {
+            self.settle(false);
+        } else {
+            self.on_function("undo peeling", |function| *function = rolled);
+        }
     }
 
     /// Gives the loops that run when a guard on the device fails.
@@ -187,13 +216,15 @@ impl Pipeline<'_> {
         let vectors = fast::Vectors::plan(fast.module);
         let mut guarantees = fast.run("narrow", |module| builder.narrow(module));
         fast.on_function("eliminate dead code", sweep::sweep);
-        let coarse = vectors.coarsen(fast.module, &guarantees);
-        if let Some(coarse) = &coarse {
+        let mut coarse = vectors.coarsen(fast.module, &guarantees);
+        if let Some(coarse) = &mut coarse {
+            blocks::share_and_hoist(&mut coarse.module, &mut coarse.guarantees);
             observer("coarsen threads", &coarse.module);
         }
         fast.run("widen rows", |module| vectors.widen_rows(module, &mut guarantees));
         fast.run("prefetch", |module| prefetch::prefetch(module, &mut guarantees, &fallbacks));
         fast.on_function("eliminate dead code", sweep::sweep);
+        fast.move_blocks(&mut guarantees);
         builder.finish(module, guarantees, coarse)
     }
 }

@@ -12,7 +12,9 @@ const MAX_PARAMETER_BYTES: u64 = 32_764;
 /// The most that any GPU gives a block.
 const MAX_SHARED_BYTES: u64 = 227 * 1024;
 /// The most that any GPU gives a thread.
-const MAX_LOCAL_BYTES: u64 = 512 * 1024;
+pub(crate) const MAX_LOCAL_BYTES: u64 = 512 * 1024;
+/// LLVM's time is quadratic in a function's branches, and is minutes beyond this many.
+const MAX_BRANCHES: usize = 20_000;
 
 pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
     let (entry, mut violations) = (&module.functions[0], Vec::new());
@@ -50,6 +52,27 @@ pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
         violations.extend(barriers(module, &Uniformity::of_grid(entry), "grid", "the thread or the block"));
     }
     outcome(violations)
+}
+
+/// Takes the functions that LLVM is to compile.
+pub(crate) fn branches<'a>(
+    module: &Module,
+    parts: impl Iterator<Item = &'a Function>,
+) -> Result<(), InvalidIr> {
+    let too_large = parts.filter(|function| {
+        let mut count = 0;
+        walk(&function.body, &mut |inst| count += matches!(inst.op, Op::If(_) | Op::Check(_)) as usize);
+        count > MAX_BRANCHES
+    });
+    let refusal = |function: &Function| {
+        let message = format!(
+            "`{}` has more than {MAX_BRANCHES} branches and checks once its calls are inlined",
+            function.name
+        );
+        let help = "mark a large function with many calls `#[inline(never)]`, or call it from a loop";
+        Violation::at(module, module.loc, message, help.into())
+    };
+    outcome(too_large.map(refusal).collect())
 }
 
 /// The end of these sizes and alignments, laid out in order.

@@ -9,7 +9,7 @@ mod snippets;
 pub(crate) use callees::out_of_line;
 pub use calls::{ABSENT, MAX_DEPTH, explain};
 pub(crate) use calls::{inlinable, without_runtime_calls};
-pub(crate) use kernel::{memory_bytes, simplified_kernel};
+pub(crate) use kernel::{MAX_LOCAL_BYTES, branches, memory_bytes, simplified_kernel};
 
 use crate::invalid::{InvalidIr, Violation};
 use std::collections::HashSet;

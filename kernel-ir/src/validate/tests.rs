@@ -84,6 +84,14 @@ fn an_exponential_call_tree_is_refused_without_being_built() {
 }
 
 #[test]
+fn too_many_branches_in_one_function_are_refused() {
+    let checks =
+        |count| format!("kernel k(x: &[bool]) {{ {} }}", "check(load.bool(x), \"no\")\n".repeat(count));
+    assert_eq!(violations(&checks(20_000)), []);
+    assert!(refusal(&checks(20_001)).0.contains("more than 20000 branches"));
+}
+
+#[test]
 fn the_deepest_kernel_fits_the_front_ends_stack() {
     let nested = |depth: usize| {
         let opening = (1..depth / 2).map(|_| "block b { if load.bool(x) { store(&s, load.u8(x))\n");

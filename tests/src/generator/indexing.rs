@@ -104,6 +104,21 @@ impl Generator {
         block(&search) + "\n"
     }
 
+    /// A loop around calls of a pure function with a branch, on elements that may be the same and may not change.
+    fn branching_calls(&mut self, at: &str, bound: &str) -> String {
+        let indices = [at, at, at, "turn", "a"];
+        let (first, second) = (self.one_of(&indices), self.one_of(&indices));
+        let exit = self.one_of(&["", "", "if turn == c { break; }\n", "if sum % 3 == 0 { continue; }\n"]);
+        let rare = self.one_of(&["v / 3", "v / (b as u32 + 1)", "x[v as usize % 4]"]);
+        let body = format!("{exit}sum = sum * 3 + mix(x[{first}]);\nsum ^= mix(x[{second}]);\n");
+        let code = format!(
+            "let mix = |v: u32| if v % 2 == 0 {{ {rare} * 5 + (v << 3) }} else {{ (v ^ v >> 2) * 9 + v * v }};\n\
+             for turn in 0..{bound} as usize {}\n",
+            block(&body)
+        );
+        block(&code) + "\n"
+    }
+
     fn accesses(&mut self, numbers: &Numbers, depth: usize) -> String {
         (0..self.rng.usize(1..3)).map(|_| self.access(numbers, depth)).collect()
     }
@@ -112,7 +127,7 @@ impl Generator {
         let (name, slice) = (self.name("k"), self.one_of(&numbers.slices));
         let (at, bound) = (self.position(numbers, 1), self.one_of(&numbers.bounds));
         let mut inner = numbers.with(&[&name]);
-        let head = match if depth == 0 { 0 } else { self.rng.u8(..17) } {
+        let head = match if depth == 0 { 0 } else { self.rng.u8(..19) } {
             0 => return format!("sum = sum * 3 + {slice}[{}];\n", self.position(numbers, 2)),
             1..4 => {
                 let (from, step) = (self.one_of(&["0", "0", "1", "i % 3"]), self.one_of(&["2", "b + 1"]));
@@ -161,6 +176,7 @@ impl Generator {
                 );
                 return format!("for {name} in ({at} % 64..{bound} * 3){step} {}\n", block(&body));
             }
+            16 | 17 => return self.branching_calls(&at, &bound),
             12 | 13 => return self.bisection(&at, &bound),
             _ => format!("let {name} = x[{at}] as usize % 5;\n"),
         };

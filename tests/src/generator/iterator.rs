@@ -53,7 +53,7 @@ impl Generator {
         {
             return Chain { text: format!("{array}.into_iter()"), item: *item, reversible: true };
         }
-        let (text, item, reversible) = match self.rng.u8(..6) {
+        let (text, item, reversible) = match self.rng.u8(..7) {
             2 if !self.scope.calm => {
                 (format!("data[{}..][..{}].iter().copied()", self.below(20), self.below(9)), I32, true)
             }
@@ -63,6 +63,16 @@ impl Generator {
                 let (ty, start) = (self.int_type(), self.name("v"));
                 let range = format!("{start}{}{start} + {}", self.one_of(&["..", "..="]), self.rng.u8(..8));
                 (format!("({{ let {start} = {}; {range} }})", self.known(&ty, 0)), ty, false)
+            }
+            6 => {
+                let ty = self.number_type();
+                let [a, b, c, d] = [(); 4].map(|()| self.known(&ty, 0));
+                let text = self.one_of(&[
+                    format!("[{a}, {b}, {c}].into_iter().chain([{d}])"),
+                    format!("[[{a}, {b}], [{c}, {d}]].into_iter().flatten()"),
+                    format!("[{a}, {b}, {c}, {d}].into_iter().flat_map(|n| [n, n + n])"),
+                ]);
+                (text, ty, false)
             }
             _ => (format!("({}..{})", self.rng.u8(..3), self.below(9)), USIZE, true),
         };

@@ -77,6 +77,57 @@ fn small_arrays_stay_in_registers() {
     }
 }
 
+/// Each is a `for` loop over parts of a local array.
+macro_rules! walks {
+    ($($name:ident($rows:ident) $items:expr;)*) => {$(
+        #[test]
+        fn $name() -> kernel_runtime::Result<()> {
+            fn walk(rows: [[u32; 4]; 3]) -> u32 {
+                let ($rows, mut hash) = (rows.map(|row| row.map(|v| v ^ 1)), 7);
+                for v in $items {
+                    if hash % 16 == 3 {
+                        break;
+                    }
+                    hash = hash * 31 + v;
+                }
+                hash
+            }
+
+            #[kernel]
+            fn each(x: &[[[u32; 4]; 3]], out: &mut [u32]) {
+                for i in grid_stride(out.len()) {
+                    out[i] = walk(x[i]);
+                }
+            }
+
+            for variant in each::kernel().variants() {
+                assert!(!variant.ptx().contains(".local"), "{}", variant.ptx());
+                assert!(!variant.fast_ptx().is_some_and(|ptx| ptx.contains(".local")));
+            }
+            let mut rng = fastrand::Rng::with_seed(1);
+            let x = [(); 50].map(|()| [(); 3].map(|()| [(); 4].map(|()| rng.u32(..))));
+            for dev in [kernel_tests::device(), kernel_tests::optimized::device()] {
+                let mut out = dev.zeros(x.len())?;
+                each::launch(&dev, x.len(), &dev.upload(&x)?, &mut out)?;
+                assert_eq!(out.to_vec()?, x.map(walk));
+            }
+            Ok(())
+        }
+    )*};
+}
+
+walks! {
+    flattened(rows) rows.iter().flatten();
+    flattened_by_value(rows) rows.into_iter().flatten();
+    flattened_backwards(rows) rows.iter().flatten().rev().enumerate().map(|(i, v)| i as u32 + v);
+    flattened_and_filtered(rows) rows.iter().flatten().filter(|v| **v % 3 != 0);
+    flat_mapped(rows) rows.iter().flat_map(|row| row[1..].iter().map(|v| v * 2));
+    flat_mapped_to_arrays(rows) rows[0].iter().flat_map(|&v| [v, !v]);
+    chained(rows) rows[0].iter().chain(&rows[2]).chain(&rows[1]);
+    chained_by_value(rows) core::iter::once(5).chain(rows[0]).chain(rows[1]);
+    chained_and_zipped(rows) rows.iter().flatten().zip(rows[2].iter().chain(&rows[1])).map(|(a, b)| a * b);
+}
+
 #[kernel]
 fn padded(points: &[[f32; 4]], out: &mut [[f32; 4]]) {
     let i = global_idx().x;

@@ -3,9 +3,11 @@
 mod chains;
 mod checks;
 mod fast;
+mod huge;
 mod iterators;
 mod latency;
 mod loops;
+mod math;
 mod ptx;
 mod size;
 mod typical;

@@ -79,6 +79,11 @@ impl Flow {
         found
     }
 
+    pub fn has_loop(&self, instruction: &str) -> bool {
+        (0..self.blocks.len())
+            .any(|at| self.blocks[at].text.contains(instruction) && self.after(at).contains(&at))
+    }
+
     /// Whether some loop has `instruction` and no branch to a panic.
     pub fn has_unchecked_loop(&self, instruction: &str) -> bool {
         let is_unchecked = |block: usize| self.blocks[block].next.iter().all(|&next| self.can_return[next]);

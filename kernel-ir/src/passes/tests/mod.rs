@@ -1,11 +1,14 @@
 //! Runs the passes on IR text. In these tests the module is verified after each pass.
 
+mod blocks;
 mod cases;
 mod checks;
 mod gathers;
 mod guards;
 mod indexing;
 mod launch;
+mod machines;
+mod partition;
 mod programs;
 mod properties;
 mod script;

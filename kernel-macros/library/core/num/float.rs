@@ -105,12 +105,19 @@ impl<T: Real> T {
         let mut exponent = n.unsigned_abs();
         let mut square = self;
         let mut result = T::ONE;
-        while exponent != 0 {
+        let mut step = || {
             if exponent & 1 == 1 {
                 result *= square;
             }
             square *= square;
             exponent >>= 1u32;
+            exponent != 0
+        };
+        // Without a loop, the code around it can take several elements at a time.
+        if intrinsics::is_literal(n) && n.unsigned_abs() < 32 {
+            let _ = step() && step() && step() && step() && step();
+        } else {
+            while step() {}
         }
         if n < 0 { T::ONE / result } else { result }
     }

@@ -45,12 +45,33 @@ methods! {
     log(base) -> Self = common::logarithm::log or fast_log;
     log10() -> Self = common::logarithm::log10 or fast::log10;
     log2() -> Self = common::logarithm::log2 or fast::log2;
-    powf(n) -> Self = common::power::powf or fast_powf;
     sin() -> Self = common::trigonometric::sin or fast::sin;
     sin_cos() -> (Self, Self) = common::trigonometric::sin_cos or fast::sin_cos;
     sinh() -> Self = common::exponential::sinh;
     tan() -> Self = common::trigonometric::tan or fast::tan;
     tanh() -> Self = common::exponential::tanh or fast::tanh;
+}
+
+impl f32 {
+    pub fn powf(self, n: f32) -> f32 {
+        if intrinsics::is_literal(n)
+            && let Some(power) = single::common::power::simple_power(self, n)
+        {
+            return power;
+        }
+        if intrinsics::fast_math() { fast_powf(self, n) } else { single::common::power::powf(self, n) }
+    }
+}
+
+impl f64 {
+    pub fn powf(self, n: f64) -> f64 {
+        if intrinsics::is_literal(n)
+            && let Some(power) = double::common::power::simple_power(self, n)
+        {
+            return power;
+        }
+        double::common::power::powf(self, n)
+    }
 }
 
 fn fast_log(x: f32, base: f32) -> f32 {

@@ -108,6 +108,44 @@ fn the_host_keeps_the_bounds_too() {
     assert!(failures.is_empty(), "{failures}");
 }
 
+/// The table's kernels are generic, so their exponents are never literals.
+macro_rules! literal_powers {
+    ($($name:ident $float:ident: $($y:literal)*;)*) => {$(
+        #[test]
+        fn $name() -> Result<()> {
+            const EXPONENTS: &[$float] = &[$($y),*];
+
+            #[kernel]
+            fn powers(x: &[$float], out: &mut [[$float; EXPONENTS.len()]]) {
+                for i in grid_stride(x.len()) {
+                    out[i] = [$(x[i].powf($y)),*];
+                }
+            }
+
+            let (dev, mut failures) = (device(), String::new());
+            let function = FUNCTIONS.iter().find(|function| function.name == "powf").expect("it is listed");
+            let (mut x, _) = arguments::<$float>(function, 20_000);
+            x.extend([0.0, -0.0, 1.0, -1.0, $float::INFINITY, $float::NEG_INFINITY, $float::NAN]);
+            let mut out = dev.zeros(x.len())?;
+            powers::launch(&dev, x.len(), &dev.upload(&x)?, &mut out)?;
+            let out = out.to_vec()?;
+            for (at, &y) in EXPONENTS.iter().enumerate() {
+                let got: Vec<$float> = out.iter().map(|row| row[at]).collect();
+                worst(function, &x, &vec![y; x.len()], &got, &mut failures);
+                let mut special = x.iter().zip(&got).rev().take(7);
+                assert!(special.all(|(&x, &got)| distance(got, x.powf(y).into()) == 0), "{y}");
+            }
+            assert!(failures.is_empty(), "{failures}");
+            Ok(())
+        }
+    )*};
+}
+
+literal_powers! {
+    literal_exponents_keep_the_bound_of_f32 f32: -2.0 -1.0 -0.5 -0.0 0.0 0.5 1.0 1.5 2.0 3.0;
+    literal_exponents_keep_the_bound_of_f64 f64: -2.0 -1.0 -0.5 -0.0 0.0 0.5 1.0 1.5 2.0 3.0;
+}
+
 #[test]
 fn the_measure_sees_each_kind_of_error() {
     assert_eq!(distance(1.0_f32.next_down().next_down(), 1.0), 2);

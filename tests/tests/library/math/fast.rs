@@ -81,12 +81,12 @@ fn approximations_keep_their_stated_errors() -> Result<()> {
 
 #[kernel]
 fn careful(x: f32, out: &mut [f32]) {
-    out.copy_from_slice(&[x.sin(), x.powf(3.0), (x * 50.0).exp()]);
+    out.copy_from_slice(&[x.sin(), x.powf(5.0), (x * 50.0).exp()]);
 }
 
 #[kernel(fast_math)]
 fn hasty(x: f32, out: &mut [f32]) {
-    out.copy_from_slice(&[x.sin(), x.powf(3.0), (x * 50.0).exp()]);
+    out.copy_from_slice(&[x.sin(), x.powf(5.0), (x * 50.0).exp()]);
 }
 
 #[test]
@@ -100,6 +100,6 @@ fn fast_math_switches_the_methods() -> Result<()> {
     assert!(out.to_vec()?[2].is_subnormal());
     hasty::launch(&dev, Grid::new(1, 1), -2.0, &mut out)?;
     let out = out.to_vec()?;
-    assert!((out[0] + 2_f32.sin()).abs() < 1e-6 && (out[1] + 8.0).abs() < 1e-5 && out[2] == 0.0, "{out:?}");
+    assert!((out[0] + 2_f32.sin()).abs() < 1e-6 && (out[1] + 32.0).abs() < 1e-5 && out[2] == 0.0, "{out:?}");
     Ok(())
 }

@@ -54,6 +54,13 @@ fn operations(out: &mut [u32]) { //~ 1000000 operations
 }
 
 #[kernel]
+fn branches(out: &mut [u32]) { //~ 20000 branches
+    use doubling::{many, twice};
+    let step = |value: u32| if value % 2 == 0 { value / 2 } else { 3 * value + 1 };
+    out[0] = twice(twice(twice(twice(twice(twice(twice(many(step))))))))(out[target::at_least(80) as usize]);
+}
+
+#[kernel]
 fn expansion() {
     macro_rules! grow {
         ([] $($all:tt)*) => {};

@@ -16,6 +16,23 @@ pub fn powf(x: F, y: F) -> F {
     }
 }
 
+/// x^y, for the few `y` where that takes at most two roundings.
+pub fn simple_power(x: F, y: F) -> Option<F> {
+    // A power that is not whole takes -0 and -∞ for 0 and ∞.
+    let root = || if x == F::NEG_INFINITY { F::INFINITY } else { x.sqrt().abs() };
+    Some(match y {
+        -1.0 => 1.0 / x,
+        -0.5 => 1.0 / root(),
+        0.0 => 1.0,
+        0.5 => root(),
+        1.0 => x,
+        1.5 => x.abs() * root(),
+        2.0 => x * x,
+        3.0 => x * x * x,
+        _ => return None,
+    })
+}
+
 /// x^y, from a `size` that is |x|^y where both are finite and `x` is not zero.
 pub fn finish_power(x: F, y: F, size: F) -> F {
     let a = x.abs();
