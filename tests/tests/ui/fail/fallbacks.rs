@@ -27,8 +27,8 @@ fn either_target(out: &mut [bool]) {
 #[kernel]
 fn unsized_struct(x: &[u32], out: &mut [u32]) {
     struct Row([u32]);
-    let row = unsafe { &*(x as *const [u32] as *const Row) };
-    out[0] = row.0[0]; //~ unsized type
+    let row = unsafe { &*(x as *const [u32] as *const Row) }; //~ unsized type
+    out[0] = row.0[0];
 }
 
 #[kernel]

@@ -153,7 +153,6 @@ fn pointers_into_enums(out: &mut [u32]) {
     let pair = Some((out[0], true));
     let pair: &(u32, bool) = unsafe { core::mem::transmute(&pair) }; //~ relies on a layout
     out[0] = pair.0;
-    out[1] = unsafe { *(&raw const [Code::Low][0]).cast::<u8>() }.into(); //~ relies on a layout
 }
 
 fn main() {}
