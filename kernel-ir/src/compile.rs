@@ -108,7 +108,7 @@ fn interface(module: &Module, prints: bool) -> Interface {
     Interface {
         cooperative: has(entry, |op| *op == Op::Intrinsic(Intrinsic::GridBarrier)),
         params: module.params.clone(),
-        padding: module.padding.clone(),
+        repairs: module.repairs.clone(),
         block: module.options.block,
         cluster: module.options.cluster,
         max_threads: module.options.max_threads,
@@ -116,7 +116,10 @@ fn interface(module: &Module, prints: bool) -> Interface {
         prints,
         foreign: foreign::called([entry]).into_keys().map(str::to_owned).collect(),
         stride_only,
-        stride_share: if stride_only { passes::indices_per_thread(module) } else { 1 },
+        stride_share: match stride_only {
+            true => passes::indices_per_thread(passes::with_unit_strides(module).as_ref().unwrap_or(module)),
+            false => 1,
+        },
     }
 }
 

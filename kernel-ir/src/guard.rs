@@ -23,6 +23,8 @@ pub struct Guard {
     pub sizes: Vec<u8>,
     /// Each of these inputs must be a multiple of the power of two beside it.
     pub multiples: Vec<(Input, u8)>,
+    /// Each of these arguments must be 1.
+    pub units: Vec<Input>,
     pub coarsening: Option<Coarsening>,
     /// The module divides by these numbers. Unless there are none, its last parameter is an array of their
     /// [`Reciprocal`]s.
@@ -133,7 +135,7 @@ impl Guard {
 
     /// Its numbers, if it holds.
     pub fn numbers(&self, input: impl Fn(Input) -> i64) -> Option<[i64; MAX_NUMBERS]> {
-        if !are_multiples(&self.multiples, &input) {
+        if !are_multiples(&self.multiples, &input) || self.units.iter().any(|&unit| input(unit) != 1) {
             return None;
         }
         let mut numbers = [0; MAX_NUMBERS];
@@ -149,7 +151,7 @@ impl Guard {
         (self.constants.len()..).zip(self.inputs.iter().copied())
     }
 
-    /// All of the test but the `multiples`. `numbers` starts with the constants and the inputs, which stay.
+    /// All of the test but the `multiples` and the `units`. `numbers` starts with the constants and the inputs, which stay.
     pub fn take_steps(&self, numbers: &mut [i64; MAX_NUMBERS]) -> bool {
         let first = self.constants.len() + self.inputs.len();
         for (place, &(step, [a, b, c])) in (first..).zip(&self.steps) {

@@ -2,6 +2,7 @@
 
 use crate::ir::{Type, Value};
 use serde::{Deserialize, Serialize};
+use std::ops::Range;
 
 /// One parameter as the user declared it.
 ///
@@ -18,12 +19,62 @@ pub enum Param {
     Slice { element_size: u64, align: u32, mutable: bool, optional: bool },
 }
 
-/// The bytes of a [`Param::Bytes`] that lie in no field.
+/// What the host must do to a [`Param::Bytes`], or to each element of a [`Param::Slice`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Padding {
+pub struct Repairs {
     /// Its position among the parameters.
     pub param: usize,
-    pub gaps: Vec<std::ops::Range<u64>>,
+    pub list: Vec<Repair>,
+}
+
+/// Offsets count from the start of the value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Repair {
+    /// Padding that the kernel can look at, which must be zero before it runs.
+    Zero(Range<u64>),
+    /// A `bool`, in which the kernel may leave any byte.
+    Bool(u64),
+    /// Each element of an array.
+    Each { start: u64, stride: u64, count: u64, repairs: Vec<Repair> },
+    /// The variant of an enum that has one of `values` in its `tag`, or with `is_among` false none of them.
+    Variant { tag: Range<u64>, values: Vec<u128>, is_among: bool, repairs: Vec<Repair> },
+}
+
+impl Repair {
+    /// Whether it, or one inside it, is `wanted`.
+    pub fn any(&self, wanted: fn(&Repair) -> bool) -> bool {
+        match self {
+            Repair::Each { repairs, .. } | Repair::Variant { repairs, .. } => {
+                repairs.iter().any(|it| it.any(wanted))
+            }
+            _ => wanted(self),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `value` is valid for reads and writes of the type that this is for, and only its padding is uninitialised.
+    pub unsafe fn apply(&self, value: *mut u8) {
+        // SAFETY: each offset lies within the value.
+        unsafe {
+            let at = |offset: u64| value.add(offset as usize);
+            match self {
+                Repair::Zero(gap) => at(gap.start).write_bytes(0, (gap.end - gap.start) as usize),
+                &Repair::Bool(offset) => at(offset).write(at(offset).read().min(1)),
+                Repair::Each { start, stride, count, repairs } => {
+                    (0..*count)
+                        .for_each(|index| repairs.iter().for_each(|it| it.apply(at(start + index * stride))));
+                }
+                Repair::Variant { tag, values, is_among, repairs } => {
+                    let bits =
+                        tag.clone().rev().fold(0, |bits, offset| bits << 8 | u128::from(at(offset).read()));
+                    if values.contains(&bits) == *is_among {
+                        repairs.iter().for_each(|it| it.apply(value));
+                    }
+                }
+            }
+        }
+    }
 }
 
 /// A tensor map's descriptor, which the hardware reads from among the parameters.
@@ -38,8 +89,7 @@ pub const DYNAMIC_SHARED_ALIGN: u32 = 128;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interface {
     pub params: Vec<Param>,
-    /// What the host must zero, because the kernel can look at it.
-    pub padding: Vec<Padding>,
+    pub repairs: Vec<Repairs>,
     /// The only block shape allowed.
     pub block: Option<[u32; 3]>,
     /// The most threads that a block may have.

@@ -9,6 +9,10 @@ unsafe extern "intrinsic" {
     pub fn align_of<T>() -> usize;
     pub fn size_of_val<T: ?Sized>(value: &T) -> usize;
     pub fn is_zero_sized<T>() -> bool;
+    /// Its size in device code. Refused for a type that means nothing to another thread.
+    pub fn sent_bytes<T>() -> usize;
+    /// Whether other threads may write one.
+    pub fn takes_any_bytes<T>() -> bool;
     pub fn is_copy<T>() -> bool;
     pub fn needs_drop<T: ?Sized>() -> bool;
     /// Equal for equal types. It is not rustc's number.
@@ -36,7 +40,7 @@ unsafe extern "intrinsic" {
     pub fn string_bytes(text: &str) -> &[u8];
     /// Equal strings have the same index.
     pub fn string_index(text: &str) -> u32;
-    /// One allocation in the block's memory for each inlined call.
+    /// One allocation in the block's memory for each inlined call. Refused unless the type takes any bytes.
     pub fn shared<T>() -> *mut T;
     /// The same, but not cleared: the caller writes each byte before it reads it.
     pub fn scratch<T>() -> *mut T;
@@ -142,6 +146,8 @@ unsafe extern "intrinsic" {
     pub fn match_any(value: u32) -> u32;
 
     pub fn atomic_add<T>(place: *mut T, value: T) -> T;
+    pub fn atomic_f16_add<T>(place: *mut T, value: T) -> T;
+    pub fn atomic_bf16_add<T>(place: *mut T, value: T) -> T;
     pub fn atomic_min<T>(place: *mut T, value: T) -> T;
     pub fn atomic_max<T>(place: *mut T, value: T) -> T;
     pub fn atomic_and<T>(place: *mut T, value: T) -> T;

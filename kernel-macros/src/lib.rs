@@ -33,6 +33,8 @@ use std::sync::{Mutex, PoisonError};
 /// | Option | Meaning |
 /// | --- | --- |
 /// | `T = [f32, f64]` | The instances of a generic parameter. Every combination is compiled. |
+/// | `(A, B) = [(f32, f64), (f64, f32)]` | Only these combinations of several. |
+/// | `open` | Any crate can add an instance, with `#[kernel] type name = path::to::kernel<Arguments>;`. |
 /// | `block = 256`, `block = [16, 16]` | The only block that the kernel can be launched with. |
 /// | `max_threads = 256` | The most threads in a block, for a kernel with no `block`. |
 /// | `min_blocks = 2` | Use so few registers that a multiprocessor holds this many blocks. Needs `block` or `max_threads`. |
@@ -50,6 +52,7 @@ pub fn kernel(options: TokenStream, item: TokenStream) -> TokenStream {
 /// The item stays ordinary Rust that the host can use too. In it, and in an inline module's items:
 ///
 /// - A `#[repr(C)]` struct whose fields are `Plain`, and as visible as itself, becomes `Plain`.
+/// - A struct with a lifetime can be a kernel's parameter, and `Args` makes its argument.
 /// - Loops can have `#[unroll]`.
 /// - An `extern "C"` block declares CUDA functions.
 #[proc_macro_attribute]
@@ -92,6 +95,13 @@ pub fn finish(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(DerivePlain)]
 pub fn derive_plain(item: TokenStream) -> TokenStream {
     guarded(|| emit::plain::derive(item.into()))
+}
+
+/// What `#[device]` adds to a struct with a lifetime.
+#[doc(hidden)]
+#[proc_macro_derive(DeriveParameter)]
+pub fn derive_parameter(item: TokenStream) -> TokenStream {
+    guarded(|| emit::compound::derive(item.into()))
 }
 
 /// The versions of rustc and of LLVM that kernels are built with.

@@ -62,8 +62,6 @@ pub fn foreign(name: &str) -> ! {
     panic!("`{name}` is foreign device code, which only a kernel on a GPU can call")
 }
 
-pub const fn kernel_parameter<T: crate::Plain>() {}
-
 pub const fn has_layout<T>(_: PhantomData<T>, size: u64, align: u32) -> bool {
     size_of::<T>() as u64 == size && align_of::<T>() as u64 == align as u64
 }
@@ -78,6 +76,16 @@ pub const fn room_for<T>(_: PhantomData<T>) -> MaybeUninit<T> {
 pub const unsafe fn is_field<T, F>(value: *const T, field: *const F, offset: u64, size: u64) -> bool {
     // SAFETY: they are in one allocation.
     unsafe { field.byte_offset_from(value) as u64 == offset && size_of::<F>() as u64 == size }
+}
+
+/// # Safety
+///
+/// `value` has `size` initialised bytes at `offset`.
+pub const unsafe fn bits<T>(value: *const T, offset: usize, size: usize) -> u128 {
+    let mut bytes = [0; 16];
+    // SAFETY: the contract says so.
+    unsafe { value.cast::<u8>().add(offset).copy_to_nonoverlapping(bytes.as_mut_ptr(), size) };
+    u128::from_le_bytes(bytes)
 }
 
 pub const fn result_size<R>(_function: &impl FnOnce() -> R) -> usize {

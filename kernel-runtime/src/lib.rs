@@ -30,14 +30,18 @@
 // `ptx!` names this crate as users do.
 extern crate self as kernel_runtime;
 
+pub mod algorithms;
 mod device;
 mod driver;
 mod error;
 #[doc(hidden)]
 mod guard;
 mod host;
+pub mod nd;
 mod plain;
 
+/// The crate whose `Pod` says that a kernel may write a type with private fields.
+pub use bytemuck;
 pub use device::*;
 pub use error::{DriverError, Error, Explanation, Fault, JitError, LimitError, Result};
 /// The crate that defines [`f16`](struct@f16) and [`bf16`].
@@ -45,8 +49,8 @@ pub use half;
 pub use host::backend::gpu::DeviceCode;
 pub use host::backend::{Extent, Grid, Instance, Kernel, Variant};
 pub use host::handles::{
-    Buffer, Device, Event, Graph, Pinned, PinnedMut, PinnedRef, Queue, Report, Resources, Slice, SliceMut,
-    Stream, View, ViewMut, report,
+    Args, Buffer, Device, Event, Graph, Pinned, PinnedMut, PinnedRef, Queue, ReadBack, Report, Resources,
+    Slice, SliceMut, Stream, View, ViewMut, report,
 };
 #[cfg(feature = "nccl")]
 pub use host::interop::nccl;
@@ -86,7 +90,7 @@ pub mod cudarc_0_19 {
 /// All that a program with kernels usually needs: `use kernel_runtime::prelude::*;`.
 pub mod prelude {
     pub use crate::device::*;
-    pub use crate::{Buffer, Device, Grid, Instance, Plain, kprintln};
+    pub use crate::{Args, Buffer, Device, Grid, Instance, Plain, ReadBack as _, algorithms, kprintln, nd};
     pub use kernel_macros::{device, kernel};
 }
 
@@ -94,11 +98,16 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::host::backend::cpu::Rewrite;
-    pub use crate::host::backend::{kernel, variant, with_fast};
+    pub use crate::host::backend::{Code, kernel, variant, with_fast};
+    pub use crate::host::handles::parameter::{Argument, Arguments, Parameter};
     pub use crate::host::handles::{launch, rewriting};
     pub use crate::host::submit::Arg;
     pub use crate::plain::zero_padding;
-    pub use kernel_macros::{DerivePlain, finish};
+    pub use kernel_macros::{DeriveParameter, DerivePlain, finish};
+
+    pub mod device {
+        pub use crate::device::words::{Runs, RunsMut, Words};
+    }
 
     pub mod guard {
         pub use crate::guard::*;

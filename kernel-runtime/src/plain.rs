@@ -1,8 +1,6 @@
-//! The types that can cross between host and device memory.
+//! The types that are nothing but their bytes.
 
-use std::mem::MaybeUninit;
-
-/// A type that buffers, shared memory, shuffles and kernel arguments can hold.
+/// A type that can be made from zeros or any other bytes, and cast to another such type.
 ///
 /// It is implemented for the integers, the floats, `bool` and arrays of `Plain` types. `#[device]` implements it
 /// for a `#[repr(C)]` struct whose fields are `Plain`, and as visible as the struct.
@@ -16,10 +14,11 @@ use std::mem::MaybeUninit;
 /// in the one and can read the other. Only the impls that this crate and `#[device]` write make a `bool` 0 or 1 again,
 /// and zero the padding before it leaves the host.
 #[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be stored in device memory",
+    message = "`{Self}` cannot be made from bytes",
     label = "not a plain type",
     note = "plain types are the integers, the floats, `bool`, arrays of plain types, and structs marked \
-            `#[device]` and `#[repr(C)]` whose fields are plain and as visible as the struct"
+            `#[device]` and `#[repr(C)]` whose fields are plain and as visible as the struct",
+    note = "`upload` takes any `Copy` type, and `zeroed` and `cast_pod` take bytemuck's `Pod` types"
 )]
 pub unsafe trait Plain: Sized + Send + Sync + 'static {
     #[doc(hidden)]
@@ -49,19 +48,6 @@ pub unsafe fn zero_padding<T>(value: *mut T, fields: &[(usize, usize)]) {
         unsafe { value.cast::<u8>().add(end).write_bytes(0, offset - end) };
         end = offset + size;
     }
-}
-
-/// A copy of `values` whose padding is zero, if they have any.
-pub(crate) fn with_zero_padding<T: Plain>(values: &[T]) -> Option<Box<[MaybeUninit<T>]>> {
-    let mut copy = T::HAS_PADDING.then(|| Box::<[T]>::new_uninit_slice(values.len()))?;
-    for (to, from) in copy.iter_mut().zip(values) {
-        // SAFETY: `to` has room for the value, and then holds it.
-        unsafe {
-            to.as_mut_ptr().copy_from_nonoverlapping(from, 1);
-            T::normalize(to.as_mut_ptr());
-        }
-    }
-    Some(copy)
 }
 
 macro_rules! numbers {

@@ -6,7 +6,7 @@ use super::registers::Registers;
 use crate::intrinsic::Intrinsic;
 use crate::intrinsic::meaning::{self, BitsFn, OnBits};
 use crate::ir::Type;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64, Ordering::SeqCst};
 
 #[derive(Clone, Copy)]
 pub(super) struct Atomic {
@@ -30,11 +30,20 @@ pub(super) struct Outcome {
     pub seen: u64,
 }
 
+/// One value or a pair: a missing half is zero, and stays so.
+fn add_bf16(old: u128, addend: u128, _: u128) -> u128 {
+    let mul_add =
+        meaning::operation::<OnBits>(Intrinsic::Bf16MulAdd, Type::U32, Type::U32).expect("it takes a pair");
+    mul_add(addend, 0x3f80_3f80, old)
+}
+
 impl Atomic {
     pub fn new(intrinsic: Intrinsic, ty: Type, polls: bool) -> Option<Atomic> {
         let combine = |intrinsic| meaning::operation::<OnBits>(intrinsic, ty, ty);
         let (update, reads): (Option<BitsFn>, _) = match intrinsic {
             Intrinsic::AtomicAdd => (Some(combine(Intrinsic::Add)?), true),
+            Intrinsic::AtomicF16Add => (Some(combine(Intrinsic::F16Add)?), true),
+            Intrinsic::AtomicBf16Add => (Some(add_bf16), true),
             Intrinsic::AtomicMin => (Some(combine(Intrinsic::Min)?), true),
             Intrinsic::AtomicMax => (Some(combine(Intrinsic::Max)?), true),
             Intrinsic::AtomicAnd => (Some(combine(Intrinsic::And)?), true),
@@ -103,10 +112,10 @@ impl Atomic {
                 })?;
             }};
         }
-        if self.size == 4 {
-            run!(u32, AtomicU32)
-        } else {
-            run!(u64, AtomicU64)
+        match self.size {
+            2 => run!(u16, AtomicU16),
+            4 => run!(u32, AtomicU32),
+            _ => run!(u64, AtomicU64),
         }
         Ok(failed)
     }

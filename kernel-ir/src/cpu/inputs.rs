@@ -121,7 +121,13 @@ impl<'a> Inputs<'a> {
                     self.by_value.push(storage);
                     values.push(region.start.into());
                 }
-                (Param::Slice { element_size, mutable, .. }, Arg::Slice { data, len }) => {
+                (
+                    Param::Slice { element_size, mutable, .. },
+                    Arg::Slice { data, len } | Arg::Watched { data, len, .. },
+                ) => {
+                    if let Arg::Watched { written, .. } = arg {
+                        region.written = written;
+                    }
                     (region.host, region.len) = (data, len.checked_mul(element_size)?);
                     // A GPU's buffers are aligned to 256 bytes, and a view keeps its offset from that.
                     region.start += data.addr() as u64 % 256;

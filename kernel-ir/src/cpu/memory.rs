@@ -8,7 +8,7 @@ use super::lanes::with_size;
 use super::vectors::{prefetch, widest};
 use crate::intrinsic::meaning::Number;
 use crate::ir::Module;
-use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 const OFFSET_BITS: u32 = 44;
 
@@ -64,12 +64,22 @@ pub(super) struct Region {
     pub len: u64,
     pub host: *mut u8,
     pub thread_stride: usize,
+    /// Null, or whether each byte has been written.
+    pub written: *const AtomicBool,
 }
 
 impl Region {
     pub fn empty(owner: Owner, module: &Module) -> Region {
         let (start, host) = (owner.address(module), std::ptr::null_mut());
-        Region { owner, space: Space::ReadOnly, start, len: 0, host, thread_stride: 0 }
+        Region {
+            owner,
+            space: Space::ReadOnly,
+            start,
+            len: 0,
+            host,
+            thread_stride: 0,
+            written: std::ptr::null(),
+        }
     }
 }
 

@@ -59,6 +59,8 @@ pub enum Arg {
     Value(*const u8),
     /// `len` counts elements.
     Slice { data: *mut u8, len: u64 },
+    /// A slice with a flag for each of its bytes. A checked launch sets those that it writes, and reads only those.
+    Watched { data: *mut u8, len: u64, written: *const std::sync::atomic::AtomicBool },
     /// `None` for an optional slice.
     Absent,
 }

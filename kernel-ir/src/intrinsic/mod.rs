@@ -51,6 +51,8 @@ pub enum Class {
     AtomicInt,
     /// Integers and floats of 32 and 64 bits.
     Atomic,
+    /// Those and `u16`, which are what an atomic can move.
+    Moved,
     /// `u16` for the bits of one 16-bit float, and `u32` for those of two.
     Halves,
     Any,
@@ -416,6 +418,15 @@ intrinsics! {
         [F64] plain(20), (3, 2) => ptx::ADD_BY_SWAPPING,
         [F64] plain(60), (5, 0) => "atom.SPACE.add.f64 $0, [$1], $2;",
     };
+    /// These two keep subnormals. The library asks for the target, and does not use them on a local.
+    AtomicF16Add = atomic_f16_add<Halves>(Ptr, T) -> T, Memory, "atomic::add" {
+        [U16] plain(70), (6, 3) => "atom.SPACE.add.noftz.f16 $0, [$1], $2;",
+        [U32] plain(70), (6, 3) => "atom.SPACE.add.noftz.f16x2 $0, [$1], $2;",
+    };
+    AtomicBf16Add = atomic_bf16_add<Halves>(Ptr, T) -> T, Memory, "atomic::add" {
+        [U16] plain(90), (7, 8) => "atom.SPACE.add.noftz.bf16 $0, [$1], $2;",
+        [U32] plain(90), (7, 8) => "atom.SPACE.add.noftz.bf16x2 $0, [$1], $2;",
+    };
     AtomicMin = atomic_min<Atomic>(Ptr, T) -> T, Memory, "atomic::min" {
         [I32, U32] plain(20), (3, 2) => "atom.SPACE.min.TYPE $0, [$1], $2;",
         [I64, U64, F32, F64] plain(20), (3, 2) => ptx::MIN_BY_SWAPPING,
@@ -445,14 +456,16 @@ intrinsics! {
         plain(20), (3, 2) => "atom.SPACE.exch.BITS $0, [$1], $2;",
     };
     /// Stores the third argument if memory has the bits of the second.
-    AtomicCompareExchange = atomic_compare_exchange<Atomic>(Ptr, T, T) -> T, Memory, "atomic::compare_exchange" {
-        plain(20), (3, 2) => "atom.SPACE.cas.BITS $0, [$1], $2, $3;",
+    AtomicCompareExchange = atomic_compare_exchange<Moved>(Ptr, T, T) -> T, Memory, "atomic::compare_exchange" {
+        [I32, U32, I64, U64, F32, F64] plain(20), (3, 2) => "atom.SPACE.cas.BITS $0, [$1], $2, $3;",
+        [U16] plain(20), (3, 2) => ptx::SWAP_HALF,
+        [U16] plain(70), (6, 3) => "atom.SPACE.cas.b16 $0, [$1], $2, $3;",
     };
-    AtomicLoad = atomic_load<Atomic>(Ptr) -> T, Memory, "atomic::load" {
+    AtomicLoad = atomic_load<Moved>(Ptr) -> T, Memory, "atomic::load" {
         plain(20), (3, 2) => "ld.volatile.SPACE.BITS $0, [$1];",
         plain(70), (6, 0) => "ld.relaxed.gpu.SPACE.BITS $0, [$1];",
     };
-    AtomicStore = atomic_store<Atomic>(Ptr, T), Memory, "atomic::store" {
+    AtomicStore = atomic_store<Moved>(Ptr, T), Memory, "atomic::store" {
         plain(20), (3, 2) => "st.volatile.SPACE.BITS [$0], $1;",
         plain(70), (6, 0) => "st.relaxed.gpu.SPACE.BITS [$0], $1;",
     };
@@ -482,13 +495,13 @@ intrinsics! {
     };
 
     /// This and the next two are plain accesses, with a hint for the caches.
-    LoadStreaming = load_streaming<Atomic>(Ptr) -> T, Memory, "access::load_streaming" {
+    LoadStreaming = load_streaming<Moved>(Ptr) -> T, Memory, "access::load_streaming" {
         plain(20), (3, 2) => "ld.SPACE.cs.BITS $0, [$1];",
     };
-    LoadPastL1 = load_past_l1<Atomic>(Ptr) -> T, Memory, "access::load_past_l1" {
+    LoadPastL1 = load_past_l1<Moved>(Ptr) -> T, Memory, "access::load_past_l1" {
         plain(20), (3, 2) => "ld.SPACE.cg.BITS $0, [$1];",
     };
-    StoreStreaming = store_streaming<Atomic>(Ptr, T), Memory, "access::store_streaming" {
+    StoreStreaming = store_streaming<Moved>(Ptr, T), Memory, "access::store_streaming" {
         plain(20), (3, 2) => "st.SPACE.cs.BITS [$0], $1;",
     };
 }
@@ -530,6 +543,7 @@ impl Class {
             Class::Bits => ty.is_int() || ty == Type::Bool,
             Class::AtomicInt => ty.is_int() && word,
             Class::Atomic => (ty.is_int() || ty.is_float()) && word,
+            Class::Moved => (ty.is_int() || ty.is_float()) && word || ty == Type::U16,
             Class::Halves => matches!(ty, Type::U16 | Type::U32),
             Class::Any => true,
         }

@@ -54,6 +54,17 @@ pub(super) const AND_BY_SWAPPING: &str = swap_loop!("and.BITS");
 pub(super) const OR_BY_SWAPPING: &str = swap_loop!("or.BITS");
 pub(super) const XOR_BY_SWAPPING: &str = swap_loop!("xor.BITS");
 
+/// Compares and swaps 16 bits through the word that they are in, whose other half it leaves as it is.
+pub(super) const SWAP_HALF: &str = concat!(
+    "{ .reg .pred again; .reg .b64 word; .reg .b32 at, own, wanted, bits, old, new, seen; ",
+    "and.b64 word, $1, -4; cvt.u32.u64 at, $1; and.b32 at, at, 2; shl.b32 at, at, 3; ",
+    "cvt.u32.u16 wanted, $2; cvt.u32.u16 bits, $3; ld.volatile.SPACE.b32 seen, [word]; ",
+    "RETRY: bfi.b32 old, wanted, seen, at, 16; bfi.b32 new, bits, seen, at, 16; ",
+    "atom.SPACE.cas.b32 seen, [word], old, new; bfe.u32 own, seen, at, 16; ",
+    "setp.ne.b32 again, seen, old; setp.eq.and.b32 again, own, wanted, again; @again bra RETRY; ",
+    "cvt.u16.u32 $0, own; }"
+);
+
 /// In global memory `atom.add.f32` flushes subnormals. With an addend of at least 2^-100 that cannot show: a subnormal in
 /// memory is rounded away, and a sum that cancels is a multiple of 2^-124.
 pub(super) const ADD_F32: &str = concat!(

@@ -15,7 +15,7 @@ pub use snippet::{Input, Part, Snippet};
 pub use types::Type;
 
 use crate::foreign::Foreign;
-use crate::interface::{Padding, Param};
+use crate::interface::{Param, Repairs};
 use crate::intrinsic::Intrinsic;
 use crate::invalid::RuntimeCall;
 use crate::message::Message;
@@ -58,7 +58,9 @@ pub struct Module {
     /// The kernel's name as users write it, such as `saxpy` or `fir::<f32, 3>`.
     pub name: String,
     pub params: Vec<Param>,
-    pub padding: Vec<Padding>,
+    pub repairs: Vec<Repairs>,
+    /// The positions of the `u64` parameters that are 1 as a rule: the stride of each view's last axis.
+    pub unit_strides: Vec<usize>,
     /// What the user calls each of `params`, for reports. It may be empty.
     pub param_names: Vec<String>,
     /// The Rust type of each, or of its elements, for a manifest. It may be empty.

@@ -1,6 +1,7 @@
 //! The transformations between the front end and the back ends. `pipeline` lists them in order.
 
 mod align;
+mod block_rows;
 mod blocks;
 mod checks;
 mod counters;
@@ -32,7 +33,7 @@ pub(crate) use edit::is_speculable;
 pub use fast::{Assumptions, Coarse, FastVersion, Guarantee};
 pub use inline::inline;
 pub use outline::{Callee, Outlined};
-pub use pipeline::{Observer, Pipeline, record_in, unobserved, verify_after};
+pub use pipeline::{Observer, Pipeline, record_in, unobserved, verify_after, with_unit_strides};
 pub use stride::indices_per_thread;
 
 #[cfg(test)]

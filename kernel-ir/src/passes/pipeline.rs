@@ -1,13 +1,17 @@
 //! The passes, in order. An [`Observer`] sees the module after each, to verify or to print it.
 
+use super::edit::Renaming;
 use super::fast::{self, FastVersion};
 use super::outline::{Outlined, outline};
 use super::partition::partition;
-use super::{align, blocks, checks, denest, forward, inline, overlay, peel, prefetch, promote, questions};
+use super::{
+    align, block_rows, blocks, checks, denest, forward, inline, overlay, peel, prefetch, promote, questions,
+};
 use super::{simplify, stride, strip, sweep, thread, warps};
 use crate::guard::Input;
+use crate::interface::Param;
 use crate::intrinsic::Effect;
-use crate::ir::{Function, Label, Module, Op, SlotSpace, has};
+use crate::ir::{Function, Label, Module, Op, SlotSpace, Type, Value, ValueKind, has};
 use std::cell::RefCell;
 
 /// A kernel is right after any number of rounds. Only a contrived one is still changing after this many.
@@ -42,6 +46,18 @@ pub fn unobserved(pass: &str, module: &Module) {
     }
 }
 
+/// The kernel for the launches in which the last axis of each view is contiguous, if it takes views.
+pub fn with_unit_strides(module: &Module) -> Option<Module> {
+    let mut contiguous = (!module.unit_strides.is_empty()).then(|| module.clone())?;
+    let function = &mut contiguous.functions[0];
+    let value = |&param: &usize| function.params[Param::of_each_value(&module.params[..param]).count()];
+    let strides: Vec<Value> = module.unit_strides.iter().map(value).collect();
+    let ones = vec![function.new_value(Type::U64, ValueKind::Const(1)); strides.len()];
+    Renaming::default().substitute(&mut function.body, &strides, &ones);
+    Pipeline { module: &mut contiguous, observer: &unobserved }.settle(false);
+    Some(contiguous)
+}
+
 /// Runs passes on a module's first function.
 pub struct Pipeline<'a> {
     pub module: &'a mut Module,
@@ -74,6 +90,9 @@ impl Pipeline<'_> {
 
     pub(super) fn simplify_inlined(&mut self) {
         self.settle(true);
+        if self.run("find the block's row", block_rows::drop_thread_parts) {
+            self.settle(true);
+        }
         if self.on_function("answer questions", questions::answer) {
             self.settle(true);
         }
@@ -114,6 +133,16 @@ impl Pipeline<'_> {
     /// Takes the entry on towards LLVM, and gives its fast version if it has one. Slots, messages and locations keep
     /// their ids.
     pub fn entry_for_gpu(&mut self, has_new_constants: bool, wants_fast: bool) -> Option<FastVersion> {
+        let Some(mut contiguous) = wants_fast.then(|| with_unit_strides(self.module)).flatten() else {
+            return self.versions(has_new_constants, wants_fast);
+        };
+        self.versions(has_new_constants, false);
+        let observer: Observer =
+            &|pass, module| (self.observer)(&format!("{pass}, with unit strides"), module);
+        Pipeline { module: &mut contiguous, observer }.versions(false, true)
+    }
+
+    fn versions(&mut self, has_new_constants: bool, wants_fast: bool) -> Option<FastVersion> {
         if has_new_constants {
             self.settle(false);
         }

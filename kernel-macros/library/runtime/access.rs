@@ -1,7 +1,7 @@
 //! Wide accesses, other views of plain data, and hints for the caches.
 
 use super::Plain;
-use super::atomic::Atomic;
+use super::atomic::{Atomic, moved};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C, align(16))]
@@ -33,13 +33,13 @@ pub fn cast_slice_mut<A: Plain, B: Plain>(slice: &mut [A]) -> &mut [B] {
 }
 
 pub fn load_streaming<T: Atomic>(place: &T) -> T {
-    intrinsics::load_streaming(place as *const T)
+    intrinsics::transmute(intrinsics::load_streaming(moved(place) as *const T::__Moved))
 }
 
 pub fn load_past_l1<T: Atomic>(place: &T) -> T {
-    intrinsics::load_past_l1(place as *const T)
+    intrinsics::transmute(intrinsics::load_past_l1(moved(place) as *const T::__Moved))
 }
 
 pub fn store_streaming<T: Atomic>(place: &mut T, value: T) {
-    intrinsics::store_streaming(place as *mut T, value);
+    intrinsics::store_streaming(moved(place), intrinsics::transmute(value));
 }

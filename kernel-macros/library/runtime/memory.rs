@@ -5,7 +5,7 @@ use super::Plain;
 /// `kernel_ir::interface::DYNAMIC_SHARED_ALIGN`.
 const DYNAMIC_ALIGN: usize = 128;
 
-pub fn shared<T: Plain>() -> &'static mut T {
+pub fn shared<T>() -> &'static mut T {
     &mut *intrinsics::shared::<T>()
 }
 

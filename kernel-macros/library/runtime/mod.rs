@@ -16,10 +16,12 @@ mod order;
 mod packed;
 pub mod random;
 pub mod small;
+mod strided;
 pub mod tensor;
 pub mod tensor_map;
 mod thread;
 pub mod warp;
+mod words;
 
 pub use self::float::Float;
 pub use self::half::{bf16, f16};
@@ -29,6 +31,16 @@ pub use self::thread::{
     Dim3, GridStride, Uniform, assume_uniform, block_dim, block_idx, global_idx, grid_dim, grid_stride,
     sync_threads, thread_idx,
 };
+
+pub mod nd {
+    pub use super::strided::{Strided, View, ViewMut};
+}
+
+pub mod __private {
+    pub mod device {
+        pub use super::super::words::{Runs, RunsMut, Words};
+    }
+}
 
 pub trait Plain {}
 
@@ -47,7 +59,7 @@ pub mod prelude {
         Dim3, Float, GridStride, Uniform, assume_uniform, atomic, block_dim, block_idx, fast, global_idx,
         grid_dim, grid_stride, math, shared, shared_slice, sync_threads, target, thread_idx, warp,
     };
-    pub use super::{Plain, blas, ptx, random, tensor};
+    pub use super::{Plain, blas, nd, ptx, random, tensor};
     pub use super::{access, bf16, bf16x2, block, f8e4m3, f8e5m2, f16, f16x2, grid, integer, small};
 }
 

@@ -1,15 +1,8 @@
 //! Exchanges between the lanes of a warp.
 
-use super::Plain;
+use super::words::Words;
 use core::ops::Add;
 use lang::Int;
-
-/// A value padded and aligned to whole words, which are what lanes exchange.
-#[repr(C)]
-struct Words<T> {
-    aligned: [u32; 0],
-    value: T,
-}
 
 pub fn lane() -> usize {
     intrinsics::lane() as usize
@@ -23,19 +16,23 @@ pub fn sync() {
 /// whether the source is among the `$absent` lanes.
 macro_rules! shuffles {
     ($($name:ident, $of_running:ident, $words:ident: |$absent:ident, $operand:ident| $is_absent:expr;)*) => {$(
-        pub fn $name<T: Plain>(value: T, lane: usize) -> T {
+        pub fn $name<T>(value: T, lane: usize) -> T {
             let ($absent, $operand) = (!intrinsics::ballot(true), lane as u32);
-            $words(value, $operand, $is_absent & 1 != 0)
+            let is_absent = $is_absent & 1 != 0;
+            if intrinsics::takes_any_bytes::<T>() {
+                return $words(value, $operand, is_absent);
+            }
+            let other = $words(intrinsics::read(&value), $operand, false);
+            if is_absent { value } else { other }
         }
 
-        pub(super) fn $of_running<T: Plain>(value: T, lane: usize) -> T {
+        pub(super) fn $of_running<T>(value: T, lane: usize) -> T {
             $words(value, lane as u32, false)
         }
 
-        fn $words<T: Plain>(value: T, lane: u32, is_absent: bool) -> T {
-            let mut words = Words { aligned: [], value };
-            let first = &mut words as *mut Words<T> as *mut u32;
-            let count = (intrinsics::size_of::<T>() + 3) >> 2u32;
+        fn $words<T>(value: T, lane: u32, is_absent: bool) -> T {
+            let mut words = Words::of(value);
+            let (first, count) = (&mut words as *mut Words<T> as *mut u32, Words::<T>::count());
             if count == 1 {
                 *first = intrinsics::select(is_absent, 0, intrinsics::$name(*first, lane));
             } else {
@@ -46,7 +43,7 @@ macro_rules! shuffles {
                     i += 1;
                 }
             }
-            words.value
+            words.into_inner()
         }
     )*};
 }
@@ -110,7 +107,7 @@ fn group(mask: u32) -> u32 {
 }
 
 /// Each lane points at the first one below it that it has not taken in yet, which doubles the span each turn.
-fn scan_group<T: Plain>(group: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T {
+fn scan_group<T>(group: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T {
     let own = intrinsics::lane();
     let mut next = highest(group & ((1u32 << own) - 1));
     while any(next < 32) {
@@ -125,7 +122,7 @@ fn scan_group<T: Plain>(group: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T 
 }
 
 /// The scan of the first `count` lanes, which must all be running. The others keep their value.
-pub(super) fn scan_first<T: Plain>(count: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T {
+pub(super) fn scan_first<T>(count: u32, mut value: T, op: &impl Fn(T, T) -> T) -> T {
     let (own, mut step) = (intrinsics::lane(), 1u32);
     while step < 32 {
         let below = from_below(value, step as usize);
@@ -137,31 +134,31 @@ pub(super) fn scan_first<T: Plain>(count: u32, mut value: T, op: &impl Fn(T, T) 
     value
 }
 
-pub fn inclusive_scan_in<T: Plain>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn inclusive_scan_in<T>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
     scan_group(group(mask), value, &op)
 }
 
-pub fn reduce_in<T: Plain>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn reduce_in<T>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
     let group = group(mask);
     from_lane(scan_group(group, value, &op), highest(group) as usize)
 }
 
-pub fn sum_in<T: Plain + Add<Output = T>>(mask: u32, value: T) -> T {
+pub fn sum_in<T: Add<Output = T>>(mask: u32, value: T) -> T {
     reduce_in(mask, value, |a: T, b: T| a + b)
 }
 
-pub fn inclusive_scan<T: Plain>(value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn inclusive_scan<T>(value: T, op: impl Fn(T, T) -> T) -> T {
     if is_whole() { scan_first(32, value, &op) } else { scan_group(ballot(true), value, &op) }
 }
 
-pub fn exclusive_scan<T: Plain>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
+pub fn exclusive_scan<T>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
     let own = intrinsics::lane();
     let previous = highest(ballot(true) & ((1u32 << own) - 1));
     let below = from_lane(inclusive_scan(value, &op), intrinsics::min(previous, own) as usize);
     if previous < 32 { op(first, below) } else { first }
 }
 
-pub fn reduce<T: Plain>(mut value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn reduce<T>(mut value: T, op: impl Fn(T, T) -> T) -> T {
     if !is_whole() {
         let running = ballot(true);
         return from_lane(scan_group(running, value, &op), highest(running) as usize);
@@ -176,6 +173,6 @@ pub fn reduce<T: Plain>(mut value: T, op: impl Fn(T, T) -> T) -> T {
     value
 }
 
-pub fn sum<T: Plain + Add<Output = T>>(value: T) -> T {
+pub fn sum<T: Add<Output = T>>(value: T) -> T {
     reduce(value, |a: T, b: T| a + b)
 }

@@ -1,8 +1,8 @@
 //! Lists the layouts that an instance assumes for its parameters, so that rustc can confirm them.
 
-use crate::failure::Result;
-use crate::lower::Layout;
-use crate::program::{Def, Program, USERS};
+use crate::failure::{Result, Site};
+use crate::lower::{Layout, Parameter, Passed};
+use crate::program::{Program, USERS};
 use crate::resolve::ScopeRef;
 use crate::syntax::ast::ScopeId;
 use crate::types::{Head, Ty};
@@ -12,14 +12,19 @@ const MAX_SIZE_WITH_OFFSETS: u64 = 1 << 20;
 
 /// The type of a parameter or of its elements, if that has a struct in it.
 pub struct Crossing {
-    /// Whether it is mutable, if the parameter is a slice.
-    pub slice: Option<bool>,
-    pub is_optional: bool,
+    pub holder: Holder,
     pub name: String,
     pub size: u64,
     pub align: u32,
     /// Each field that the kernel can name, however deep.
     pub fields: Vec<Field>,
+}
+
+/// How the parameter has the type.
+pub enum Holder {
+    Value,
+    Reference,
+    Slice { mutable: bool, optional: bool },
 }
 
 pub struct Field {
@@ -29,23 +34,23 @@ pub struct Field {
     pub size: u64,
 }
 
-/// One for each parameter of a kernel that has been lowered.
-pub fn parameters(
+/// One for each parameter. Of the types in a view or a struct of slices, the launch checks only the size.
+pub fn confirmable(
     program: &Program,
-    kernel: Def,
-    args: &[Ty],
+    parameters: &[Parameter],
     scope: ScopeId,
+    site: Site,
 ) -> Result<Vec<Option<Crossing>>> {
-    let site = program.site(kernel);
-    let crossing = |declared: &Ty| {
-        let whole = program.normal(&declared.subst(args), site)?;
-        let is_optional = whole.head == Head::Adt(program.library("core::option::Option"));
-        let inner = if is_optional { &whole.args[0] } else { &whole };
-        let (ty, slice) = match inner.head {
-            Head::Ref(mutable) if inner.args[0].head == Head::Slice => {
-                (&inner.args[0].args[0], Some(mutable))
+    let crossing = |parameter: &Parameter| {
+        let (ty, holder) = match &parameter.passed {
+            Passed::Value => (&parameter.ty, Holder::Value),
+            Passed::Reference(target) if matches!(target.passed, Passed::Value) => {
+                (&target.ty, Holder::Reference)
             }
-            _ => (inner, None),
+            &Passed::Slice { ref element, mutable, optional } => {
+                (element, Holder::Slice { mutable, optional })
+            }
+            _ => return Ok(None),
         };
         if !has_struct(ty) {
             return Ok(None);
@@ -55,20 +60,13 @@ pub fn parameters(
             let whole = Field { path: Vec::new(), offset: 0, size: layout.size };
             add_fields(program, ScopeRef { unit: USERS, scope }, ty, &layout, &whole, &mut fields);
         }
-        Ok(Some(Crossing {
-            slice,
-            is_optional,
-            name: program.show(ty),
-            size: layout.size,
-            align: layout.align,
-            fields,
-        }))
+        Ok(Some(Crossing { holder, name: program.show(ty), size: layout.size, align: layout.align, fields }))
     };
-    program.signature(kernel)?.params.iter().map(crossing).collect()
+    parameters.iter().map(crossing).collect()
 }
 
 fn has_struct(ty: &Ty) -> bool {
-    matches!(ty.head, Head::Adt(_)) || ty.head == Head::Array && has_struct(&ty.args[0])
+    matches!(ty.head, Head::Adt(_) | Head::Tuple) || ty.head == Head::Array && has_struct(&ty.args[0])
 }
 
 fn add_fields(
@@ -82,8 +80,10 @@ fn add_fields(
     for (index, field) in layout.variants.iter().flatten().enumerate() {
         let name = match ty.head {
             Head::Array if layout.size > 0 && has_struct(ty) => None,
+            _ if field.layout.size == 0 => continue,
+            Head::Tuple => Some(index.to_string()),
             // The library's types have other fields than the real ones.
-            Head::Adt(def) if def.unit == USERS => {
+            Head::Adt(def) if def.unit == USERS && !program.adt(def).is_enum => {
                 let variant = &program.adt(def).variants[0];
                 if !program.can_see(at, USERS, variant.visibilities[index]) {
                     continue;

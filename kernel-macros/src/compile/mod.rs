@@ -4,39 +4,71 @@ mod back_end;
 mod bounds;
 pub mod crossing;
 pub mod inspect;
+mod instance;
+pub mod options;
 mod problem;
+pub mod signature;
 mod threads;
+pub mod twins;
 
 pub use back_end::{Batch, Compiled};
+pub use instance::OPEN_KERNEL;
 pub use problem::{Level, Problem};
 #[cfg(test)]
 pub use threads::with_program;
 
 use crate::crates::OWN;
 use crate::crates::host::{self, Host};
-use crate::failure::{Failure, Result};
-use crate::infer::tree::{Kind, Stmt};
-use crate::lower::{self, Lowered};
-use crate::program::{Def, Program, USERS};
+use crate::program::Program;
 use crate::read::{Location, Sent, Source};
 use crate::resolve::Guard;
-use crate::syntax::ast::{ScopeId, Target};
+use crate::syntax::ast::ScopeId;
+use crate::syntax::convert;
 use crate::syntax::expand::Position;
-use crate::types::Ty;
 use crossing::Crossing;
-use kernel_ir::ir::Options;
+use options::Options;
 use std::rc::Rc;
+use twins::Twins;
 
 /// What `#[kernel]` asked for.
 pub struct Request {
     pub name: String,
-    pub params: Vec<String>,
-    /// The name of each instance.
-    pub instances: Vec<String>,
-    pub options: Options,
-    pub min_sm: Option<u32>,
     /// The line of its attribute.
     pub line: u32,
+    /// `None` for a type alias, which is an instance of the open kernel that it names.
+    pub function: Option<Function>,
+}
+
+/// What the tokens of a kernel say.
+pub struct Function {
+    /// Each after the predicates of its `cfg`s.
+    params: Vec<(Vec<String>, crate::lower::Declared)>,
+    /// The name of each instance.
+    instances: Vec<String>,
+    fma: bool,
+    fast_math: bool,
+    min_sm: Option<u32>,
+}
+
+impl Function {
+    pub fn new(sig: &syn::Signature, options: &Options) -> Function {
+        let name = convert::name(&sig.ident);
+        let instance = |args: &Vec<proc_macro2::TokenStream>| {
+            let texts = args.iter().map(|arg| arg.to_string().trim_matches(['{', ' ', '}']).to_owned());
+            if args.is_empty() {
+                name.clone()
+            } else {
+                format!("{name}::<{}>", Vec::from_iter(texts).join(", "))
+            }
+        };
+        Function {
+            params: signature::declared(sig),
+            instances: options.instances.iter().map(instance).collect(),
+            fma: options.fma,
+            fast_math: options.fast_math,
+            min_sm: options.min_sm,
+        }
+    }
 }
 
 /// What we took to be true where rustc could know better. The expansion has rustc check each.
@@ -48,6 +80,8 @@ pub struct Claims {
     pub names: Vec<Guard>,
     /// For each instance, and each of its parameters.
     pub layouts: Vec<Vec<Option<Crossing>>>,
+    /// For each instance that has layouts which are up to rustc.
+    pub twins: Vec<Twins>,
 }
 
 pub struct Started {
@@ -92,7 +126,7 @@ fn front_end(program: &mut Program, sent: Sent, request: &Request) -> Option<Out
     let sent = Rc::new(sent);
     let (scope, mut claims) = declare(program, &sent, request)?;
     program.names.kernel.set(Some(scope));
-    let instances = match lower_all(program, scope, request, &mut claims) {
+    let instances = match instance::lower_all(program, scope, request, &mut claims) {
         Ok(lowered) => {
             Ok(lowered.into_iter().map(|it| back_end::Instance::new(program, &sent, it)).collect())
         }
@@ -129,53 +163,10 @@ fn declare(program: &Program, sent: &Rc<Sent>, request: &Request) -> Option<(Sco
     }
 }
 
-fn lower_all(
-    program: &Program,
-    scope: ScopeId,
-    request: &Request,
-    claims: &mut Claims,
-) -> std::result::Result<Vec<Lowered>, Vec<Failure>> {
-    let names = program.unit(USERS).scopes[scope].names.borrow().clone();
-    let item = |name: &str| match names.get(name)?.first()?.target {
-        Target::Item(_, item) => Some(Def { unit: USERS, item }),
-        _ => None,
-    };
-    let declared = |name: &str| item(name).expect("the attribute declared it");
-    let kernel = declared(&request.name);
-    program.check_body(kernel)?;
-    let instance = |(index, name): (usize, &String)| {
-        let (naming, bounds) = instance_items(index);
-        let args = arguments(program, declared(&naming))?;
-        let mut lowered =
-            lower::kernel(program, kernel, args.clone(), &request.params, request.options.fast_math)?;
-        claims.layouts.push(crossing::parameters(program, kernel, &args, scope)?);
-        let module = &mut lowered.module;
-        module.options =
-            Options { min_sm: request.min_sm.map(|sm| (sm, module.loc)), ..request.options.clone() };
-        module.options.source_root = inspect::source_root();
-        bounds::evaluate(program, bounds.map(|name| item(&name)), &mut module.options)?;
-        module.name.clone_from(name);
-        Ok(lowered)
-    };
-    request.instances.iter().enumerate().map(instance).collect::<Result<_>>().map_err(|failure| vec![failure])
-}
-
 /// The function that names an instance, and the consts of its launch bounds, which stand beside the kernel.
 pub fn instance_items(index: usize) -> (String, [String; 4]) {
     (
         format!("__instance{index}"),
         ["BLOCK", "MAX_THREADS", "MIN_BLOCKS", "CLUSTER"].map(|name| format!("__{name}{index}")),
     )
-}
-
-/// The generic arguments in a function whose one statement names the kernel.
-fn arguments(program: &Program, naming: Def) -> Result<Vec<Ty>> {
-    let (typed, site) = (program.typed(naming, None)?, program.site(naming));
-    match &typed.main.body.kind {
-        Kind::Block(_, stmts, _) => match stmts.first() {
-            Some(Stmt::Expr(named)) => Ok(program.normal(&typed.resolve(&named.ty), site)?.args.clone()),
-            _ => Err(site.puzzle("an instance has a type that only the host has")),
-        },
-        _ => unreachable!("a body is a block"),
-    }
 }

@@ -94,10 +94,13 @@ pub fn guesses() -> Vec<Arguments> {
     roots.into_iter().map(guess).collect()
 }
 
+pub(super) fn runtime_extern(name: String) -> Extern {
+    Extern { name, artifact: Some("libkernel_runtime.rlib".into()) }
+}
+
 /// A guess without a root.
 pub fn bare_guess() -> Arguments {
-    let runtime = |name| Extern { name, artifact: Some("libkernel_runtime.rlib".into()) };
-    let externs = [runtime_name(), "kernel_runtime".into()].map(runtime).into();
+    let externs = [runtime_name(), "kernel_runtime".into()].map(runtime_extern).into();
     Arguments { edition: 2024, cfgs: vec![Cfg::parse("test")], externs, ..Arguments::default() }
 }
 

@@ -41,6 +41,9 @@ pub struct Crates {
     known: RefCell<FxHashMap<String, u32>>,
     names: RefCell<FxHashMap<(u32, String), Option<Dependency>>>,
     target_cfgs: OnceCell<Option<Vec<Cfg>>>,
+    /// `kernel-runtime`'s, once a path has led into it.
+    runtime: OnceCell<Artifact>,
+    algorithms: OnceCell<Option<u32>>,
     /// The features and the dependencies of the crate being built are not known.
     pub is_guess: bool,
 }
@@ -74,6 +77,8 @@ impl Crates {
             known: RefCell::default(),
             names: RefCell::default(),
             target_cfgs: OnceCell::new(),
+            runtime: OnceCell::new(),
+            algorithms: OnceCell::new(),
             is_guess,
         }
     }
@@ -124,7 +129,10 @@ impl Crates {
         let name = artifact.as_ref().map_or(alias, |artifact| &artifact.name).to_owned();
         let key = artifact.as_ref().map_or(name.clone(), Artifact::key);
         match (name.as_str(), self.known.borrow().get(&key)) {
-            ("kernel_runtime", _) => return Dependency::BuiltIn(&["runtime"]),
+            ("kernel_runtime", _) => {
+                artifact.into_iter().for_each(|artifact| drop(self.runtime.set(artifact)));
+                return Dependency::BuiltIn(&["runtime"]);
+            }
             ("half", _) => return Dependency::BuiltIn(&["runtime", "half"]),
             (_, Some(&known)) => return Dependency::Crate(known),
             _ => {}
@@ -163,6 +171,25 @@ impl Crates {
         self.list.push(Built { name, how });
         self.known.borrow_mut().insert(key, krate);
         Dependency::Crate(krate)
+    }
+
+    /// A crate that stands for `kernel-runtime` to its module `algorithms`, which is read from source when a path leads
+    /// into it. All else in that crate is the built-in library.
+    pub fn algorithms(&self, reading: Reading) -> Option<u32> {
+        *self.algorithms.get_or_init(|| {
+            let stated =
+                std::env::var(variable("kernel_runtime")).map(|file| Arguments::parse([format!("@{file}")]));
+            let root =
+                stated.map_or_else(|_| Some(self.runtime.get()?.dep_info()?.root), |stated| stated.input)?;
+            let text = "pub use ::kernel_runtime::*; pub mod algorithms;";
+            let krate = reading.add_crate("kernel_runtime", 2024, Source::Text(root, text.into()));
+            let arguments = Arguments {
+                externs: vec![host::runtime_extern("kernel_runtime".into())],
+                ..Arguments::default()
+            };
+            self.list.push(Built { name: "kernel_runtime".into(), how: How::Stated(arguments) });
+            Some(krate)
+        })
     }
 
     pub fn cfg(&self, krate: u32, name: &str, value: Option<&str>) -> Result<bool, String> {

@@ -2,15 +2,15 @@
 
 use super::{quiet, refusal};
 use crate::compile::Claims;
-use crate::compile::crossing::{Crossing, Field};
+use crate::compile::crossing::{Crossing, Field, Holder};
+use crate::compile::twins::Twins;
 use crate::crates::host;
 use crate::resolve::Guard;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 
-/// It must stand beside the kernel's [`refusal::witness`]. `instances` has the generic arguments of each.
-pub fn checks(claims: &Claims, sig: &syn::Signature, instances: &[Vec<TokenStream>]) -> TokenStream {
-    let (Claims { module, call, names, layouts }, kernel) = (claims, &sig.ident);
+/// The claims of the item `kernel` that need no function to be named.
+pub fn checks(Claims { module, call, names, twins, .. }: &Claims, kernel: &Ident) -> TokenStream {
     let (runtime, quiet) = (host::runtime(), quiet());
     let place = module.as_ref().map(|module| {
         let call = call.as_ref().map(|call| {
@@ -23,11 +23,34 @@ pub fn checks(claims: &Claims, sig: &syn::Signature, instances: &[Vec<TokenStrea
         refusal::unless(&holds, (kernel.span(), kernel.span()), text)
     });
     let names = names.iter().map(|guard| not_hidden(guard, kernel.span()));
+    let twins = twins.iter().map(|twins| predicted(twins, kernel.span()));
+    quote!(#quiet const _: () = { #place #(#names)* #(#twins)* };)
+}
+
+/// It must stand beside the kernel's [`refusal::witness`]. `instances` has the generic arguments of each.
+pub fn layouts(claims: &Claims, sig: &syn::Signature, instances: &[Vec<TokenStream>]) -> TokenStream {
+    let quiet = quiet();
     let layouts = instances
         .iter()
-        .zip(layouts)
+        .zip(&claims.layouts)
         .flat_map(|(args, params)| (0..params.len()).map(move |index| same_layout(sig, args, params, index)));
-    quote!(#quiet const _: () = { #place #(#names)* #(#layouts)* };)
+    quote!(#quiet const _: () = { #(#layouts)* };)
+}
+
+fn predicted(Twins { items, checks }: &Twins, span: Span) -> TokenStream {
+    let (runtime, parse) =
+        (host::runtime(), |text: &str| text.parse::<TokenStream>().expect("a twin is Rust"));
+    // A twin would get another order than its type.
+    let is_fixed = !std::env::args().any(|word| word.contains("randomize-layout"));
+    let checks = checks.iter().map(|(name, holds)| {
+        let text = format!(
+            "this rustc lays `{name}` out in a way that `kernel-runtime` does not know\n\
+             help: give it `#[repr(C)]`, or update `kernel-runtime`"
+        );
+        refusal::unless(&parse(&format!("{is_fixed} && {holds}")), (span, span), &text)
+    });
+    let items = parse(items);
+    quote!({ use #runtime::__private::guard as __guard; #items #(#checks)* })
 }
 
 /// The type is not named, but inferred from the kernel as a function pointer.
@@ -37,15 +60,19 @@ fn same_layout(
     params: &[Option<Crossing>],
     index: usize,
 ) -> Option<TokenStream> {
-    let Crossing { slice, is_optional, name, size, align, fields } = params[index].as_ref()?;
+    let Crossing { holder, name, size, align, fields } = params[index].as_ref()?;
     let (runtime, kernel, abi) = (host::runtime(), &sig.ident, &sig.abi);
     let generics: Vec<_> = (0..params.len()).map(|at| format_ident!("__P{at}")).collect();
     let (mut types, own): (Vec<_>, _) = (generics.iter().map(|it| quote!(#it)).collect(), &generics[index]);
-    if let Some(mutable) = slice {
-        let mutable = mutable.then(|| quote!(mut));
-        let slice = quote!(&'static #mutable [#own]);
-        types[index] = if *is_optional { quote!(::core::option::Option<#slice>) } else { slice };
-    }
+    types[index] = match *holder {
+        Holder::Value => quote!(#own),
+        Holder::Reference => quote!(&'static #own),
+        Holder::Slice { mutable, optional } => {
+            let mutable = mutable.then(|| quote!(mut));
+            let slice = quote!(&'static #mutable [#own]);
+            if optional { quote!(::core::option::Option<#slice>) } else { slice }
+        }
+    };
     let value = Ident::new("__value", Span::mixed_site());
     let has_fields = !fields.is_empty();
     let fields = fields.iter().map(|Field { path, offset, size }| {

@@ -1,8 +1,7 @@
-//! The impls of `Instance` that let a kernel be launched, and the checks that make them sound.
+//! The impls of `Instance` that let a kernel be launched.
 
-use super::mentions;
-use super::options::{Options, param_name};
-use super::{quiet, refusal, wrapper};
+use super::quiet;
+use crate::compile::options::param_name;
 use crate::crates::host;
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -35,34 +34,25 @@ pub fn any(sig: &syn::Signature) -> TokenStream {
     }
 }
 
-/// Has rustc check that each instance meets the kernel's bounds and takes only `Plain` types.
-pub fn plain_checks(sig: &syn::Signature, options: &Options) -> TokenStream {
-    let (runtime, quiet, params) = (host::runtime(), quiet(), &sig.generics.params);
-    let bounds: Vec<_> = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates).collect();
-    let is_generic = |ty: &syn::Type| {
-        let lifetimes = sig.generics.lifetimes().map(|param| &param.lifetime.ident);
-        params.iter().filter_map(param_name).chain(lifetimes).any(|name| mentions(ty, &name.to_string()))
-    };
-    let for_each_instance = |plain: TokenStream| {
-        let instances = options.instances.iter().map(|args| quote!(__plain::<#(#args),*>));
-        quote!({ fn __plain<#params>() where #(#bounds,)* #plain {} #(#instances;)* })
-    };
-    let bound = |ty: &syn::Type| {
-        let bound = refusal::respan(quote!(: #runtime::Plain), syn::spanned::Spanned::span(ty));
-        quote!(#ty #bound,)
-    };
-    let (mut always, mut apart) = (TokenStream::new(), TokenStream::new());
-    for (ty, cfgs) in wrapper::plain_types(sig) {
-        if !is_generic(ty) {
-            // A bound without parameters would be reported twice: where it stands, and for the instance.
-            apart.extend(quote!(#(#cfgs)* #runtime::__private::guard::kernel_parameter::<#ty>();));
-        } else if cfgs.is_empty() {
-            always.extend(bound(ty));
-        } else {
-            let check = for_each_instance(bound(ty));
-            apart.extend(quote!(#(#cfgs)* #check));
+/// Lets an open kernel be launched with the code that a type alias supplies.
+pub fn open(sig: &syn::Signature) -> TokenStream {
+    let (runtime, name, quiet) = (host::runtime(), &sig.ident, quiet());
+    let params = sig.generics.params.iter().filter(|param| param_name(param).is_some());
+    let (names, bounds) = (Vec::from_iter(params.clone().filter_map(param_name)), &sig.generics.where_clause);
+    let code = quote!(#runtime::__private::Code<#name<#(#names),*>>);
+    quote! {
+        #quiet
+        // SAFETY: `Code` promises the same.
+        unsafe impl<#(#params,)* __Code: #code> #runtime::Instance for #name<#(#names,)* (__Code,)> #bounds {
+            fn kernel() -> &'static #runtime::Kernel {
+                <__Code as #code>::kernel()
+            }
         }
     }
-    let always = for_each_instance(always);
-    quote!(#quiet const _: () = { #always #apart };)
+}
+
+/// Has rustc check that each instance meets the kernel's bounds.
+pub fn bounds_checks(sig: &syn::Signature, instances: &[Vec<TokenStream>]) -> TokenStream {
+    let (quiet, params, bounds) = (quiet(), &sig.generics.params, &sig.generics.where_clause);
+    quote!(#quiet const _: () = { fn __bounds<#params>() #bounds {} #(__bounds::<#(#instances),*>;)* };)
 }

@@ -1,12 +1,13 @@
 //! Writes the expansions: launch wrappers, compiled kernels, errors, and the claims that rustc checks.
 
+mod alias;
 mod claims;
+pub mod compound;
 pub mod device;
 mod embed;
 mod foreign;
 mod instances;
 pub mod kernel;
-mod options;
 pub mod plain;
 mod refusal;
 mod wrapper;

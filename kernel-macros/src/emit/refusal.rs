@@ -1,7 +1,7 @@
 //! Errors that must show only if rustc finds none of its own, since a mistake in plain Rust may be their cause.
 
-use super::{quiet, wrapper};
-use crate::compile::{Level, Problem};
+use super::quiet;
+use crate::compile::{Level, Problem, signature};
 use crate::crates::host::{self, Host};
 use crate::read::Sent;
 use proc_macro2::{Group, Span, TokenStream, TokenTree};
@@ -25,15 +25,14 @@ pub fn unless(holds: &TokenStream, (first, last): Spans, text: &str) -> TokenStr
     })
 }
 
-/// The errors of a kernel, whose tokens for the front end were `sent`.
+/// The errors of the kernel at `name`, whose tokens for the front end were `sent`. `verdict` is [`is_in_error`].
 pub fn report(
     problems: &[Problem],
     sent: TokenStream,
-    kernel: &syn::ItemFn,
-    instances: &[Vec<TokenStream>],
+    name: Span,
+    verdict: Option<TokenStream>,
 ) -> TokenStream {
     let spans = Sent::spans(sent);
-    let name = kernel.sig.ident.span();
     let in_editor = host::host() == Host::Editor;
     let mut errors = TokenStream::new();
     for (index, problem) in problems.iter().enumerate() {
@@ -47,9 +46,10 @@ pub fn report(
             Level::Certain if in_editor => at_once((first, last), &text.replace(" at :1:1", "")),
             _ if in_editor => continue,
             Level::Certain | Level::InBuild => at_once((first, last), text),
-            Level::Doubt if kernel.sig.asyncness.is_some() => continue,
-            Level::Doubt => unless(&is_in_error(kernel, instances), (first, last), text),
-            Level::Remote => at_last((first, last), text),
+            Level::Doubt | Level::Remote => match &verdict {
+                Some(verdict) if problem.level == Level::Doubt => unless(verdict, (first, last), text),
+                _ => at_last((first, last), text),
+            },
         });
     }
     let quiet = quiet();
@@ -102,10 +102,13 @@ pub fn witness(kernel: &syn::ItemFn, options: &TokenStream) -> TokenStream {
 }
 
 /// False, but it needs the size of the [`witness`]'s result. So it has no value after an error in the kernel's body.
-fn is_in_error(kernel: &syn::ItemFn, instances: &[Vec<TokenStream>]) -> TokenStream {
+pub fn is_in_error(kernel: &syn::ItemFn, instances: &[Vec<TokenStream>]) -> Option<TokenStream> {
+    if kernel.sig.asyncness.is_some() || instances.is_empty() {
+        return None;
+    }
     let (runtime, name) = (host::runtime(), &kernel.sig.ident);
-    let args = wrapper::inputs(&kernel.sig).map(|input| {
-        let cfgs = wrapper::cfgs(input);
+    let args = signature::inputs(&kernel.sig).map(|input| {
+        let cfgs = signature::cfgs(input);
         quote!(#(#cfgs)* loop {})
     });
     let args = quote!(#(#args),*);
@@ -114,7 +117,7 @@ fn is_in_error(kernel: &syn::ItemFn, instances: &[Vec<TokenStream>]) -> TokenStr
     let calls = instances.iter().map(|instance| quote!(#name::<#(#instance),*>(#args)));
     let sizes = calls.map(|call| quote!(#runtime::__private::guard::result_size(&|| unsafe { #call })));
     let sizes = sizes.map(|size| respan(size, name.span()));
-    quote!([#(#sizes),*][0] != 0)
+    Some(quote!([#(#sizes),*][0] != 0))
 }
 
 pub fn respan(tokens: TokenStream, span: Span) -> TokenStream {

@@ -1,69 +1,11 @@
 //! The type that has a kernel's name, with `launch` and `kernel`. It follows from the signature alone.
 
 use super::mentions;
-use super::options::param_name;
+use crate::compile::options::param_name;
+use crate::compile::signature::{Passing, cfgs, inputs, passing, peel, with_lifetime};
 use crate::crates::host;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
-
-/// How a parameter is passed.
-struct Param<'s> {
-    /// The type of the value, or of the slice's elements.
-    plain: &'s syn::Type,
-    /// Whether it is mutable, if it is a slice.
-    slice: Option<bool>,
-    optional: bool,
-}
-
-fn peel(ty: &syn::Type) -> &syn::Type {
-    match ty {
-        syn::Type::Group(syn::TypeGroup { elem, .. }) | syn::Type::Paren(syn::TypeParen { elem, .. }) => {
-            peel(elem)
-        }
-        _ => ty,
-    }
-}
-
-fn classify(ty: &syn::Type) -> Param<'_> {
-    fn as_slice(ty: &syn::Type, optional: bool) -> Option<Param<'_>> {
-        let syn::Type::Reference(reference) = peel(ty) else { return None };
-        let syn::Type::Slice(slice) = peel(&reference.elem) else { return None };
-        Some(Param { plain: &slice.elem, slice: Some(reference.mutability.is_some()), optional })
-    }
-    let inside_option = || {
-        let syn::Type::Path(path) = peel(ty) else { return None };
-        let last = path.path.segments.last().filter(|last| last.ident == "Option")?;
-        let syn::PathArguments::AngleBracketed(args) = &last.arguments else { return None };
-        if let syn::GenericArgument::Type(inner) = args.args.first()? { as_slice(inner, true) } else { None }
-    };
-    as_slice(ty, false).or_else(inside_option).unwrap_or(Param { plain: ty, slice: None, optional: false })
-}
-
-/// Whether it is mutable, if `ty` is a reference to a tensor map.
-fn tensor_map(ty: &syn::Type) -> Option<bool> {
-    let syn::Type::Reference(reference) = peel(ty) else { return None };
-    let syn::Type::Path(path) = peel(&reference.elem) else { return None };
-    let mutable = reference.mutability.is_some();
-    (path.path.segments.last()?.ident == if mutable { "TensorMapMut" } else { "TensorMap" })
-        .then_some(mutable)
-}
-
-pub fn inputs(sig: &syn::Signature) -> impl Iterator<Item = &syn::PatType> {
-    sig.inputs
-        .iter()
-        .filter_map(|input| if let syn::FnArg::Typed(typed) = input { Some(typed) } else { None })
-}
-
-/// What must be `Plain` for a launch to be sound, with the `cfg`s of each parameter.
-pub fn plain_types(sig: &syn::Signature) -> impl Iterator<Item = (&syn::Type, Vec<&syn::Attribute>)> {
-    inputs(sig)
-        .filter(|input| tensor_map(&input.ty).is_none())
-        .map(|input| (classify(&input.ty).plain, cfgs(input)))
-}
-
-pub fn cfgs(input: &syn::PatType) -> Vec<&syn::Attribute> {
-    input.attrs.iter().filter(|attr| attr.path().is_ident("cfg")).collect()
-}
 
 pub fn check(sig: &syn::Signature) -> syn::Result<()> {
     let refuse = |syntax: &dyn quote::ToTokens, text: &str| Err(syn::Error::new_spanned(syntax, text));
@@ -84,12 +26,26 @@ pub fn check(sig: &syn::Signature) -> syn::Result<()> {
     }
 }
 
-pub fn wrapper(kernel: &syn::ItemFn) -> TokenStream {
+/// That of an `open` kernel has one more parameter, for the code of an instance that stands elsewhere.
+pub fn wrapper(kernel: &syn::ItemFn, open: bool) -> TokenStream {
     let (runtime, syn::ItemFn { attrs, vis, sig, .. }) = (host::runtime(), kernel);
     let (name, lifetimes) = (&sig.ident, sig.generics.lifetimes());
     let (queue, grid) = (Ident::new("queue", Span::mixed_site()), Ident::new("grid", Span::mixed_site()));
-    let (params, args): (Vec<_>, Vec<_>) =
-        inputs(sig).enumerate().map(|(index, input)| parameter(index, input, &runtime)).unzip();
+    let list = Ident::new("arguments", Span::mixed_site());
+    let parameters: Vec<Parameter> =
+        inputs(sig).enumerate().map(|(index, input)| parameter(index, input, &list)).collect();
+    let (params, borrows) =
+        (parameters.iter().map(|it| &it.declaration), parameters.iter().flat_map(|it| &it.lifetime));
+    let (values, pushes) = (parameters.iter().map(|it| &it.values), parameters.iter().map(|it| &it.pushes));
+    let args = parameters.iter().flat_map(|it| &it.args);
+    let fill = match parameters.iter().any(|it| it.lifetime.is_some()) {
+        true => {
+            quote!(#(#values)* let mut #list = #runtime::__private::Arguments::with_capacity(32); #(#pushes)*)
+        }
+        false => quote!(#(#values)* let mut #list = [#(#args),*];),
+    };
+    let code = open.then(|| quote!(__Code));
+    let (default_code, marker) = (open.then(|| quote!(__Code = ())), open.then(|| quote!(*const __Code)));
 
     let generics: Vec<_> = sig.generics.params.iter().filter(|param| param_name(param).is_some()).collect();
     let (names, types) = (
@@ -100,7 +56,7 @@ pub fn wrapper(kernel: &syn::ItemFn) -> TokenStream {
         syn::GenericParam::Type(param) => &param.ident as &dyn quote::ToTokens,
         _ => param,
     });
-    let listed = (!generics.is_empty()).then(|| quote!(Self: #runtime::Instance,));
+    let listed = (open || !generics.is_empty()).then(|| quote!(Self: #runtime::Instance,));
     let bounds = sig.generics.where_clause.iter().flat_map(|clause| &clause.predicates);
     let docs: Vec<_> = attrs.iter().filter(|attr| attr.path().is_ident("doc")).collect();
     let deprecated = attrs.iter().filter(|attr| attr.path().is_ident("deprecated"));
@@ -114,12 +70,12 @@ pub fn wrapper(kernel: &syn::ItemFn) -> TokenStream {
         #(#docs)*
         #fallback
         #[allow(non_camel_case_types, dead_code, missing_debug_implementations, missing_copy_implementations)]
-        #vis struct #name<#(#bare),*> {
-            _instance: ::core::marker::PhantomData<fn(#(*const #types),*)>,
+        #vis struct #name<#(#bare,)* #default_code> {
+            _instance: ::core::marker::PhantomData<fn(#(*const #types,)* #marker)>,
         }
 
         #[allow(dead_code, private_interfaces, private_bounds, clippy::all, clippy::pedantic, clippy::nursery)]
-        impl<#(#generics),*> #name<#(#names),*> where #listed #(#bounds,)* {
+        impl<#(#generics,)* #code> #name<#(#names,)* #code> where #listed #(#bounds,)* {
             /// The compiled kernel.
             #vis fn kernel() -> &'static #runtime::Kernel {
                 <Self as #runtime::Instance>::kernel()
@@ -129,48 +85,88 @@ pub fn wrapper(kernel: &syn::ItemFn) -> TokenStream {
             ///
             /// Starts the kernel on a grid of threads, and returns without waiting for it.
             #(#deprecated)*
-            #vis #safety fn launch<#(#lifetimes),*>(
+            #vis #safety fn launch<#(#lifetimes,)* #(#borrows),*>(
                 #queue: &(impl #runtime::Queue + ?::core::marker::Sized),
                 #grid: impl ::core::convert::Into<#runtime::Grid>,
                 #(#params),*
             ) -> #runtime::Result<()> {
+                #fill
                 // SAFETY: the kernel was compiled from the signature that the arguments follow.
-                unsafe { #runtime::__private::launch(#queue, Self::kernel(), #grid.into(), &mut [#(#args),*]) }
+                unsafe { #runtime::__private::launch(#queue, Self::kernel(), #grid.into(), &mut #list) }
             }
         }
     }
 }
 
-/// A parameter of `launch`, and the `Arg` made of it.
-fn parameter(index: usize, input: &syn::PatType, runtime: &TokenStream) -> (TokenStream, TokenStream) {
+/// A parameter of `launch`.
+struct Parameter {
+    declaration: TokenStream,
+    /// Statements for the values that its `Arg`s borrow.
+    values: TokenStream,
+    /// The `Arg`s that are made of it, unless it is compound.
+    args: Vec<TokenStream>,
+    /// Statements that add its `Arg`s to a list.
+    pushes: TokenStream,
+    /// What a compound one borrows for.
+    lifetime: Option<syn::Lifetime>,
+}
+
+fn parameter(index: usize, input: &syn::PatType, list: &Ident) -> Parameter {
     let name = match &*input.pat {
         syn::Pat::Ident(binding) => binding.ident.clone(),
         _ => format_ident!("arg{index}", span = Span::mixed_site()),
     };
-    let (Param { plain, slice, optional }, arg) = (classify(&input.ty), quote!(#runtime::__private::Arg));
-    let cfgs = cfgs(input);
-    if let Some(mutable) = tensor_map(plain) {
-        let values = [quote!(__descriptor), quote!(rows), quote!(columns), quote!(stride)];
-        let values = values.map(|part| quote!(#(#cfgs)* #arg::value(&#name.#part())));
-        let data = if mutable { quote!(slice_mut) } else { quote!(slice) };
-        return (quote!(#(#cfgs)* #name: #plain), quote!(#(#values,)* #(#cfgs)* #arg::#data(#name.__data())));
-    }
-    let (ty, arg) = match (slice, optional) {
-        (None, _) => (quote!(#plain), quote!(#arg::value(&#name))),
-        (Some(false), false) => {
-            (quote!(&(impl #runtime::Slice<#plain> + ?::core::marker::Sized)), quote!(#arg::slice(#name)))
+    let (runtime, cfgs, written) = (host::runtime(), cfgs(input), &input.ty);
+    let (arg, sized) = (quote!(#runtime::__private::Arg), quote!(?::core::marker::Sized));
+    let mut values = TokenStream::new();
+    let (ty, args) = match passing(written) {
+        Passing::Value => (quote!(#written), vec![quote!(#arg::value(&#name))]),
+        Passing::Reference => (quote!(#written), vec![quote!(#arg::value(&*#name))]),
+        Passing::Slice { element, mutable, optional } => {
+            let (ty, make) = match (mutable, optional) {
+                (false, false) => (quote!(&(impl #runtime::Slice<#element> + #sized)), quote!(slice)),
+                (true, false) => {
+                    (quote!(&mut (impl #runtime::SliceMut<#element> + #sized)), quote!(slice_mut))
+                }
+                (false, true) => {
+                    (quote!(::core::option::Option<&dyn #runtime::Slice<#element>>), quote!(optional))
+                }
+                (true, true) => (
+                    quote!(::core::option::Option<&mut dyn #runtime::SliceMut<#element>>),
+                    quote!(optional_mut),
+                ),
+            };
+            (ty, vec![quote!(#arg::#make(#name))])
         }
-        (Some(true), false) => (
-            quote!(&mut (impl #runtime::SliceMut<#plain> + ?::core::marker::Sized)),
-            quote!(#arg::slice_mut(#name)),
-        ),
-        (Some(false), true) => {
-            (quote!(::core::option::Option<&dyn #runtime::Slice<#plain>>), quote!(#arg::optional(#name)))
+        Passing::TensorMap { mutable } => {
+            let parts = format_ident!("parts{index}", span = Span::mixed_site());
+            values = quote!(#(#cfgs)* let #parts = (#name.__descriptor(), [#name.rows(), #name.columns(), #name.stride()]););
+            let data = if mutable { quote!(slice_mut) } else { quote!(slice) };
+            let sides = (0..3usize).map(|side| quote!(#arg::value(&#parts.1[#side])));
+            let all = [quote!(#arg::value(&#parts.0))]
+                .into_iter()
+                .chain(sides)
+                .chain([quote!(#arg::#data(#name.__data()))]);
+            (quote!(#written), all.collect())
         }
-        (Some(true), true) => (
-            quote!(::core::option::Option<&mut dyn #runtime::SliceMut<#plain>>),
-            quote!(#arg::optional_mut(#name)),
-        ),
+        Passing::Compound(ty) => {
+            let lifetime = syn::Lifetime::new(&format!("'__arg{index}"), Span::call_site());
+            let ty = with_lifetime(ty, &lifetime, &|_| true);
+            return Parameter {
+                declaration: quote!(#(#cfgs)* mut #name: #runtime::Args<#ty>),
+                values,
+                args: Vec::new(),
+                pushes: quote!(#(#cfgs)* #runtime::__private::Argument::pass(&mut #name, &mut #list);),
+                lifetime: Some(lifetime),
+            };
+        }
     };
-    (quote!(#(#cfgs)* #name: #ty), quote!(#(#cfgs)* #arg))
+    let cfgs = quote!(#(#cfgs)*);
+    Parameter {
+        declaration: quote!(#cfgs #name: #ty),
+        values,
+        pushes: quote!(#(#cfgs #list.push(#args);)*),
+        args: args.iter().map(|arg| quote!(#cfgs #arg)).collect(),
+        lifetime: None,
+    }
 }

@@ -146,9 +146,13 @@ impl Lowerer<'_, '_, '_> {
 
     /// The variant of the enum `of` whose discriminant is `bits`, of type `ty`.
     fn variant_with(&mut self, of: &Ty, bits: Value, ty: Type) -> Result<Val> {
-        let (Head::Adt(def), Some(tag_type)) = (of.head, self.layout(of)?.tag) else {
-            return Ok(Val::unit());
-        };
+        let layout = self.layout(of)?;
+        if layout.encoding.is_some() {
+            let address = self.slot(&layout, SlotSpace::Local);
+            self.store_number(address, layout.align, bits);
+            return Ok(Val::Owned(address));
+        }
+        let (Head::Adt(def), Some(tag_type)) = (of.head, layout.tag) else { return Ok(Val::unit()) };
         let mut tag = self.builder.constant(tag_type, 0);
         for (variant, value) in (0..).zip(self.program.discriminants(def)?).skip(1) {
             let (variant, value) =

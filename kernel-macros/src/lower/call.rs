@@ -221,7 +221,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
             "slice_len" => values[1],
             "slice_from_parts" => return Ok(Val::Scalars(values)),
             "offset" => self.element(values[0], values[1], &generics[0])?,
-            "shared" => self.cleared_shared(&*self.layout(&generics[0])?),
+            "shared" => {
+                let what = format!("shared memory cannot hold `{}`", self.program.show(&generics[0]));
+                self.program.check_writable(&generics[0], &what, self.site)?;
+                self.cleared_shared(&*self.layout(&generics[0])?)
+            }
+            "sent_bytes" => {
+                let what = format!("threads cannot exchange `{}`", self.program.show(&generics[0]));
+                self.program.check_sendable(&generics[0], &what, self.site)?;
+                self.usize(self.layout(&generics[0])?.size)
+            }
+            "takes_any_bytes" => {
+                let does = self.program.check_writable(&generics[0], "", self.site).is_ok();
+                self.builder.constant(Type::Bool, does.into())
+            }
             "scratch" => self.slot(&*self.layout(&generics[0])?, SlotSpace::Shared),
             _ => {
                 let intrinsic = Intrinsic::named(name)

@@ -41,7 +41,7 @@ impl<'a> Program<'a> {
         }
     }
 
-    pub(super) fn discriminants(&self, def: Def) -> Result<Vec<i128>> {
+    pub fn discriminants(&self, def: Def) -> Result<Vec<i128>> {
         let mut values: Vec<i128> = Vec::new();
         for (index, variant) in self.adt(def).variants.iter().enumerate() {
             let next =

@@ -1,16 +1,14 @@
 //! A kernel's entry function, which turns the launch's parameters into Rust's.
 
-use super::layout::scalar_type;
+use super::parameters::{Parameter, Part, Passed};
+use super::place::Place;
 use super::{Lowerer, Output, Val};
 use crate::failure::{Result, Site};
-use crate::program::{Def, LIBRARY, Program};
+use crate::program::{Def, Program};
 use crate::types::{Head, Ty};
-use kernel_ir::interface::{ABSENT, DESCRIPTOR, Padding, Param};
+use kernel_ir::interface::{ABSENT, DESCRIPTOR, Param, Repairs};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Builder, FuncId, Module, Type, Value};
-
-/// More than any kernel can take.
-const MAX_PARAM_BYTES: u64 = 1 << 15;
 
 pub struct Lowered {
     pub module: Module,
@@ -18,43 +16,31 @@ pub struct Lowered {
     pub origins: Vec<Site>,
 }
 
-/// Lowers the kernel `def` at the generic arguments `args`. `names` are its parameters'.
+type Incoming = std::vec::IntoIter<Value>;
+
+/// Lowers the kernel `def` at the generic arguments `args`.
 pub fn kernel(
     program: &Program,
     def: Def,
-    args: Vec<Ty>,
-    names: &[String],
+    args: &[Ty],
+    parameters: &[Parameter],
     fast_math: bool,
 ) -> Result<Lowered> {
     let (typed, site) = (program.typed(def, None)?, program.site(def));
-    let declared = program.signature(def)?;
-    let types = declared
-        .params
-        .iter()
-        .map(|ty| program.normal(&ty.subst(&args), site))
-        .collect::<Result<Vec<Ty>>>()?;
-    let patterns = program.body(def).map_or(&[][..], |body| &body.params);
-    let params = types
-        .iter()
-        .zip(patterns)
-        .map(|(ty, pat)| parameter(program, ty, Site { node: pat.node, ..site }))
-        .collect::<Result<Vec<Vec<Param>>>>()?;
+    let parts = parameters.iter().map(|it| program.parts(it, site)).collect::<Result<Vec<_>>>()?;
+    let parts: Vec<Part> = parts.into_iter().flatten().collect();
     let build = |evaluates_calls| {
-        Output::build(program, Ty::new(Head::Fn(def), args.clone()), |output| {
+        Output::build(program, Ty::new(Head::Fn(def), args.to_vec()), |output| {
             output.evaluates_calls = evaluates_calls;
             output.module.options.fast_math = fast_math;
-            let incoming: Vec<Type> = params.iter().flatten().flat_map(|param| param.types()).collect();
+            let incoming: Vec<Type> = parts.iter().flat_map(|part| part.param.types()).collect();
             let builder = Builder::new(program.name(def), &incoming, &[]);
             let mut incoming = builder.function().params.clone().into_iter();
-            let mut lowerer = Lowerer::new(output, FuncId(0), def, &typed, &args, builder);
-            let receive = |(ty, param): (&Ty, &Vec<Param>)| {
-                let values =
-                    incoming.by_ref().take(param.iter().flat_map(|part| part.types()).count()).collect();
-                Ok((ty.clone(), lowerer.receive(ty, param, values)?))
-            };
-            let values = types.iter().zip(&params).map(receive).collect::<Result<Vec<_>>>()?;
-            for (pat, (ty, value)) in typed.main.params.iter().zip(values) {
-                lowerer.bind_parameter(pat, ty, value)?;
+            let mut lowerer = Lowerer::new(output, FuncId(0), def, &typed, args, builder);
+            let values =
+                parameters.iter().map(|it| lowerer.receive(it, &mut incoming)).collect::<Result<Vec<_>>>()?;
+            for ((pat, parameter), value) in typed.main.params.iter().zip(parameters).zip(values) {
+                lowerer.bind_parameter(pat, parameter.ty.clone(), value)?;
             }
             lowerer.terminated(&typed.main.body)?;
             Ok(lowerer.finish(Vec::new()))
@@ -67,104 +53,68 @@ pub fn kernel(
     output.check_required_consts()?;
     output.check_addresses()?;
     output.module.loc = output.loc(site, program.name(def));
-    output.module.param_names =
-        names.iter().zip(&params).flat_map(|(name, param)| param.iter().map(|_| name.clone())).collect();
-    let parts =
-        types.iter().zip(&params).flat_map(|(ty, parts)| parts.iter().map(move |&part| element(ty, part)));
-    output.module.param_types = parts.map(|ty| program.show(ty)).collect();
-    let parts = types.iter().zip(&params).flat_map(|(ty, parts)| parts.iter().map(move |_| (ty, &parts[..])));
-    for (param, (ty, parts)) in parts.enumerate() {
-        let layout = program.layout(ty, site)?;
-        // Any other is taken apart into its scalars. The validator refuses one that is too large.
-        if matches!(parts, [Param::Bytes { size: ..=MAX_PARAM_BYTES, .. }]) && layout.scalars.is_none() {
-            let mut gaps = Vec::new();
-            layout.all_padding(ty, 0, &mut gaps);
-            output.module.padding.extend((!gaps.is_empty()).then_some(Padding { param, gaps }));
-        }
+    for (index, part) in parts.into_iter().enumerate() {
+        describe(program, &mut output.module, index, part, site)?;
     }
-    output.module.params = params.into_iter().flatten().collect();
     Ok(Lowered { module: output.module, origins: output.origins })
 }
 
-/// A slice's element, or any other parameter's own type.
-fn element(ty: &Ty, param: Param) -> &Ty {
-    match param {
-        Param::Slice { optional: true, .. } => &ty.args[0].args[0].args[0],
-        Param::Slice { .. } => &ty.args[0].args[0],
-        Param::Scalar(_) | Param::Bytes { .. } => ty,
+/// Adds what the host must know of the parameter at `index`.
+fn describe(program: &Program, module: &mut Module, index: usize, part: Part, site: Site) -> Result<()> {
+    let layout = program.layout(&part.ty, site)?;
+    let is_slice = matches!(part.param, Param::Slice { .. });
+    // Any other value is taken apart into its scalars.
+    if is_slice || layout.scalars.is_none() && part.param != DESCRIPTOR {
+        let list = program.repairs(&part.ty, &layout, 0, is_slice);
+        module.repairs.extend((!list.is_empty()).then_some(Repairs { param: index, list }));
     }
-}
-
-/// One as a rule, none for a type without bytes, and several for a tensor map.
-fn parameter(program: &Program, ty: &Ty, site: Site) -> Result<Vec<Param>> {
-    let plain = |ty: &Ty| {
-        let layout = program.layout(ty, site)?;
-        let help = "use numbers, `bool`, arrays, `#[device]` `#[repr(C)]` structs of those, or a slice of any of them";
-        if layout.is_plain() {
-            Ok(layout)
-        } else {
-            Err(site.refuse(
-                format!("a kernel cannot take `{}`, which is not a plain type", program.show(ty)),
-                help,
-            ))
-        }
-    };
-    let optional = ty.head == Head::Adt(program.library("core::option::Option"));
-    let inner = if optional { &ty.args[0] } else { ty };
-    Ok(match inner.head {
-        Head::Ref(mutable) if inner.args[0].head == Head::Slice => {
-            let element = plain(&inner.args[0].args[0])?;
-            vec![Param::Slice { element_size: element.size, align: element.align, mutable, optional }]
-        }
-        Head::Ref(mutable) if !optional && is_tensor_map(program, &inner.args[0], mutable) => {
-            let (element, side) = (plain(&inner.args[0].args[0])?, Param::Scalar(Type::U64));
-            let data = Param::Slice { element_size: element.size, align: element.align, mutable, optional };
-            vec![DESCRIPTOR, side, side, side, data]
-        }
-        Head::Adt(_) | Head::Ref(_) if names_tensor_map(program, inner) => {
-            let help = "write `&TensorMap<T, ROWS>` or `&mut TensorMapMut<T, ROWS>`";
-            return Err(site.refuse("a kernel cannot take a tensor map in this way", help));
-        }
-        Head::Scalar(scalar) if !optional => vec![Param::Scalar(scalar_type(scalar))],
-        _ => Some(plain(ty)?)
-            .filter(|layout| layout.size > 0)
-            .map(|layout| Param::Bytes { size: layout.size, align: layout.align })
-            .into_iter()
-            .collect(),
-    })
-}
-
-fn is_tensor_map(program: &Program, ty: &Ty, mutable: bool) -> bool {
-    let name = if mutable { "TensorMapMut" } else { "TensorMap" };
-    matches!(ty.head, Head::Adt(def) if def.unit == LIBRARY && program.name(def) == name)
-}
-
-/// Whether `ty` is either kind of map, or a reference to one.
-fn names_tensor_map(program: &Program, ty: &Ty) -> bool {
-    let map = if let Head::Ref(_) = ty.head { &ty.args[0] } else { ty };
-    is_tensor_map(program, map, false) || is_tensor_map(program, map, true)
+    module.unit_strides.extend(part.is_last_stride.then_some(index));
+    module.param_types.push(program.show(&part.ty));
+    module.param_names.push(part.name);
+    module.params.push(part.param);
+    Ok(())
 }
 
 impl Lowerer<'_, '_, '_> {
-    fn receive(&mut self, ty: &Ty, param: &[Param], mut values: Vec<Value>) -> Result<Val> {
+    /// Takes the values of the parameter's parts from `incoming`.
+    fn receive(&mut self, Parameter { ty, passed, .. }: &Parameter, incoming: &mut Incoming) -> Result<Val> {
         let layout = self.layout(ty)?;
-        Ok(match param {
-            [_, _, ..] => {
+        let mut take = |count: usize| incoming.by_ref().take(count).collect::<Vec<Value>>();
+        Ok(match passed {
+            Passed::Value if layout.size == 0 => self.undefined(&layout),
+            Passed::Value if matches!(ty.head, Head::Scalar(_)) => Val::Scalars(take(1)),
+            Passed::Value if layout.scalars.is_none() => Val::ReadOnly(take(1)[0]),
+            Passed::Value => self.load(take(1)[0], &layout),
+            Passed::Slice { optional: false, .. } => Val::Scalars(take(2)),
+            Passed::Slice { optional: true, .. } => {
+                let (slice, absent) = (take(2), self.usize(ABSENT));
+                Val::Scalars(vec![
+                    self.op(Intrinsic::Ne, &[slice[1], absent], Type::Bool),
+                    slice[0],
+                    slice[1],
+                ])
+            }
+            Passed::Reference(target) => {
+                let value = self.receive(target, incoming)?;
+                self.borrow(&Place::holding(target.ty.clone(), value))?
+            }
+            Passed::Fields(fields) => {
+                let receive = |(index, field)| Ok((index, self.receive(field, incoming)?));
+                let values = (0..).zip(fields).map(receive).collect::<Result<_>>()?;
+                self.assemble(&layout, 0, values)
+            }
+            &Passed::View { rank, .. } => {
+                let (data, start) = (Val::Scalars(take(2)), Val::one(self.usize(0)));
+                let per_axis = &layout.variants[0][2].layout;
+                let [shape, strides] = [(); 2]
+                    .map(|()| self.array(take(rank as usize).into_iter().map(Val::one).collect(), per_axis));
+                self.assemble(&layout, 0, (0..).zip([data, start, shape, strides]).collect())
+            }
+            Passed::TensorMap(_) => {
+                let mut values = take(6);
                 values[0] = self.op(Intrinsic::ParamAddress, &values[..1], Type::U64);
                 Val::one(self.spill(&Val::Scalars(values), &*self.layout(&ty.args[0])?))
             }
-            [] => self.undefined(&layout),
-            [Param::Bytes { .. }] if layout.scalars.is_none() => Val::ReadOnly(values[0]),
-            [Param::Bytes { .. }] => self.load(values[0], &layout),
-            [Param::Slice { optional: true, .. }] => {
-                let absent = self.usize(ABSENT);
-                Val::Scalars(vec![
-                    self.op(Intrinsic::Ne, &[values[1], absent], Type::Bool),
-                    values[0],
-                    values[1],
-                ])
-            }
-            [Param::Scalar(_) | Param::Slice { .. }] => Val::Scalars(values),
         })
     }
 }

@@ -158,13 +158,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
 
     /// A tuple, struct, variant or closure from its fields.
     pub(super) fn assemble(&mut self, layout: &Layout, variant: u32, values: Vec<(u32, Val)>) -> Val {
-        let (fields, tag) = (
-            &layout.variants[variant as usize],
-            layout.tag.map(|ty| self.builder.constant(ty, variant.into())),
-        );
+        let fields = &layout.variants[variant as usize];
         let mut whole = self.undefined(layout);
         match &mut whole {
             Val::Scalars(scalars) => {
+                let tag = layout.tag.map(|ty| self.builder.constant(ty, variant.into()));
                 scalars.splice(..usize::from(tag.is_some()), tag);
                 for (index, value) in values {
                     scalars[fields[index as usize].first..][..value.values().len()]
@@ -172,9 +170,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 }
             }
             &mut (Val::Owned(address) | Val::ReadOnly(address)) => {
-                if let Some(tag) = tag {
-                    self.b().effect(Op::Store { align: layout.align }, vec![address, tag]);
-                }
+                self.store_tag(address, layout, variant);
                 for (index, value) in values {
                     let field = &fields[index as usize];
                     let address = self.offset(address, field.offset);
@@ -186,7 +182,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         whole
     }
 
-    fn array(&mut self, elements: Vec<Val>, layout: &Layout) -> Val {
+    pub(super) fn array(&mut self, elements: Vec<Val>, layout: &Layout) -> Val {
         let element = &layout.variants[0][0].layout;
         if let Some(bytes) = self.constant_bytes(&elements, element) {
             return Val::ReadOnly(self.table(bytes, layout.align));

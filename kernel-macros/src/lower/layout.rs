@@ -1,6 +1,7 @@
 //! Where the parts of a value are: in memory, and in its list of scalars.
 
 use super::drop::Glue;
+use super::rustc_layout::{self, Arrangement, Encoding, Niche, Rules};
 use crate::failure::{Failure, Result, Site};
 use crate::program::Program;
 use crate::syntax::ast::{Adt, Scalar};
@@ -23,6 +24,10 @@ pub struct Layout {
     pub padding: Vec<Range<u64>>,
     /// An enum's first scalar, at offset 0: the index of its variant.
     pub tag: Option<Type>,
+    /// In place of that, for an enum that is laid out as rustc does it.
+    pub encoding: Option<Encoding>,
+    /// Only a type that is laid out so has one.
+    pub niche: Option<Niche>,
     /// The fields of each variant. Where variants overlap, their scalars have the same types. An array has its element as its one field.
     pub variants: Vec<Vec<Field>>,
     /// Whether rustc gives the type this size and alignment.
@@ -69,7 +74,7 @@ pub fn length(array: &Ty) -> u64 {
 
 impl Layout {
     /// Scalars of one size, side by side.
-    fn of_scalars(types: &[Type]) -> Layout {
+    pub(super) fn of_scalars(types: &[Type]) -> Layout {
         let each = types.first().map_or(1, |ty| ty.size());
         Layout {
             size: u64::from(each) * types.len() as u64,
@@ -77,6 +82,8 @@ impl Layout {
             scalars: Some((0..).step_by(each as usize).zip(types.iter().copied()).collect()),
             padding: Vec::new(),
             tag: None,
+            encoding: None,
+            niche: None,
             variants: Vec::new(),
             same_size: true,
             same_offsets: true,
@@ -118,29 +125,28 @@ impl Layout {
     }
 
     /// The bytes of a `repr(C)` struct that lie in no field.
-    fn gaps(&self) -> Vec<Range<u64>> {
+    pub(super) fn gaps(&self) -> Vec<Range<u64>> {
         let fields = &self.variants[0];
         let starts = [0].into_iter().chain(fields.iter().map(|field| field.offset + field.layout.size));
         let ends = fields.iter().map(|field| field.offset).chain([self.size]);
         starts.zip(ends).map(|(start, end)| start..end).filter(|gap| !gap.is_empty()).collect()
     }
 
-    /// Adds all the padding of a plain value that starts at `start`, however deep it lies.
-    pub fn all_padding(&self, ty: &Ty, start: u64, found: &mut Vec<Range<u64>>) {
-        found.extend(self.padding.iter().map(|gap| start + gap.start..start + gap.end));
-        if self.scalars.is_some() || self.size == 0 {
-            return;
-        }
-        let count = if ty.head == Head::Array { length(ty) } else { 1 };
-        for field in &self.variants[0] {
-            let mut own = Vec::new();
-            field.layout.all_padding(&field.ty, start + field.offset, &mut own);
-            for gap in own {
-                found.extend(
-                    (0..count).map(|index| index * field.layout.size).map(|by| gap.start + by..gap.end + by),
-                );
+    /// Moves the fields to where rustc has them. The variants of an enum then overlap, so it stays in memory.
+    fn follow(&mut self, Arrangement { size, align, offsets, niche, encoding }: Arrangement) {
+        let in_registers = self.scalars.is_some() && encoding.is_none();
+        let mut scalars = Vec::new();
+        self.padding.clear();
+        for (field, offset) in self.variants.iter_mut().flatten().zip(offsets.into_iter().flatten()) {
+            (field.offset, field.first) = (offset, scalars.len());
+            if in_registers {
+                scalars.extend(field.layout.scalars.iter().flatten().map(|&(at, ty)| (offset + at, ty)));
+                self.padding
+                    .extend(field.layout.padding.iter().map(|gap| offset + gap.start..offset + gap.end));
             }
         }
+        (self.size, self.align, self.niche, self.encoding) = (size, align, niche, encoding);
+        (self.scalars, self.same_size) = (in_registers.then_some(scalars), true);
     }
 
     /// Turns the layout of an ordinary struct into that of a union or a packed one with the same fields.
@@ -187,6 +193,9 @@ impl Program<'_> {
     pub fn layout(&self, ty: &Ty, site: Site) -> Result<Rc<Layout>> {
         self.lowered.layouts.get(ty, || {
             let mut layout = self.nested(site, || self.compute_layout(ty, site))?;
+            if self.lowered.as_rustc.contains(ty) {
+                self.follow_rustc(ty, &mut layout)?;
+            }
             layout.glue = self.glue(ty, &layout, site)?;
             if layout.size > MAX_SIZE {
                 return Err(site.refuse(
@@ -196,6 +205,33 @@ impl Program<'_> {
             }
             Ok(Rc::new(layout))
         })
+    }
+
+    fn follow_rustc(&self, ty: &Ty, layout: &mut Layout) -> Result<()> {
+        let fields: Vec<Vec<&Layout>> = layout
+            .variants
+            .iter()
+            .map(|fields| fields.iter().map(|field| &*field.layout).collect())
+            .collect();
+        match ty.head {
+            Head::Scalar(Scalar::Bool) => layout.niche = Some(Niche::BOOL),
+            Head::Scalar(Scalar::Char) => layout.niche = Some(Niche::CHAR),
+            Head::Array => layout.niche = fields[0][0].niche.filter(|_| layout.size > 0),
+            Head::Tuple => layout.follow(Rules::TUPLE.arrange(&fields[0])),
+            Head::Adt(def) => match (self.adt(def), self.built_in(def)) {
+                (_, "NonZero") => {
+                    (layout.niche, layout.same_size) = (Some(Niche::non_zero(layout.size)), true)
+                }
+                (adt, name) if adt.is_union || name == "MaybeUninit" => layout.same_size = true,
+                (adt, _) if adt.is_enum => {
+                    layout.follow(rustc_layout::arrange_enum(adt, &self.discriminants(def)?, &fields));
+                }
+                (adt, _) if adt.repr_c => layout.niche = Rules::of(adt).arrange(&fields[0]).niche,
+                (adt, _) => layout.follow(Rules::of(adt).arrange(&fields[0])),
+            },
+            _ => {}
+        }
+        Ok(())
     }
 
     pub(super) fn laid_out_differently(&self, ty: &Ty, site: Site) -> Failure {

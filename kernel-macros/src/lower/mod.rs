@@ -8,6 +8,7 @@ mod call;
 mod capture;
 mod constant;
 mod control;
+mod crossing;
 mod describe;
 mod drop;
 mod entry;
@@ -20,21 +21,25 @@ mod indirect;
 mod layout;
 mod moves;
 mod operator;
+mod parameters;
 mod pattern;
 mod place;
 mod ptx;
 mod recursion;
 mod required;
+mod rustc_layout;
 mod scope;
 mod statement;
 mod statics;
+mod tag;
 #[cfg(test)]
 mod tests;
 mod uses;
 
 pub use constant::Constant;
 pub use entry::{Lowered, kernel};
-pub use layout::Layout;
+pub use layout::{Field, Layout, length};
+pub use parameters::{Declared, Parameter, Passed};
 
 use crate::failure::{Result, Site};
 use crate::infer::Typed;
@@ -46,7 +51,7 @@ use crate::types::{Head, Ty};
 use control::Join;
 use kernel_ir::ir::{self, Builder, FuncId, Label, Loc, Location, Module, Op, Type, Value};
 use place::Place;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scope::{Scope, Scopes};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -66,6 +71,14 @@ pub struct Memory {
     const_blocks: Memo<(Ty, u32), Rc<Constant>>,
     /// The types whose `TypeId` was asked for. That is the index.
     type_ids: RefCell<Vec<Ty>>,
+    /// The types that are laid out as rustc does it, because they come from the host. For others, registers come first.
+    as_rustc: FxHashSet<Ty>,
+}
+
+impl Memory {
+    pub fn laying_out_as_rustc(types: FxHashSet<Ty>) -> Memory {
+        Memory { as_rustc: types, ..Memory::default() }
+    }
 }
 
 #[derive(Clone)]

@@ -213,7 +213,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         self.call_trait(operator_trait(op, true), vec![place.ty, source_ty], args, &Ty::unit()).map(drop)
     }
 
-    fn convert(&mut self, value: Value, to: Type) -> Value {
+    pub(super) fn convert(&mut self, value: Value, to: Type) -> Value {
         if self.type_of(value) == to { value } else { self.op(Intrinsic::Cast, &[value], to) }
     }
 

@@ -20,7 +20,7 @@ use super::place::{At, Place};
 use super::{Lowerer, Val};
 use crate::failure::Result;
 use crate::infer::tree::{Expr, Pat};
-use crate::syntax::ast::{BinOp, LocalId, Scalar};
+use crate::syntax::ast::{BinOp, LocalId};
 use crate::types::{Head, Ty};
 use kernel_ir::intrinsic::Intrinsic;
 use kernel_ir::ir::{Label, Op, SlotSpace, Type, Value};
@@ -61,7 +61,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Pat::Deref(inner) => found = self.tests_shared_memory(inner, &ty.args[0], true)?,
             Pat::Parts(variant, fields) => {
                 let layout = self.layout(ty)?;
-                // An enum is not plain, so it is in the thread's own memory.
+                // No other thread can write an enum.
                 let shared = shared && layout.tag.is_none();
                 for (index, part) in fields {
                     let field = &layout.variants[*variant as usize][*index as usize];
@@ -153,19 +153,6 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Mismatch::Panic | Mismatch::Impossible => {}
         }
         Ok(())
-    }
-
-    pub(super) fn tag(&mut self, place: &Place, ty: Type) -> Value {
-        match &place.at {
-            At::Scalars(values) => values[0],
-            &At::Unaligned(address, align) if align < ty.size() => {
-                let bits = Place::new(Ty::scalar(Scalar::U32), At::Unaligned(address, align));
-                self.read(&bits).expect("a number has a layout").values()[0]
-            }
-            At::Memory(address) | At::Unaligned(address, _) | At::Slice(address, _) => {
-                self.b().value(Op::Load { align: ty.size() }, vec![*address], ty)
-            }
-        }
     }
 
     fn compare_with(

@@ -88,6 +88,10 @@ impl Reading<'_, '_> {
         }
     }
 
+    pub fn cfg_holds(self, krate: u32, predicate: &str) -> Result<bool, String> {
+        self.holds(krate, &Code::Tokens(predicate.parse().unwrap_or_default()).flat_atoms())
+    }
+
     /// The value of a predicate, or why it has none.
     pub(super) fn holds(self, krate: u32, predicate: &[Atom]) -> Result<bool, String> {
         match (text(predicate, 0), text(predicate, 1)) {

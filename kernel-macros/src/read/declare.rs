@@ -275,7 +275,10 @@ impl Reading<'_, '_> {
             owner.members.borrow_mut().get_or_insert_default().push((name.clone(), entry.id));
             return at;
         }
-        if *keyword == Keyword::Fn && (procedural.is_some() || entry.attributes.has("kernel")) {
+        let is_marked = entry.attributes.has("kernel");
+        if *keyword == Keyword::Fn && procedural.is_some()
+            || is_marked && matches!(keyword, Keyword::Fn | Keyword::Type)
+        {
             krate.kernels.borrow_mut().push(entry.clone());
         }
         procedural.into_iter().for_each(|name| self.leave_unexpanded(&entry, Form::Attribute, name));
@@ -287,7 +290,10 @@ impl Reading<'_, '_> {
                 let text = format!(
                     "`{name}` is a kernel, which only the host can launch\nhelp: move its code to a function"
                 );
-                self.add_flaw(&entry, Reason::Refused(text));
+                // An instance's alias names an open one.
+                if !entry.attributes.get("kernel").is_some_and(|options| options.mentions("open")) {
+                    self.add_flaw(&entry, Reason::Refused(text));
+                }
                 bind(Namespace::Type);
             }
             Keyword::Fn | Keyword::Const | Keyword::Static => bind(Namespace::Value),
@@ -438,8 +444,10 @@ fn foreign_derive(entry: &Entry) -> Option<String> {
     derives.into_iter().find_map(|derive| {
         let paths = code::flatten(derive.code.flat_atoms().get(1)?.inside());
         let mut names = split_at_commas(&paths).filter_map(|path| code::path(path).0.pop());
-        let name =
-            names.find(|name| name != "DerivePlain" && !STANDARD_MACROS.split(' ').any(|it| it == name))?;
+        let name = names.find(|name| {
+            !matches!(name.as_str(), "DerivePlain" | "DeriveParameter")
+                && !STANDARD_MACROS.split(' ').any(|it| it == name)
+        })?;
         Some(format!("`#[derive({name})]`"))
     })
 }

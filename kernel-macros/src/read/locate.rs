@@ -14,8 +14,8 @@
 use super::code::Code;
 use super::places::Spot;
 use super::sent::Sent;
-use super::{Entry, Reading, Setting};
-use crate::syntax::ast::{DOLLAR_CRATE, ScopeId};
+use super::{Entry, Keyword, Reading, Setting};
+use crate::syntax::ast::{DOLLAR_CRATE, ItemId, ScopeId};
 use crate::syntax::expand::{At, Position, marks};
 use proc_macro2::{TokenStream, TokenTree};
 use rustc_hash::FxHashSet;
@@ -69,6 +69,25 @@ impl Reading<'_, '_> {
         self.declare_sent(self.receive(sent), at, Setting::default())
     }
 
+    /// The options and the tokens of the kernel `id`.
+    pub fn kernel_source(self, id: ItemId) -> Option<(TokenStream, TokenStream)> {
+        let entry = self.entry(id).filter(|entry| entry.keyword() == Keyword::Fn)?;
+        let options = match self.tokens(entry.attributes.get("kernel")?).ok()?.into_iter().last()? {
+            TokenTree::Group(group) => group.stream(),
+            _ => TokenStream::new(),
+        };
+        let parts = [&entry.outline.head, entry.outline.body.as_ref()?].map(|code| self.tokens(code).ok());
+        Some((options, parts.into_iter().collect::<Option<_>>()?))
+    }
+
+    /// Declares `tokens` in a block of their own where the kernel `id` is, and gives that.
+    pub fn declare_beside(self, id: ItemId, tokens: TokenStream) -> ScopeId {
+        let entry = self.entry(id).expect("a kernel has an entry");
+        let (at, setting) = (self.add_block(entry.at), Setting { is_device: true, ..entry.setting.clone() });
+        self.declare_all(&Code::Tokens(tokens), at, &setting, &mut Vec::new());
+        at.scope
+    }
+
     fn declare_sent(self, mut tokens: TokenStream, at: At, setting: Setting) -> ScopeId {
         if self.crates[setting.krate].edition == 2015 {
             tokens = super::places::escape_new_keywords(tokens);
@@ -99,7 +118,9 @@ impl Reading<'_, '_> {
         let samples =
             words.iter().filter(|word| sent(word).is_some_and(|it| sources.insert((it.file, it.context))));
         let samples: Vec<Spot> = samples.filter_map(|word| self.places.spot(word.span())).collect();
-        let keyword = words.iter().find(|word| matches!(word, TokenTree::Ident(word) if word == "fn"));
+        let keyword = words
+            .iter()
+            .find(|word| matches!(word, TokenTree::Ident(word) if word == "fn" || word == "type"));
         let is_written_out = keyword.and_then(sent).is_some_and(|token| token.context == Some(0));
 
         let covers = |entry: &Entry| samples.iter().any(|spot| self.covers(entry, spot));

@@ -266,6 +266,12 @@ impl Entry {
         self.outline.keyword
     }
 
+    pub fn derives(&self, name: &str) -> bool {
+        let mut derives = self.attributes.list.iter().filter(|attribute| attribute.name == "derive");
+        let names_it = |list: &code::Atom| code::flatten(list.inside()).iter().any(|word| word.text == name);
+        derives.any(|derive| derive.code.flat_atoms().get(1).is_some_and(names_it))
+    }
+
     pub fn impl_head(&self) -> outline::ImplHead {
         outline::impl_head(&self.outline.head)
     }

@@ -82,6 +82,29 @@ impl Program<'_> {
         found
     }
 
+    /// Whether a user's struct derives or implements a trait with one of these `names`, for whatever arguments.
+    pub fn says_it_is(&self, ty: &Ty, names: &[&str]) -> bool {
+        let (Head::Adt(def), Some(krate)) = (ty.head, adt(ty).and_then(|def| self.krate(def))) else {
+            return false;
+        };
+        let derives =
+            self.reader.entry(def.item).is_some_and(|entry| names.iter().any(|name| entry.derives(name)));
+        let is_named = |filed: &Rc<Filed>| {
+            filed
+                .path
+                .as_ref()
+                .and_then(|path| path.last())
+                .is_some_and(|last| names.contains(&last.as_str()))
+        };
+        derives
+            || self
+                .index(krate)
+                .filed
+                .borrow()
+                .get(&Key::Adt(def))
+                .is_some_and(|all| all.iter().any(is_named))
+    }
+
     fn type_at(&self, scope: ScopeId, path: &[String]) -> Option<Res> {
         let (root, names) = self.root_of(scope, path);
         let found =

@@ -222,6 +222,9 @@ impl Program<'_> {
         };
         if at.unit == LIBRARY {
             let absent = || {
+                if (name, ns) == ("algorithms", Namespace::Type) {
+                    return self.algorithms(at);
+                }
                 missing::may_be_in_glob(name).then(|| missing::in_glob(&self.library_path(at), name, ns))?
             };
             let mut own = self.entered(at, name, ns).or_else(|| Some(plain(absent()?, None)))?;
@@ -237,6 +240,19 @@ impl Program<'_> {
             self.reading().load_crate(self.reader.homes[at.scope].krate);
             self.entered(at, name, ns)
         })
+    }
+
+    /// The one module of `kernel-runtime` that is not in the library, if `at` has it.
+    fn algorithms(&self, at: ScopeRef) -> Option<Res> {
+        matches!(self.library_path(at).as_str(), "kernel_runtime" | "kernel_runtime::prelude")
+            .then_some(())?;
+        let root = self.reader.crates[self.crates.algorithms(self.reading())?].root;
+        let own = self.own_name(
+            Source::Scope(ScopeRef { unit: USERS, scope: root }),
+            "algorithms",
+            Namespace::Type,
+        );
+        own.map(|own| own.binding.res)
     }
 
     /// Of an import that leads to what we cannot see, the namespace is not known. So any other goes first.

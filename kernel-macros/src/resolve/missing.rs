@@ -47,7 +47,7 @@ pub fn member(module: &str, name: &str, ns: Namespace) -> Option<Res> {
 
 /// What a glob of a module brings besides the library's items.
 const IN_GLOBS: [(&str, Namespace, &[&str]); 5] = [
-    ("kernel_runtime::prelude", Namespace::Type, &["Buffer", "Device", "Grid", "Instance"]),
+    ("kernel_runtime::prelude", Namespace::Type, &["Args", "Buffer", "Device", "Grid", "Instance"]),
     ("kernel_runtime::prelude", Namespace::Macro, &["kprintln", "ptx"]),
     ("kernel_runtime", Namespace::Macro, &["kprintln", "ptx"]),
     ("std::ptr", Namespace::Macro, &["addr_of", "addr_of_mut"]),

@@ -169,6 +169,9 @@ data! {
         pub repr_c: bool,
         pub transparent: bool,
         pub derives_debug: bool,
+        pub has_lifetime: bool,
+        /// Its last field is a parameter that is `?Sized`, or holds one.
+        pub may_be_unsized: bool,
         pub align: u32,
         /// The most that a field of a packed type is aligned to.
         pub packed: Option<u32>,

@@ -2,7 +2,7 @@
 //!
 //! They work on buffers and shared memory, and are plain operations on a local. They are relaxed: they do not
 //! order other accesses, unless [`ordered`] or [`fence`] asks for that. Where a GPU lacks an instruction, they
-//! loop on a compare-and-swap. All of them panic on the host.
+//! loop on a compare-and-swap. For a pair, each half is atomic by itself. All of them panic on the host.
 
 use super::device_only;
 use super::sealed::Sealed;
@@ -10,7 +10,7 @@ use crate::Plain;
 
 pub use super::order::{Order, Scope};
 
-/// The integers and floats of 32 and 64 bits. Sealed.
+/// The integers and floats of 32 and 64 bits, the floats of 16, and pairs of those. Sealed.
 pub trait Atomic: Plain + Copy + Sealed {}
 
 /// The integers of 32 and 64 bits. Sealed.
@@ -20,7 +20,7 @@ macro_rules! implement {
     ($name:ident for $($ty:ty)*) => {$(impl $name for $ty {})*};
 }
 
-implement!(Atomic for u32 u64 usize i32 i64 isize f32 f64);
+implement!(Atomic for u32 u64 usize i32 i64 isize f32 f64 crate::f16 crate::bf16 crate::f16x2 crate::bf16x2);
 implement!(AtomicInt for u32 u64 usize i32 i64 isize);
 
 /// Adds `value` to `place`, and gives the old value. Integers wrap.

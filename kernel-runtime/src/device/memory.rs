@@ -8,8 +8,10 @@ use crate::Plain;
 /// Each call in the source is an allocation of its own, and so is each call of a helper that makes one. Put
 /// [`sync_threads`](super::sync_threads) between one thread's write and another's read. A read of what no thread
 /// has written gives zero, and `Device::checked()` reports it. Panics on the host.
+///
+/// All bytes must be valid for `T`, as for the elements of a kernel's `&mut [T]`.
 #[track_caller]
-pub fn shared<T: Plain>() -> &'static mut T {
+pub fn shared<T>() -> &'static mut T {
     device_only("shared")
 }
 

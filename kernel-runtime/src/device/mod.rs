@@ -14,6 +14,8 @@ mod print;
 pub mod target;
 mod thread;
 pub mod warp;
+#[doc(hidden)]
+pub(crate) mod words;
 
 kernel_macros::portable!(pub blas);
 kernel_macros::portable!(pub fast);
@@ -23,6 +25,7 @@ kernel_macros::portable!(pub math);
 kernel_macros::portable!(order);
 kernel_macros::portable!(pub random);
 kernel_macros::portable!(pub small);
+kernel_macros::portable!(pub(crate) strided);
 kernel_macros::portable!(pub tensor);
 
 use crate::Plain;
@@ -46,7 +49,7 @@ mod sealed {
     }
 
     seal!(bool u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize f32 f64);
-    seal!(half::f16 half::bf16);
+    seal!(half::f16 half::bf16 super::f16x2 super::bf16x2);
 }
 
 #[track_caller]

@@ -2,7 +2,9 @@
 //!
 //! Every lane that is still running must reach a call together: lanes that wait at different calls, or at a barrier,
 //! are a fault. A lane that has returned, or that the block does not have, adds nothing to a vote, sum or scan, and a
-//! shuffle from it gives zero, which `Device::checked()` reports.
+//! shuffle from it gives zero, or the lane's own value if zero may be invalid. `Device::checked()` reports that.
+//!
+//! A value can be of any type without references, cells or a destructor.
 //!
 //! An `op` must be associative, and gets the values of lower lanes on its left. The functions that end in `_in`
 //! split the warp into groups: each lane passes the mask of its own group, as [`match_any`] gives it, and a lane
@@ -10,7 +12,6 @@
 
 use super::atomic::AtomicInt;
 use super::device_only;
-use crate::Plain;
 use std::ops::Add;
 
 /// This thread's position in its warp, below 32.
@@ -27,7 +28,7 @@ pub fn sync() {
 
 /// The `value` of lane `lane % 32`.
 #[track_caller]
-pub fn shuffle<T: Plain>(value: T, lane: usize) -> T {
+pub fn shuffle<T>(value: T, lane: usize) -> T {
     let _ = (value, lane);
     device_only("warp::shuffle")
 }
@@ -37,21 +38,21 @@ pub(crate) use shuffle as from_lane;
 
 /// The `value` of lane `lane() ^ (mask % 32)`.
 #[track_caller]
-pub fn shuffle_xor<T: Plain>(value: T, mask: usize) -> T {
+pub fn shuffle_xor<T>(value: T, mask: usize) -> T {
     let _ = (value, mask);
     device_only("warp::shuffle_xor")
 }
 
 /// The `value` of lane `lane() - delta % 32`, or this lane's own if that is below 0.
 #[track_caller]
-pub fn shuffle_up<T: Plain>(value: T, delta: usize) -> T {
+pub fn shuffle_up<T>(value: T, delta: usize) -> T {
     let _ = (value, delta);
     device_only("warp::shuffle_up")
 }
 
 /// The `value` of lane `lane() + delta % 32`, or this lane's own if that is above 31.
 #[track_caller]
-pub fn shuffle_down<T: Plain>(value: T, delta: usize) -> T {
+pub fn shuffle_down<T>(value: T, delta: usize) -> T {
     let _ = (value, delta);
     device_only("warp::shuffle_down")
 }
@@ -93,49 +94,49 @@ pub fn match_all<T: AtomicInt>(value: T) -> bool {
 
 /// The sum of the running lanes' values. Each gets the same bits.
 #[track_caller]
-pub fn sum<T: Plain + Add<Output = T>>(value: T) -> T {
+pub fn sum<T: Add<Output = T>>(value: T) -> T {
     let _ = value;
     device_only("warp::sum")
 }
 
 /// The running lanes' values, combined with `op`. Each gets the result.
 #[track_caller]
-pub fn reduce<T: Plain>(value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn reduce<T>(value: T, op: impl Fn(T, T) -> T) -> T {
     let _ = (value, op);
     device_only("warp::reduce")
 }
 
 /// The values of the running lanes up to and including this one, combined with `op`.
 #[track_caller]
-pub fn inclusive_scan<T: Plain>(value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn inclusive_scan<T>(value: T, op: impl Fn(T, T) -> T) -> T {
     let _ = (value, op);
     device_only("warp::inclusive_scan")
 }
 
 /// `first` and the values of the running lanes below this one, combined with `op`.
 #[track_caller]
-pub fn exclusive_scan<T: Plain>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
+pub fn exclusive_scan<T>(value: T, first: T, op: impl Fn(T, T) -> T) -> T {
     let _ = (value, first, op);
     device_only("warp::exclusive_scan")
 }
 
 /// As [`sum`], within the group `mask`.
 #[track_caller]
-pub fn sum_in<T: Plain + Add<Output = T>>(mask: u32, value: T) -> T {
+pub fn sum_in<T: Add<Output = T>>(mask: u32, value: T) -> T {
     let _ = (mask, value);
     device_only("warp::sum_in")
 }
 
 /// As [`reduce`], within the group `mask`.
 #[track_caller]
-pub fn reduce_in<T: Plain>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn reduce_in<T>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
     let _ = (mask, value, op);
     device_only("warp::reduce_in")
 }
 
 /// As [`inclusive_scan`], within the group `mask`.
 #[track_caller]
-pub fn inclusive_scan_in<T: Plain>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
+pub fn inclusive_scan_in<T>(mask: u32, value: T, op: impl Fn(T, T) -> T) -> T {
     let _ = (mask, value, op);
     device_only("warp::inclusive_scan_in")
 }

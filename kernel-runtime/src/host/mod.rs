@@ -13,7 +13,6 @@
 pub(crate) mod backend;
 mod export;
 pub(crate) mod handles;
-#[cfg(feature = "cudarc-0_19")]
 pub(crate) mod interop;
 mod memory;
 pub(crate) mod submit;

@@ -3,9 +3,10 @@
 //! A program is one `#[device]` module that stands alone: some types, some helpers, the functions under test, a
 //! kernel that calls them, and a test. A function leaves a digest of each of its variables in a slot of `out`.
 //! It ends, and its result does not depend on anything that Rust leaves open, such as the bits of a NaN.
-//! Three kernels follow, which are about their indices, and then some that are about safety.
+//! Three kernels follow, which are about their indices, then some that are about safety, and one about its arguments.
 
 mod adjacent;
+mod crossing;
 mod expression;
 mod hazards;
 mod indexing;
@@ -60,6 +61,7 @@ pub fn program(seed: u64) -> String {
     for number in 0..HAZARDOUS_KERNELS {
         kernels += &generator.hazardous_kernel(&format!("hazard_{number}"), seed * 10 + number as u64);
     }
+    kernels += &generator.crossing(seed);
     let words = INTS + 1;
     format!(
         "#[allow(warnings, arithmetic_overflow, unconditional_panic, clippy::all)]

@@ -1,6 +1,7 @@
 //! What kernels do, on whichever device `KERNEL_DEVICE` names.
 
 mod aliasing;
+mod arguments;
 mod arithmetic;
 mod atomics;
 mod calls;
@@ -32,6 +33,7 @@ mod tuning;
 mod type_level;
 mod types;
 mod variants;
+mod views;
 mod warps;
 
 /// What each of the modules starts with.

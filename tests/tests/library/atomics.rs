@@ -79,3 +79,49 @@ fn the_last_block_sees_what_the_others_released() -> Result<()> {
     assert!(oldest.contains("membar.gl") && oldest.contains("membar.cta"), "{oldest}");
     Ok(())
 }
+
+#[test]
+fn halves_and_their_pairs_are_atomic_in_each_space() -> Result<()> {
+    #[kernel(T = [f16, bf16], block = 64)]
+    fn single<T: Float + atomic::Atomic>(tiny: T, out: &mut [T]) {
+        let (rank, tile) = (thread_idx().x, shared::<[T; 3]>());
+        if rank < 3 {
+            tile[rank] = T::ZERO;
+        }
+        sync_threads();
+        atomic::add(&mut out[rank % 3], T::ONE);
+        atomic::add(&mut out[3], tiny);
+        atomic::sub(&mut tile[1], T::ONE);
+        atomic::max(&mut tile[2], T::from_f32(if rank == 63 { f32::NAN } else { rank as f32 }));
+        sync_threads();
+        if rank == 0 {
+            let mut own = T::ONE;
+            atomic::add(&mut own, atomic::load(&tile[2]));
+            out[4] = atomic::exchange(&mut tile[1], own);
+            atomic::store(&mut out[5], atomic::compare_exchange(&mut tile[1], own, T::ZERO));
+            out[6] = tile[0] + tile[1];
+        }
+    }
+    #[kernel]
+    fn pairs(a: &mut [f16x2], b: &mut [bf16x2]) {
+        let rank = thread_idx().x as f32;
+        atomic::add(&mut a[0], f16x2::new(f16::ONE, f16::NEG_ONE));
+        atomic::add(&mut b[0], bf16x2::new(bf16::ONE, bf16::from_f32(2.0)));
+        atomic::min(&mut b[1], bf16x2::new(bf16::from_f32(-rank), bf16::from_f32(rank + 1.0)));
+    }
+    let dev = test_device();
+    macro_rules! check {
+        ($($half:ident)*) => {$(
+            let mut out = dev.zeros(7)?;
+            single::<$half>::launch(&dev, 64, $half::from_bits(1), &mut out)?;
+            let wanted = [22.0, 21.0, 21.0, $half::from_bits(64).to_f32(), -64.0, 63.0, 0.0];
+            assert_eq!(out.to_vec()?, wanted.map($half::from_f32));
+        )*};
+    }
+    check!(f16 bf16);
+    let (mut a, mut b) = (dev.zeros(1)?, dev.zeros(2)?);
+    pairs::launch(&dev, Grid::new(1, 40), &mut a, &mut b)?;
+    assert_eq!(a.cast::<f16>()?.to_vec()?, [40.0, -40.0].map(f16::from_f32));
+    assert_eq!(b.cast::<bf16>()?.to_vec()?, [40.0, 80.0, -39.0, 0.0].map(bf16::from_f32));
+    Ok(())
+}

@@ -2,7 +2,7 @@
 
 use kernel_runtime::Result;
 use kernel_runtime::prelude::*;
-use kernel_tests::devices;
+use kernel_tests::{device as test_device, devices};
 
 /// Composes the maps `x -> f[0] * x + f[1]`. Any change of order shows.
 #[device]
@@ -150,6 +150,58 @@ fn lanes_with_one_key_form_a_group() -> Result<()> {
             assert_eq!(out, expected(&group, rank)[..2]);
             assert_eq!(counts, [group.iter().map(|at| 1 << (at % 32)).sum(), group.len() as u32, 1]);
         }
+    }
+    Ok(())
+}
+
+#[test]
+fn tuples_enums_and_local_structs_are_exchanged() -> Result<()> {
+    #[kernel]
+    fn best(x: &[f32], out: &mut [(u32, u32, u32)]) {
+        #[derive(Clone, Copy)]
+        struct Seen {
+            count: u8,
+            last: Option<u64>,
+        }
+        let rank = thread_idx().x;
+        let (_, at) = block::reduce((x[rank], rank as u32), |a, b| if b.0 > a.0 { b } else { a });
+        let own = Seen { count: 1, last: (x[rank] > 2.0).then_some(rank as u64) };
+        let seen =
+            block::inclusive_scan(own, |a, b| Seen { count: a.count + b.count, last: b.last.or(a.last) });
+        let letter = warp::shuffle_xor(['a', 'b'][rank % 2], 1);
+        out[rank] =
+            (at, u32::from(seen.count) * 100 + seen.last.map_or(99, |last| last as u32), letter as u32);
+    }
+    let dev = test_device();
+    let (x, mut out) = (
+        Vec::from_iter((0..40).map(|i| if i == 35 { 9.0 } else { (i % 4) as f32 })),
+        dev.upload(&[(0, 0, 0); 40])?,
+    );
+    best::launch(&dev, Grid::new(1, 40), &dev.upload(&x)?, &mut out)?;
+    let wanted = (0..40).map(|i| (35, (i + 1) * 100 + if i < 3 { 99 } else { i - (i + 1) % 4 }, 98 - i % 2));
+    assert_eq!(out.to_vec()?, Vec::from_iter(wanted));
+    Ok(())
+}
+
+#[test]
+fn a_block_sorts_stably_and_finds_its_greatest() -> Result<()> {
+    const N: usize = 333;
+    #[kernel]
+    fn order(k: usize, x: &mut [[(u8, u16); N]]) {
+        block::sort_by(&mut x[0], |a, b| a.0.cmp(&b.0));
+        block::top_k_by(&mut x[1], k, |a, b| a.0.cmp(&b.0));
+    }
+    let mut rng = fastrand::Rng::with_seed(3);
+    for (dev, threads, k) in
+        [(test_device(), [64, 1], 1), (test_device(), [7, 9], 50), (Device::checked(), [96, 1], N)]
+    {
+        let mut x: [(u8, u16); N] = std::array::from_fn(|at| (rng.u8(..40), at as u16));
+        let mut both = dev.upload(&[x; 2])?;
+        order::launch(&dev, Grid::new(1, threads), k, &mut both)?;
+        x.sort_by_key(|it| it.0);
+        assert_eq!(both.to_vec()?[0], x);
+        x.sort_by_key(|it| std::cmp::Reverse(it.0));
+        assert_eq!(both.to_vec()?[1][..k], x[..k]);
     }
     Ok(())
 }

@@ -65,7 +65,7 @@ fn a_transform_of_nested_generic_calls() -> Result<()> {
 }
 
 fn step(table: &[u32], x: u32) -> u32 {
-    if x % 2 == 0 { x / 2 + table[x as usize % 8] } else { 3 * x + 1 }
+    if x.is_multiple_of(2) { x / 2 + table[x as usize % 8] } else { 3 * x + 1 }
 }
 
 macro_rules! diamonds {

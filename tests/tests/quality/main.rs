@@ -1,5 +1,7 @@
 //! Guards the quality of the code that kernels become, with no GPU.
 
+#![allow(clippy::needless_range_loop, reason = "the tests are about indices")]
+
 mod chains;
 mod checks;
 mod fast;
@@ -13,4 +15,5 @@ mod size;
 mod typical;
 mod unroll;
 mod vectors;
+mod views;
 mod warps;

@@ -166,3 +166,48 @@ fn the_host_types_cross_threads() {
     let buffer = std::thread::spawn(|| device().upload(&[1, 2]).unwrap()).join().unwrap();
     assert_eq!(buffer.to_vec().unwrap(), [1, 2]);
 }
+
+#[test]
+fn a_buffer_is_copied_split_and_cast() -> Result<()> {
+    let dev = device();
+    let mut all = dev.upload(&[1u16, 2, 3, 4, 5, 6, 7])?;
+    let copy = all.slice(1..).to_buffer()?;
+    for (value, mut chunk) in (0..).zip(all.chunks_mut(3).rev()) {
+        chunk.fill(value)?;
+    }
+    assert_eq!((all.to_vec()?, copy.to_vec()?), (vec![2, 2, 2, 1, 1, 1, 0], vec![2, 3, 4, 5, 6, 7]));
+    assert_eq!(Vec::from_iter(copy.chunks(4).map(|chunk| chunk.len())), [4, 2]);
+    assert_eq!(copy.split_at(2).1.cast::<[u16; 2]>()?.to_vec()?, [[4, 5], [6, 7]]);
+    all.slice_mut(2..4).cast_mut::<u32>()?.fill(0x0009_0008)?;
+    assert_eq!(all.slice(2..4).to_vec()?, [8, 9]);
+    assert!(all.slice(1..3).cast::<u32>().unwrap_err().to_string().contains("misaligned"));
+    assert!(all.cast::<u32>().unwrap_err().to_string().contains("14 bytes"));
+    assert!(all.item().is_err());
+    Ok(())
+}
+
+#[test]
+fn the_checked_device_reports_a_read_of_what_was_never_written() -> Result<()> {
+    #[kernel]
+    fn copy(from: &[u32], to: &mut [u32]) {
+        grid_stride(from.len()).for_each(|i| to[i] = from[i]);
+    }
+    let dev = Device::checked();
+    let (mut partly, mut other) = (dev.uninit(5)?, dev.zeros(5)?);
+    copy::launch(&dev, 2, &dev.upload(&[1, 2])?, &mut partly)?;
+    partly.slice_mut(4..).fill(5)?;
+    assert_eq!((partly.slice(..2).to_vec()?, partly.slice(4..).item()?), (vec![1, 2], 5));
+    assert!(partly.to_vec().unwrap_err().to_string().starts_with("read of unwritten memory: element 2"));
+
+    // A copy reads nothing, and passes on what is unwritten.
+    other.copy_from(&partly)?;
+    copy::launch(&dev, 2, &other.slice(3..), &mut partly)?;
+    let text = dev.synchronize().unwrap_err().to_string();
+    assert!(
+        text.contains("read of unwritten memory: element 0 of `from`") && text.contains("buffers.rs"),
+        "{text}"
+    );
+    other.fill_zero()?;
+    assert_eq!(other.to_vec()?, [0; 5]);
+    Ok(())
+}

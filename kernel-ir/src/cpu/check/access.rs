@@ -9,6 +9,7 @@ use crate::cpu::Error;
 use crate::cpu::atomic::Atomic;
 use crate::cpu::code::{LANES, Mask, Step, for_lanes};
 use crate::cpu::memory::{Memory, Owner, Region, Request, Space, is_dense, region_of};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// With no more lanes than this in a page, the rest of the warp is quicker taken lane by lane.
 const SCATTERED_LANES: u32 = 4;
@@ -29,6 +30,9 @@ impl BlockChecker<'_> {
         while rest != 0 {
             let Some((region, lanes)) = next_lanes(memory, request, rest) else { return Ok(()) };
             rest &= !lanes;
+            if !region.written.is_null() {
+                self.follow_writes(region, request, lanes, matches!(access, Access::Read), step)?;
+            }
             if !matches!(region.space, Space::Shared | Space::Global) {
                 continue;
             }
@@ -36,7 +40,7 @@ impl BlockChecker<'_> {
             let first = lanes.trailing_zeros() as usize;
             let (shadow, start) =
                 (shadow(&self.shadows, &self.launch.shadows, region), request.addresses[first]);
-            if is_scattered(shadow, region, &visit, request.mask, rest) {
+            if region.written.is_null() && is_scattered(shadow, region, &visit, request.mask, rest) {
                 let left = shadow.visit_scattered(region, &visit, request.align, rest | lanes);
                 if left != rest | lanes {
                     rest = left;
@@ -89,6 +93,9 @@ impl BlockChecker<'_> {
                 return Ok(());
             };
             rest &= !lanes;
+            if !region.written.is_null() {
+                self.follow_writes(region, request, lanes, atomic.reads, step)?;
+            }
             // The clock knows what `grid::sync` orders. By its atomics, a block that is slow to leave one call
             // would acquire what a fast one did before the next.
             if !matches!(region.space, Space::Shared | Space::Global) || region.owner == Owner::GridCounter {
@@ -130,6 +137,29 @@ impl BlockChecker<'_> {
             drop(guard);
             self.conclude(region, &visit, written, atomic.reads)?;
         }
+        Ok(())
+    }
+
+    /// In a buffer that started unwritten. One written byte is enough for a read, since a copy also moves padding.
+    fn follow_writes(
+        &self,
+        region: &Region,
+        request: &Request,
+        lanes: Mask,
+        reads: bool,
+        step: &Step,
+    ) -> Result<(), Error> {
+        for_lanes!(lane in lanes, {
+            let offset = request.addresses[lane] - region.start;
+            // SAFETY: the lane's bytes are within the region, which has a flag for each.
+            let flags = unsafe { std::slice::from_raw_parts(region.written.add(offset as usize), request.size as usize) };
+            if reads && !flags.iter().any(|flag| flag.load(Relaxed)) {
+                return Err(self.unwritten_element(region, request, lane, step));
+            }
+            if request.writes {
+                flags.iter().for_each(|flag| flag.store(true, Relaxed));
+            }
+        });
         Ok(())
     }
 
@@ -205,9 +235,9 @@ fn look(
 ) -> Result<Mask, Rival> {
     page.visit(visit, |Rival { access, stamp, lane, address }| {
         let thread = request.first_thread + lane as u32;
-        // An atomic has 4 or 8 bytes.
+        // An atomic has 2, 4 or 8 bytes.
         let loaded = |low_bits: u64| handover.may_have_loaded(thread, address & !low_bits);
-        (access == Access::AtomicWrite && (loaded(3) || loaded(7)))
+        (access == Access::AtomicWrite && (loaded(1) || loaded(3) || loaded(7)))
             || handover.has_acquired(clock, thread, stamp)
     })
 }

@@ -3,9 +3,9 @@
 use super::order::Stamp;
 use super::page::{Rival, Visit};
 use super::{Access, BlockChecker};
-use crate::cpu::code::LANES;
+use crate::cpu::code::{LANES, Step};
 use crate::cpu::error::Site;
-use crate::cpu::memory::{Owner, Region};
+use crate::cpu::memory::{Owner, Region, Request};
 use crate::cpu::{DefectKind, Error};
 use crate::interface::Param;
 
@@ -53,6 +53,30 @@ impl BlockChecker<'_> {
         let message = format!("read of unwritten shared memory: {element}");
         let help =
             "help: shared memory starts unspecified, so write it and call `sync_threads()` before reading it";
+        site.defect(
+            module,
+            DefectKind::UnwrittenRead,
+            message,
+            &[format!("read by {}", site.describe(module)), help.into()],
+        )
+    }
+
+    #[cold]
+    pub(super) fn unwritten_element(
+        &self,
+        region: &Region,
+        request: &Request,
+        lane: usize,
+        step: &Step,
+    ) -> Error {
+        let site = self.inputs.site(self.clock.block.into(), request.first_thread + lane as u32, step.loc);
+        let module = &self.inputs.program.module;
+        let message = format!(
+            "read of unwritten memory: {}",
+            self.element(region, request.addresses[lane], request.size)
+        );
+        let help =
+            "help: a buffer from `uninit` starts unspecified, so write it first, or make it with `zeros`";
         site.defect(
             module,
             DefectKind::UnwrittenRead,

@@ -241,6 +241,8 @@ impl Writer<'_> {
                 let same = temp!(self, "icmp eq i{bits} {seen}, {expected}");
                 temp!(self, "select i1 {same}, {t} {last}, {t} {old}")
             }
+            // The library never gets here.
+            Intrinsic::AtomicF16Add | Intrinsic::AtomicBf16Add => return Some(old),
             Intrinsic::AtomicAdd if ty.is_float() => temp!(self, "fadd {t} {old}, {last}"),
             atomic => {
                 let plain = atomic.info().name.strip_prefix("atomic_").and_then(Intrinsic::named);

@@ -28,7 +28,7 @@ use super::checks::{Def, Defs, Facts, Site, mark_ending_loops};
 use crate::guard::{Guard, Input};
 use crate::interface::param_bytes;
 use crate::intrinsic::Intrinsic::{Add, Cast, Div, Lt, Rem, StrideStart};
-use crate::ir::{Function, Inst, Module, Op, Value, walk};
+use crate::ir::{Inst, Module, Op, Type, Value, walk};
 use gathers::Fate;
 use host::Host;
 use narrow::{Plan, Size};
@@ -64,7 +64,7 @@ pub struct FastVersion {
 /// Tells most kernels that gain nothing at a glance.
 pub fn may_pay(module: &Module, multiples: &[(Input, u8)]) -> bool {
     let function = &module.functions[0];
-    vectors::may_coarsen(function) || pays(function, multiples, &|_| true, &|_| true)
+    vectors::may_coarsen(function) || pays(module, multiples, &|_| true, &|_| true)
 }
 
 /// Collects the guard, while the passes make the fast version from a copy of the kernel.
@@ -85,7 +85,7 @@ impl Builder {
             let (decided, sizes) = (numbers.decide(), narrow::sizes(numbers));
             let may_coarsen = decided.iter().all(|&it| it) && vectors::may_coarsen(function);
             let narrows = |value: Value| sizes[value.index()] != Size::Any;
-            let pays = pays(function, &multiples, &|check| decided[check], &narrows);
+            let pays = pays(module, &multiples, &|check| decided[check], &narrows);
             let fate = |(&(condition, _), is_decided): (&(Value, Site), bool)| match numbers
                 .facts
                 .defs
@@ -126,7 +126,9 @@ impl Builder {
         coarse: Option<Coarse>,
     ) -> Option<FastVersion> {
         let coarsening = coarse.as_ref().map(|coarse| coarse.coarsening.clone());
-        let guard = Guard { multiples: self.multiples, coarsening, ..self.host.finish()? };
+        let unit = |&param: &usize| Input::Argument { param: param as u16, offset: 0, ty: Type::U64 };
+        let units = module.unit_strides.iter().map(unit).collect();
+        let guard = Guard { multiples: self.multiples, units, coarsening, ..self.host.finish()? };
         (self.pays || coarse.is_some()).then_some(FastVersion {
             module,
             assumptions: Assumptions { guard, guarantees },
@@ -170,15 +172,16 @@ fn with_numbers<T>(module: &Module, host: &mut Host, work: impl FnOnce(&mut Numb
 
 /// Whether it is worth a second module to have these multiples, to lose these checks, by their number, and to narrow these values.
 fn pays(
-    function: &Function,
+    module: &Module,
     multiples: &[(Input, u8)],
     goes: &dyn Fn(usize) -> bool,
     narrows: &dyn Fn(Value) -> bool,
 ) -> bool {
+    let function = &module.functions[0];
     let (mut size, mut saving, mut checks) = (0, 0, 0);
     // A check in a loop gives that loop a second copy, and the kernel the registers of the worse. A thread seldom
     // takes many turns of `grid_stride`.
-    let (mut strides, mut loop_ends, mut is_hot) = (Vec::new(), 0, false);
+    let (mut strides, mut loop_ends, mut is_hot) = (Vec::new(), 0, !module.unit_strides.is_empty());
     walk(&function.body, &mut |inst: &Inst| {
         size += 1;
         match &inst.op {

@@ -18,10 +18,21 @@ pub mod block;
 mod operands;
 mod sums;
 pub mod thread;
-mod views;
 pub mod warp;
 
-pub use self::views::{Matrix, MatrixMut, Vector, VectorMut};
+use super::strided::{View, ViewMut};
+
+/// Evenly spaced elements of a slice.
+pub type Vector<'a, T> = View<'a, T, 1>;
+
+/// A [`Vector`] that can be written.
+pub type VectorMut<'a, T> = ViewMut<'a, T, 1>;
+
+/// Rows and columns of a slice, indexed by `[row, column]`.
+pub type Matrix<'a, T> = View<'a, T, 2>;
+
+/// A [`Matrix`] that can be written.
+pub type MatrixMut<'a, T> = ViewMut<'a, T, 2>;
 
 /// The half of a square view that a routine uses, with the diagonal. The other half is neither read nor written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

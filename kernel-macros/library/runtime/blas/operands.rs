@@ -30,7 +30,7 @@ impl Operands {
 
     /// A local has one address in all threads, so its elements count too.
     pub fn matrix<T: Float>(self, a: Matrix<'_, T>) -> Operands {
-        let (first, [down, across]) = a.layout();
+        let (first, [down, across]) = (a.as_ptr(), a.strides());
         let shape = self.word(a.rows() as u64).word(a.columns() as u64).word(down as u64).word(across as u64);
         let mut hash = shape.word(first as usize as u64);
         if hardware::is_local(first) {
@@ -53,7 +53,7 @@ impl Operands {
 
     fn output<T: Float>(self, a: Matrix<'_, T>) -> Operands {
         assert!(
-            !hardware::is_local(a.layout().0),
+            !hardware::is_local(a.as_ptr()),
             "the threads share this routine's output, but it is a local, of which each has its own: use a buffer, \
              `shared()` or `blas::thread`"
         );

@@ -25,6 +25,23 @@ fn variant<'s>(
     WrittenVariant { ident, is_tuple, fields: fields.iter().collect(), discriminant }
 }
 
+/// Whether `ty` mentions a parameter of `generics` that is `?Sized`, other than behind a pointer or in a marker.
+fn may_be_unsized(ty: &syn::Type, generics: &syn::Generics) -> bool {
+    let text = |syntax: &dyn quote::ToTokens| syntax.to_token_stream().to_string();
+    let is_relaxed = |param: &&syn::TypeParam| {
+        let clauses = generics.where_clause.iter().flat_map(|clause| &clause.predicates).map(|it| text(it));
+        clauses
+            .chain([text(param)])
+            .any(|it| it.starts_with(&format!("{} :", param.ident)) && it.contains('?'))
+    };
+    let mut relaxed = generics.type_params().filter(is_relaxed);
+    matches!(ty, syn::Type::Path(_))
+        && relaxed.any(|param| {
+            let written = text(ty);
+            !written.contains("PhantomData") && written.split(' ').any(|word| param.ident == word)
+        })
+}
+
 impl<'s> Converter<'_, 's> {
     /// Defines the item that `header` reserved, unless it is refused.
     pub fn item(&mut self, header: Header, item: &'s syn::Item) {
@@ -126,6 +143,12 @@ impl<'s> Converter<'_, 's> {
         item: &syn::Item,
     ) {
         self.context.self_item = Some(header.id);
+        let has_lifetime = generics.lifetimes().next().is_some();
+        let last = variants
+            .first()
+            .and_then(|only| only.fields.last())
+            .filter(|_| matches!(item, syn::Item::Struct(_)));
+        let may_be_unsized = last.is_some_and(|last| may_be_unsized(&last.ty, generics));
         let generics = self.generics(generics);
         let derives_debug = attrs.iter().any(crate::syntax::expand::marks_debug);
         let mut adt = Adt {
@@ -133,6 +156,8 @@ impl<'s> Converter<'_, 's> {
             is_union: matches!(item, syn::Item::Union(_)),
             packed: None,
             derives_debug,
+            has_lifetime,
+            may_be_unsized,
             repr_c: false,
             transparent: false,
             align: 1,

@@ -2,8 +2,8 @@
 
 use super::marks::{self, Expansion, Marks};
 use super::surroundings::{self, At, Surroundings};
-use super::{groups, malformed, nesting};
-use proc_macro2::{Span, TokenStream};
+use super::{groups, malformed, nesting, tokens};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, Macro, Pat, Stmt, Token, Type, parse_quote};
@@ -66,6 +66,9 @@ impl<'a> Expander<'a> {
             }
         }
         let name = marks::name(name);
+        if result.is_err() || matches!(name.as_str(), "vec" | "dbg" | "write" | "writeln" | "format_args") {
+            self.search(call.tokens.clone());
+        }
         if self.recursion > self.recursion_limit {
             self.stopped = true;
             let limit = self.recursion_limit;
@@ -115,6 +118,30 @@ impl<'a> Expander<'a> {
                 tokens?.map(Some).ok_or_else(|| syn::Error::new_spanned(&call.path, message))
             }
             surroundings::Macro::Unusable(error) => Err(syn::Error::new_spanned(&call.path, error)),
+        }
+    }
+
+    /// Expands the calls in input that is not used otherwise. Their items must be found, since one may be a kernel.
+    fn search(&mut self, input: TokenStream) {
+        let trees = tokens::trees(input);
+        let is_in_path =
+            |tree: &TokenTree| matches!(tree, TokenTree::Ident(_)) || tokens::is_punct(Some(tree), ':');
+        for (at, tree) in trees.iter().enumerate() {
+            let TokenTree::Group(group) = tree else { continue };
+            let bang = at.checked_sub(1).filter(|&bang| tokens::is_punct(trees.get(bang), '!'));
+            let start =
+                bang.map(|bang| bang - trees[..bang].iter().rev().take_while(|it| is_in_path(it)).count());
+            let parse = |start: usize| {
+                syn::parse2::<syn::ExprMacro>(trees[start..=at].iter().cloned().collect()).ok()
+            };
+            match start.and_then(|start| (start..at).find_map(parse)) {
+                Some(call) => {
+                    let errors = self.errors.len();
+                    self.expression_macro(&mut Expr::Macro(call));
+                    self.errors.truncate(errors);
+                }
+                None => self.search(group.stream()),
+            }
         }
     }
 

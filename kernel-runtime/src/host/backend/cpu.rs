@@ -6,6 +6,7 @@ use crate::error::{Error, Fault, Result};
 use kernel_ir::guard::{Geometry, Input};
 use kernel_ir::interface::ABSENT;
 use kernel_ir::{Valid, cpu};
+use std::sync::atomic::AtomicBool;
 
 /// An H100's limits.
 pub(super) const LIMITS: Limits = Limits {
@@ -35,7 +36,7 @@ fn memory_info(key: &str) -> Option<usize> {
 
 pub(crate) struct Cpu {
     pub description: Description,
-    checked: bool,
+    pub checked: bool,
 }
 
 impl Cpu {
@@ -70,10 +71,11 @@ impl Cpu {
     ///
     /// The arguments have the types that the kernel was compiled for. Its slices are aligned, in the host's memory,
     /// and borrowed until this returns.
-    pub unsafe fn run(
+    pub unsafe fn run<A: AsRef<Value>>(
         &self,
         launch: &Launch,
-        args: &[impl AsRef<Value>],
+        args: &[A],
+        written: fn(&A) -> Option<&[AtomicBool]>,
         rewrite: Option<Rewrite>,
     ) -> Result<Option<Fault>> {
         let kernel = launch.kernel;
@@ -84,13 +86,15 @@ impl Cpu {
             Some(rewrite) => rewrite(kernel.valid()?, &mut geometry, &input),
             None => kernel.program()?,
         };
-        let convert = |value: &Value| match *value {
-            Value::Bytes { data, .. } => cpu::Arg::Value(data),
-            Value::Slice { len: ABSENT, .. } => cpu::Arg::Absent,
-            Value::Slice { address, len, .. } => cpu::Arg::Slice { data: pointer(address), len },
+        let convert = |arg: &A| match (*arg.as_ref(), written(arg)) {
+            (Value::Bytes { data, .. }, _) => cpu::Arg::Value(data),
+            (Value::Slice { len: ABSENT, .. }, _) => cpu::Arg::Absent,
+            (Value::Slice { address, len, .. }, None) => cpu::Arg::Slice { data: pointer(address), len },
+            (Value::Slice { address, len, .. }, Some(written)) => {
+                cpu::Arg::Watched { data: pointer(address), len, written: written.as_ptr() }
+            }
         };
-        let args: Vec<_> =
-            args.iter().map(AsRef::as_ref).filter(|value| value.has_param()).map(convert).collect();
+        let args: Vec<_> = args.iter().filter(|arg| arg.as_ref().has_param()).map(convert).collect();
         let (Geometry { grid, block }, Plan { dynamic_shared_bytes, .. }) = (geometry, plan);
         let run = cpu::Launch { grid, block, dynamic_shared_bytes, args: &args, checked: self.checked };
         // SAFETY: the contract is the same.

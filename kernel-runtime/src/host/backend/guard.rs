@@ -12,7 +12,8 @@ pub(super) struct LaunchGuard {
     fields: Vec<(Field, usize)>,
     /// The same for its multiples, each with the bits that must be 0.
     multiples: Vec<(Field, i64)>,
-    /// And for those that the coarse entry needs besides.
+    units: Vec<Field>,
+    /// The multiples that the coarse entry needs besides.
     coarse_multiples: Vec<(Field, i64)>,
 }
 
@@ -40,6 +41,7 @@ impl LaunchGuard {
         LaunchGuard {
             fields: guard.placed_inputs().filter_map(field).collect(),
             multiples: guard.multiples.iter().filter_map(multiple).collect(),
+            units: guard.units.iter().copied().filter_map(Field::of).collect(),
             coarse_multiples: coarse.filter_map(multiple).collect(),
             guard,
         }
@@ -62,6 +64,7 @@ impl LaunchGuard {
             evaluation.set(place, field.read(launch, args));
         }
         are_multiples(&self.multiples, launch, args)
+            && self.units.iter().all(|field| field.read(launch, args) == 1)
             && evaluation.verdict.unwrap_or_else(|| self.evaluate(evaluation))
     }
 

@@ -28,6 +28,16 @@ pub unsafe trait Instance {
     fn kernel() -> &'static Kernel;
 }
 
+/// The code of `K`, an instance of an open kernel.
+///
+/// # Safety
+///
+/// As for [`Instance`].
+pub unsafe trait Code<K> {
+    /// The compiled kernel.
+    fn kernel() -> &'static Kernel;
+}
+
 /// A compiled kernel, which `k::kernel()` gives for a `#[kernel] fn k`.
 pub struct Kernel {
     name: &'static str,

@@ -10,7 +10,7 @@ mod plan;
 pub(crate) mod print;
 
 pub use grid::{Extent, Grid};
-pub use kernel::{Instance, Kernel, Variant, kernel, variant, with_fast};
+pub use kernel::{Code, Instance, Kernel, Variant, kernel, variant, with_fast};
 
 use crate::error::Result;
 use kernel_ir::interface::Interface;

@@ -4,10 +4,13 @@ use super::slice::Slice;
 use super::slice::sealed::Readable;
 use crate::Plain;
 use crate::error::Result;
-use crate::host::memory::{Allocation, Region, Storage};
+use crate::host::lock;
+use crate::host::memory::{Allocation, Region, Repairs, Storage};
 use crate::host::submit::Source;
-use crate::host::tracking::DeviceState;
+use crate::host::tracking::{DeviceState, Executor};
+use bytemuck::Pod;
 use std::alloc::Layout;
+use std::any::TypeId;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
@@ -44,27 +47,41 @@ pub struct View<'a, T>(Region<'a, T>);
 #[must_use]
 pub struct ViewMut<'a, T>(Region<'a, T>);
 
-impl<T: Plain> Buffer<T> {
-    pub(crate) fn allocate(state: &'static DeviceState, storage: Storage, len: usize) -> Result<Self> {
-        Ok(Buffer {
-            allocation: Allocation::new(state, storage, len, Layout::new::<T>())?,
-            len,
-            element: PhantomData,
-        })
+impl<T: 'static> Buffer<T> {
+    /// # Safety
+    ///
+    /// Any bytes are a valid `T` once repaired, or all elements are written before one is read.
+    pub(crate) unsafe fn allocate(state: &'static DeviceState, storage: Storage, len: usize) -> Result<Self> {
+        let (element, layout) = (TypeId::of::<T>(), Layout::new::<T>());
+        let allocation = Allocation::new(state, storage, len, layout)?;
+        *lock(&allocation.unrepaired) = Repairs::of(element).is_none().then_some((element, layout));
+        Ok(Buffer { allocation, len, element: PhantomData })
     }
 
-    pub(crate) fn zeros(state: &'static DeviceState, len: usize) -> Result<Self> {
-        let mut buffer = Buffer::allocate(state, Storage::Device, len)?;
-        if state.gpu().is_some() {
-            buffer.fill_zero()?;
+    /// # Safety
+    ///
+    /// As for `allocate`.
+    pub(crate) unsafe fn uninit(state: &'static DeviceState, storage: Storage, len: usize) -> Result<Self> {
+        // SAFETY: the contract is the same.
+        let buffer = unsafe { Buffer::allocate(state, storage, len) }?;
+        if matches!(&state.executor, Executor::Cpu { cpu, .. } if cpu.checked) {
+            buffer.allocation.start_unwritten();
         }
         Ok(buffer)
     }
 
-    pub(crate) fn upload(state: &'static DeviceState, values: &[T]) -> Result<Self> {
-        let mut buffer = Buffer::allocate(state, Storage::Device, values.len())?;
-        buffer.copy_from_slice(values)?;
-        Ok(buffer)
+    /// # Safety
+    ///
+    /// Zeros are a valid `T`.
+    pub(crate) unsafe fn zeros(state: &'static DeviceState, len: usize) -> Result<Self> {
+        // SAFETY: the CPU's memory starts as zeros, and nothing else has the buffer yet.
+        unsafe {
+            let buffer = Buffer::allocate(state, Storage::Device, len)?;
+            if state.gpu().is_some() {
+                buffer.whole().fill_zero()?;
+            }
+            Ok(buffer)
+        }
     }
 
     pub(crate) fn whole(&self) -> Region<'_, T> {
@@ -74,6 +91,10 @@ impl<T: Plain> Buffer<T> {
 }
 
 impl<'a, T> View<'a, T> {
+    pub(super) fn of(region: Region<'a, T>) -> Self {
+        View(region)
+    }
+
     fn whole(&self) -> Region<'a, T> {
         self.0
     }
@@ -93,19 +114,100 @@ impl<T> Clone for View<'_, T> {
 
 impl<T> Copy for View<'_, T> {}
 
-impl<'a> View<'a, u8> {
-    /// The same bytes as values of `U`, as for weights that were uploaded as one file.
-    ///
-    /// It fails unless the view starts at a multiple of `U`'s alignment and holds a whole number of values.
-    pub fn cast<U: Plain>(&self) -> Result<View<'a, U>> {
-        self.0.cast().map(View)
-    }
+/// Reads for the buffers and views of `Copy` types that are not [`Plain`]. The prelude has it.
+pub trait ReadBack<T> {
+    /// As [`Buffer::to_vec`].
+    fn to_vec(&self) -> Result<Vec<T>>;
+
+    /// As [`Buffer::copy_to_slice`].
+    fn copy_to_slice(&self, to: &mut [T]) -> Result<()>;
+
+    /// As [`Buffer::item`].
+    fn item(&self) -> Result<T>;
+}
+
+/// # Safety
+///
+/// Values of `T` may be duplicated.
+unsafe fn item<T: 'static>(region: Region<'_, T>) -> Result<T> {
+    region.same_len(1, "a value")?;
+    // SAFETY: the contract is the same.
+    Ok(unsafe { region.to_vec() }?.remove(0))
+}
+
+fn cast<T: Plain, U: Plain>(region: Region<'_, T>) -> Result<Region<'_, U>> {
+    Repairs::learn_plain::<T>();
+    Repairs::learn_plain::<U>();
+    // SAFETY: both are plain.
+    unsafe { region.cast() }
+}
+
+fn cast_pod<T: Pod, U: Pod>(region: Region<'_, T>) -> Result<Region<'_, U>> {
+    // SAFETY: both take any bytes, and have no padding.
+    unsafe { region.cast() }
+}
+
+/// Parts of `size` elements, of which the last may have fewer.
+#[track_caller]
+fn chunks<T>(
+    region: Region<'_, T>,
+    size: usize,
+) -> impl DoubleEndedIterator<Item = Region<'_, T>> + ExactSizeIterator {
+    assert!(size != 0, "chunk size must be non-zero");
+    (0..region.len).step_by(size).map(move |start| region.part(start, size.min(region.len - start)))
 }
 
 /// The methods of all three types. A view made by one lives for `$view`.
 macro_rules! readable {
     ($name:ident $(<$a:lifetime>)?, $view:lifetime) => {
         impl<$($a,)? T: Plain> $name<$($a,)? T> {
+            /// Waits for the launches that write the buffer, and copies the elements to the host.
+            ///
+            /// If one of those launches panicked, or one that their inputs came from, that is the error. The buffer
+            /// returns each such fault once, unless `synchronize` has returned it. Other `Copy` types have [`ReadBack`].
+            pub fn to_vec(&self) -> Result<Vec<T>> {
+                // SAFETY: a plain value is only its bytes.
+                unsafe { self.whole().to_vec() }
+            }
+
+            /// As [`to_vec`](Self::to_vec), but into a slice, which must have the same length.
+            pub fn copy_to_slice(&self, to: &mut [T]) -> Result<()> {
+                // SAFETY: as for `to_vec`.
+                unsafe { self.whole().copy_to_slice(to) }
+            }
+
+            /// As [`to_vec`](Self::to_vec), for the one element of a result such as a sum. Another length is an error.
+            pub fn item(&self) -> Result<T> {
+                // SAFETY: as for `to_vec`.
+                unsafe { item(self.whole()) }
+            }
+
+            /// The same bytes as values of `U`, as for weights that were uploaded as one file.
+            ///
+            /// It fails unless they start at a multiple of `U`'s alignment and are a whole number of values.
+            pub fn cast<U: Plain>(&self) -> Result<View<$view, U>> {
+                cast(self.whole()).map(View)
+            }
+        }
+
+        impl<$($a,)? T: Copy + 'static> ReadBack<T> for $name<$($a,)? T> {
+            fn to_vec(&self) -> Result<Vec<T>> {
+                // SAFETY: the type is `Copy`.
+                unsafe { self.whole().to_vec() }
+            }
+
+            fn copy_to_slice(&self, to: &mut [T]) -> Result<()> {
+                // SAFETY: the type is `Copy`.
+                unsafe { self.whole().copy_to_slice(to) }
+            }
+
+            fn item(&self) -> Result<T> {
+                // SAFETY: the type is `Copy`.
+                unsafe { item(self.whole()) }
+            }
+        }
+
+        impl<$($a,)? T: 'static> $name<$($a,)? T> {
             /// The number of elements.
             pub fn len(&self) -> usize {
                 self.whole().len
@@ -116,17 +218,32 @@ macro_rules! readable {
                 self.len() == 0
             }
 
-            /// Waits for the launches that write the buffer, and copies the elements to the host.
-            ///
-            /// If one of those launches panicked, or one that their inputs came from, that is the error. The buffer
-            /// returns each such fault once, unless `synchronize` has returned it.
-            pub fn to_vec(&self) -> Result<Vec<T>> {
-                self.whole().to_vec()
+            /// A new buffer with a copy of the elements. It reads them as [`copy_from`](Buffer::copy_from) does.
+            pub fn to_buffer(&self) -> Result<Buffer<T>> {
+                // SAFETY: it is overwritten at once.
+                let mut copy = unsafe { Buffer::allocate(self.whole().allocation.device, Storage::Device, self.len()) }?;
+                copy.copy_from(self)?;
+                Ok(copy)
             }
 
-            /// As [`to_vec`](Self::to_vec), but into a slice, which must have the same length.
-            pub fn copy_to_slice(&self, to: &mut [T]) -> Result<()> {
-                self.whole().copy_to_slice(to)
+            /// As [`cast`](Buffer::cast), between bytemuck's `Pod` types.
+            pub fn cast_pod<U: Pod>(&self) -> Result<View<$view, U>>
+            where
+                T: Pod,
+            {
+                cast_pod(self.whole()).map(View)
+            }
+
+            /// Views of `size` elements each, of which the last may have fewer. It panics if `size` is 0.
+            #[track_caller]
+            pub fn chunks(&self, size: usize) -> impl DoubleEndedIterator<Item = View<$view, T>> + ExactSizeIterator {
+                chunks(self.whole(), size).map(View)
+            }
+
+            /// Views of the elements before `mid` and of the rest. It panics if `mid` is above the length.
+            #[track_caller]
+            pub fn split_at(&self, mid: usize) -> (View<$view, T>, View<$view, T>) {
+                (self.slice(..mid), self.slice(mid..))
             }
 
             /// A view of the elements in `range`.
@@ -145,13 +262,13 @@ macro_rules! readable {
             }
         }
 
-        impl<$($a,)? T: Plain> Readable<T> for $name<$($a,)? T> {
+        impl<$($a,)? T: 'static> Readable<T> for $name<$($a,)? T> {
             fn source(&self) -> Source<'_, T> {
                 Source::Ours(self.whole())
             }
         }
 
-        impl<$($a,)? T: Plain> fmt::Debug for $name<$($a,)? T> {
+        impl<$($a,)? T: 'static> fmt::Debug for $name<$($a,)? T> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
                 let element = std::any::type_name::<T>();
                 let device = self.whole().allocation.device.label();
@@ -168,7 +285,7 @@ readable!(ViewMut<'a>, '_);
 /// The methods of the two types that can be written.
 macro_rules! writable {
     ($ty:ty) => {
-        impl<T: Plain> $ty {
+        impl<T: 'static> $ty {
             /// A mutable view of the elements in `range`.
             ///
             /// # Panics
@@ -194,6 +311,31 @@ macro_rules! writable {
                 (ViewMut(self.whole().slice(&(..mid))), ViewMut(self.whole().slice(&(mid..))))
             }
 
+            /// Mutable views of `size` elements each, of which the last may have fewer. It panics if `size` is 0.
+            #[track_caller]
+            pub fn chunks_mut(
+                &mut self,
+                size: usize,
+            ) -> impl DoubleEndedIterator<Item = ViewMut<'_, T>> + ExactSizeIterator {
+                chunks(self.whole(), size).map(ViewMut)
+            }
+
+            /// As [`cast`](Self::cast), to write.
+            pub fn cast_mut<U: Plain>(&mut self) -> Result<ViewMut<'_, U>>
+            where
+                T: Plain,
+            {
+                cast(self.whole()).map(ViewMut)
+            }
+
+            /// As [`cast_pod`](Self::cast_pod), to write.
+            pub fn cast_pod_mut<U: Pod>(&mut self) -> Result<ViewMut<'_, U>>
+            where
+                T: Pod,
+            {
+                cast_pod(self.whole()).map(ViewMut)
+            }
+
             /// Overwrites the elements with those of a host slice, which must have the same length.
             pub fn copy_from_slice(&mut self, from: &[T]) -> Result<()> {
                 // SAFETY: `self` is borrowed exclusively.
@@ -216,8 +358,11 @@ macro_rules! writable {
             }
 
             /// Sets every byte to zero, which is faster than [`fill`](Self::fill).
-            pub fn fill_zero(&mut self) -> Result<()> {
-                // SAFETY: `self` is borrowed exclusively.
+            pub fn fill_zero(&mut self) -> Result<()>
+            where
+                T: Plain,
+            {
+                // SAFETY: `self` is borrowed exclusively, and zeros are a valid `Plain` value.
                 unsafe { self.whole().fill_zero() }
             }
         }

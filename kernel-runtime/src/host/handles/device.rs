@@ -9,7 +9,7 @@ use crate::Plain;
 use crate::driver::Driver;
 use crate::error::{Error, Result};
 use crate::host::backend::cpu::Rewrite;
-use crate::host::memory::{self, pool};
+use crate::host::memory::{self, Repairs, Storage, pool};
 use crate::host::submit::Place;
 use crate::host::tracking::{DEFAULT_TIMELINE, DeviceState, Id, Route, Timelines};
 use crate::host::{setting, tell_user};
@@ -141,13 +141,35 @@ impl Device {
     }
 
     /// A new buffer with a copy of `values`.
-    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
-        Buffer::upload(self.state, values)
+    ///
+    /// A kernel can read any type without references, cells or a destructor, and write one for which all bytes are valid.
+    pub fn upload<T: Send + Sync + 'static>(&self, values: &[T]) -> Result<Buffer<T>> {
+        // SAFETY: it is overwritten at once.
+        let mut buffer = unsafe { Buffer::allocate(self.state, Storage::Device, values.len()) }?;
+        buffer.copy_from_slice(values)?;
+        Ok(buffer)
     }
 
     /// A new buffer of `len` elements whose bytes are all zero.
     pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::zeros(self.state, len)
+        Repairs::learn_plain::<T>();
+        // SAFETY: zeros are a valid `Plain` value.
+        unsafe { Buffer::zeros(self.state, len) }
+    }
+
+    /// As [`zeros`](Self::zeros), for bytemuck's `Pod` types, such as glam's.
+    pub fn zeroed<T: bytemuck::Pod + Send + Sync>(&self, len: usize) -> Result<Buffer<T>> {
+        // SAFETY: zeros are a valid `Pod` value.
+        unsafe { Buffer::zeros(self.state, len) }
+    }
+
+    /// A new buffer of `len` unspecified values, for an output that a launch fills.
+    ///
+    /// They may be what another buffer of this process held. [`Device::checked`] reports a read of one.
+    pub fn uninit<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Repairs::learn_plain::<T>();
+        // SAFETY: any bytes are a valid `Plain` value, once repaired.
+        unsafe { Buffer::uninit(self.state, Storage::Device, len) }
     }
 
     /// New host memory of `len` elements whose bytes are all zero, which a [`Stream`] copies to and from

@@ -4,7 +4,7 @@ use super::device::Device;
 use super::queue::Queue;
 use super::stream::Stream;
 use crate::error::{Error, Result};
-use crate::host::memory::{Allocation, Operand};
+use crate::host::memory::{Allocation, Operand, repair};
 use crate::host::submit::{CudaGraph, Place, Recorder, Step};
 use crate::host::tracking::{Access, DeviceState};
 use std::collections::BTreeMap;
@@ -95,6 +95,9 @@ impl Graph {
             self.steps.iter().for_each(|step| recorder.push(step.clone()));
             return Ok(());
         }
+        // A launch in the graph may have taught the repairs of a type that an earlier step copies.
+        let copies = self.steps.iter().filter(|step| step.launch().is_none());
+        copies.flat_map(Step::operands).try_for_each(|operand| repair(operand.allocation))?;
         let _alone = state.replays.write().unwrap_or_else(PoisonError::into_inner);
         if self.memory.iter().any(|(allocation, _)| allocation.is_lent()) {
             return Err(Error::invalid(

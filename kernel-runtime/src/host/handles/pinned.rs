@@ -4,7 +4,7 @@ use crate::Plain;
 use crate::error::Result;
 use crate::host::backend::pointer;
 use crate::host::lock;
-use crate::host::memory::{Allocation, Loan, Region, Storage};
+use crate::host::memory::{Allocation, Loan, Region, Repairs, Storage};
 use crate::host::tracking::DeviceState;
 use std::alloc::Layout;
 use std::fmt;
@@ -48,6 +48,7 @@ pub struct PinnedMut<'a, T> {
 
 impl<T: Plain> Pinned<T> {
     pub(crate) fn zeros(state: &'static DeviceState, len: usize) -> Result<Self> {
+        Repairs::learn_plain::<T>();
         let allocation = Allocation::new(state, Storage::Pinned, len, Layout::new::<T>())?;
         let pinned = Self {
             allocation,
@@ -119,6 +120,10 @@ impl<T: Plain> Pinned<T> {
         self.zero_padding();
         self.allocation.wait(writes)?;
         self.allocation.collect()?;
+        match writes {
+            true => self.allocation.note_write(self.allocation.address, self.allocation.bytes, None),
+            false => self.allocation.check_written(self.allocation.address, self.len, size_of::<T>())?,
+        }
         if T::HAS_BOOL {
             let _alone = lock(&self.normalizing);
             if self.allocation.raw.load(Ordering::Relaxed) {

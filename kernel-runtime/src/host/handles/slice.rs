@@ -1,14 +1,13 @@
 //! The traits through which a launch takes device memory.
 
 use super::buffer::{Buffer, View, ViewMut};
-use crate::Plain;
 use crate::host::submit::Source;
 use std::rc::Rc;
 use std::sync::Arc;
 
 /// These are generic because another crate may implement a public trait for our types if `T` is its own.
 pub(crate) mod sealed {
-    use crate::error::{Error, Result};
+    use crate::error::Result;
     use crate::host::memory::Region;
     use crate::host::submit::Source;
 
@@ -17,14 +16,7 @@ pub(crate) mod sealed {
 
         /// Fails for another library's memory.
         fn region(&self) -> Result<Region<'_, T>> {
-            match self.source() {
-                Source::Ours(region) => Ok(region),
-                Source::Guest(..) => Err(Error::invalid(
-                    "cudarc's memory can only be passed to a launch\nhelp: use a `Buffer` here; to copy between \
-                     the two, `cudarc_0_19::lend` the buffer to cudarc"
-                        .to_owned(),
-                )),
-            }
+            self.source().region()
         }
     }
 
@@ -48,10 +40,7 @@ use sealed::{Readable, Writable};
 pub trait Slice<T>: Readable<T> {
     /// The number of elements.
     fn len(&self) -> usize {
-        match self.source() {
-            Source::Ours(region) => region.len,
-            Source::Guest(_, len) => len,
-        }
+        self.source().len()
     }
 
     /// Whether there are no elements.
@@ -76,14 +65,14 @@ pub trait Slice<T>: Readable<T> {
 )]
 pub trait SliceMut<T>: Slice<T> + Writable<T> {}
 
-impl<T: Plain> Slice<T> for Buffer<T> {}
-impl<T: Plain> Slice<T> for View<'_, T> {}
-impl<T: Plain> Slice<T> for ViewMut<'_, T> {}
+impl<T: 'static> Slice<T> for Buffer<T> {}
+impl<T: 'static> Slice<T> for View<'_, T> {}
+impl<T: 'static> Slice<T> for ViewMut<'_, T> {}
 
-impl<T: Plain> Writable<T> for Buffer<T> {}
-impl<T: Plain> SliceMut<T> for Buffer<T> {}
-impl<T: Plain> Writable<T> for ViewMut<'_, T> {}
-impl<T: Plain> SliceMut<T> for ViewMut<'_, T> {}
+impl<T: 'static> Writable<T> for Buffer<T> {}
+impl<T: 'static> SliceMut<T> for Buffer<T> {}
+impl<T: 'static> Writable<T> for ViewMut<'_, T> {}
+impl<T: 'static> SliceMut<T> for ViewMut<'_, T> {}
 
 // A generic parameter gets no deref coercion, so pointers need impls of their own.
 macro_rules! pointers {

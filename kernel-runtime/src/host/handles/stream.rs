@@ -9,7 +9,7 @@ use super::queue::sealed::Sealed;
 use super::slice::{Slice, SliceMut};
 use crate::Plain;
 use crate::error::{Error, Result};
-use crate::host::memory::{Region, Storage, Transfer};
+use crate::host::memory::{Region, Repairs};
 use crate::host::submit::{Place, Recorder, Step};
 use crate::host::tracking::{DEFAULT_TIMELINE, Role, Route, Timelines};
 use std::fmt;
@@ -81,13 +81,19 @@ impl Stream {
     /// Dropping it waits for nothing, and keeps its memory for the stream's later buffers until
     /// [`Device::release_pool`]. So this suits temporaries in a hot loop. In a graph, each replay zeroes it.
     pub fn zeros<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        let state = self.device.state;
-        let mut buffer = match self.recorder {
-            Some(_) => Buffer::zeros(state, len)?,
-            None => Buffer::allocate(state, Storage::Pooled(self.timeline), len)?,
-        };
+        let mut buffer = self.uninit(len)?;
+        if self.recorder.is_some() {
+            buffer.fill_zero()?;
+        }
         self.fill_zero(&mut buffer)?;
         Ok(buffer)
+    }
+
+    /// As [`Device::uninit`], from the stream's pool.
+    pub fn uninit<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Repairs::learn_plain::<T>();
+        // SAFETY: any bytes are a valid `Plain` value, once repaired.
+        unsafe { Buffer::uninit(self.device.state, self.place()?.storage(), len) }
     }
 
     /// Queues setting every byte of `to` to zero.
@@ -99,7 +105,7 @@ impl Stream {
     /// Queues a copy between two buffers or views of one length.
     ///
     /// It does not wait to return a fault of `from`, but passes that on to `to`.
-    pub fn copy<T: Plain>(
+    pub fn copy<T>(
         &self,
         from: &(impl Slice<T> + ?Sized),
         to: &mut (impl SliceMut<T> + ?Sized),
@@ -159,13 +165,7 @@ impl Stream {
     /// The caller borrows `to` exclusively.
     unsafe fn transfer<T>(&self, from: Option<Region<'_, T>>, to: Region<'_, T>) -> Result<()> {
         // SAFETY: the contract is the same.
-        let transfer = unsafe { Transfer::new(self.device.state, to, from) }?;
-        if let Some(recorder) = &self.recorder {
-            recorder.push(Step::Transfer(transfer));
-            return Ok(());
-        }
-        let _no_replay = self.device.state.hold_off_replays(transfer.uses());
-        transfer.run(Route::to(self.timeline))
+        unsafe { self.place()?.transfer(from, to) }
     }
 
     /// An event that follows all work queued on the stream so far.

@@ -6,8 +6,9 @@ use crate::error::{Error, LimitError, Result, code};
 use crate::host::backend::{cpu, pointer};
 use crate::host::tracking::{Access, DeviceState, History, Id, Use};
 use std::alloc::Layout;
+use std::any::TypeId;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// On the CPU devices, all three are ordinary memory.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,6 +33,10 @@ pub(crate) struct Allocation {
     loans: AtomicUsize,
     /// Whether a copy has written it since its `bool`s were last made valid.
     pub raw: AtomicBool,
+    /// The type and the layout of its elements, while they may need [repairs](super::Repairs) that are not learnt yet.
+    pub unrepaired: Mutex<Option<(TypeId, Layout)>>,
+    /// For each byte, on the checked device, if any may be unwritten.
+    pub(super) written: OnceLock<Box<[AtomicBool]>>,
 }
 
 /// An allocation that a launch or a copy can reach.
@@ -89,6 +94,8 @@ impl Allocation {
             reserved,
             loans: 0.into(),
             raw: false.into(),
+            unrepaired: Mutex::new(None),
+            written: OnceLock::new(),
         }))
     }
 

@@ -1,12 +1,13 @@
 //! Typed ranges of an allocation, and the copies that a buffer's own methods make on the default stream.
 
-use super::ALIGN;
 use super::allocation::{Allocation, out_of_memory};
-use crate::Plain;
+use super::{ALIGN, Repairs};
 use crate::driver::Current;
 use crate::error::{Error, Result};
 use crate::host::backend::{cpu, pointer};
+use crate::host::lock;
 use crate::host::tracking::{Access, DEFAULT_TIMELINE, Route};
+use std::any::TypeId;
 use std::marker::PhantomData;
 use std::ops::{Bound, RangeBounds};
 use std::sync::Arc;
@@ -68,7 +69,7 @@ impl<'a, T> Region<'a, T> {
         (start, end)
     }
 
-    fn part(self, start: usize, len: usize) -> Self {
+    pub(crate) fn part(self, start: usize, len: usize) -> Self {
         Region { address: self.address + (start * size_of::<T>()) as u64, len, ..self }
     }
 
@@ -128,32 +129,68 @@ impl<'a, T> Region<'a, T> {
     }
 }
 
-impl<'a> Region<'a, u8> {
-    pub(crate) fn cast<U: Plain>(self) -> Result<Region<'a, U>> {
-        let (name, size, align) = (std::any::type_name::<U>(), size_of::<U>(), align_of::<U>());
+impl<'a, T> Region<'a, T> {
+    /// # Safety
+    ///
+    /// The bytes of any `T`s are valid `U`s, once repaired, and the other way round.
+    pub(crate) unsafe fn cast<U>(self) -> Result<Region<'a, U>> {
+        let (size, align, bytes) = (size_of::<U>(), align_of::<U>(), self.bytes());
         let offset = self.address - self.allocation.address;
-        let problem = if align > ALIGN {
-            format!("it must be aligned to {align} bytes, and a buffer of bytes is aligned to {ALIGN}")
+        let problem = if align > ALIGN.max(align_of::<T>()) {
+            format!("it must be aligned to {align} bytes, and a buffer is aligned to {ALIGN}")
         } else if !offset.is_multiple_of(align as u64) {
             format!("the view is misaligned: it starts at byte {offset}, which is not a multiple of {align}")
-        } else if self.len.checked_rem(size) != Some(0) {
-            format!("the view has {} bytes, which is not a whole number of {size}-byte values", self.len)
+        } else if bytes.checked_rem(size) != Some(0) {
+            format!("the view has {bytes} bytes, which is not a whole number of {size}-byte values")
         } else {
-            let Region { allocation, address, len, .. } = self;
-            return Ok(Region { allocation, address, len: len / size, element: PhantomData });
+            let Region { allocation, address, .. } = self;
+            repair(allocation)?;
+            // A launch would take the repairs of `U` for those of the allocation's own type.
+            *lock(&allocation.unrepaired) = None;
+            return Ok(Region { allocation, address, len: bytes / size, element: PhantomData });
         };
-        Err(Error::invalid(format!("cannot view bytes as `{name}`: {problem}")))
+        let [from, to] = [std::any::type_name::<T>(), std::any::type_name::<U>()];
+        Err(Error::invalid(format!("cannot view `{from}`s as `{to}`: {problem}")))
     }
 }
 
-/// Reading needs a shared borrow of the region's memory, which every region is. The `unsafe` methods write, and
-/// need the caller to hold an exclusive one.
-impl<T: Plain> Region<'_, T> {
-    pub(crate) fn to_vec(self) -> Result<Vec<T>> {
+/// Zeroes the padding of what was uploaded before its type's repairs were learnt, if they are by now.
+pub(crate) fn repair(allocation: &Arc<Allocation>) -> Result<()> {
+    let mut unrepaired = lock(&allocation.unrepaired);
+    let Some((repairs, element)) = unrepaired.and_then(|(id, element)| Some((Repairs::of(id)?, element)))
+    else {
+        return Ok(());
+    };
+    if repairs.has_padding {
+        let bytes = allocation.bytes;
+        let mut copy = Vec::<u8>::new();
+        reserve(&mut copy, bytes + element.align())?;
+        // SAFETY: the copy has aligned room for all elements. Only padding changes, which nothing has looked at yet.
+        unsafe {
+            let (whole, first) = (Region::<u8>::whole(allocation, bytes), copy.as_mut_ptr());
+            let first = first.add(first.align_offset(element.align()));
+            whole.read_bytes(first)?;
+            repairs.apply(first, bytes / element.size(), element.size());
+            whole.write_bytes(first, Access::Write)?;
+        }
+    }
+    *unrepaired = None;
+    Ok(())
+}
+
+fn reserve<T>(values: &mut Vec<T>, len: usize) -> Result<()> {
+    let bytes = len as u128 * size_of::<T>() as u128;
+    values
+        .try_reserve_exact(len)
+        .map_err(|_| out_of_memory("the host", bytes, cpu::free_memory().unwrap_or(0), "free"))
+}
+
+/// Reading needs a shared borrow of the region's memory, which every region is, and a type whose values may be
+/// duplicated. The other `unsafe` methods write, and need the caller to hold an exclusive borrow.
+impl<T: 'static> Region<'_, T> {
+    pub(crate) unsafe fn to_vec(self) -> Result<Vec<T>> {
         let mut values = Vec::new();
-        values.try_reserve_exact(self.len).map_err(|_| {
-            out_of_memory("the host", self.bytes() as u128, cpu::free_memory().unwrap_or(0), "free")
-        })?;
+        reserve(&mut values, self.len)?;
         // SAFETY: the vector has room for `len` values, and the download fills it.
         unsafe {
             self.unless_faulty(|| self.download(values.as_mut_ptr()))?;
@@ -162,7 +199,7 @@ impl<T: Plain> Region<'_, T> {
         Ok(values)
     }
 
-    pub(crate) fn copy_to_slice(self, to: &mut [T]) -> Result<()> {
+    pub(crate) unsafe fn copy_to_slice(self, to: &mut [T]) -> Result<()> {
         self.same_len(to.len(), "a slice")?;
         // SAFETY: `to` has `len` values, which need no drop.
         self.unless_faulty(|| unsafe { self.download(to.as_mut_ptr()) })
@@ -172,43 +209,56 @@ impl<T: Plain> Region<'_, T> {
     ///
     /// `to` has room for `len` values.
     unsafe fn download(self, to: *mut T) -> Result<()> {
-        let from = self.address;
-        let bytes = self.bytes();
-        // SAFETY: the region is within its allocation, and the caller vouches for `to`.
-        let result = unsafe {
-            self.transfer(
-                Access::Read,
-                None,
-                |gpu| gpu.download(to.cast(), from, bytes),
-                || pointer(from).copy_to_nonoverlapping(to.cast(), bytes),
-            )
-        };
-        if T::HAS_BOOL {
-            // SAFETY: each value is in `to`. A failed copy may have left any bytes, so it is overwritten.
-            unsafe {
-                if result.is_err() {
-                    to.write_bytes(0, self.len);
-                }
-                (0..self.len).for_each(|index| T::normalize(to.add(index)));
-            }
+        self.allocation.check_written(self.address, self.len, size_of::<T>())?;
+        // SAFETY: the caller vouches for `to`.
+        let result = unsafe { self.read_bytes(to.cast()) };
+        if let Some(repairs) = Repairs::of(TypeId::of::<T>()).filter(|repairs| repairs.has_bool) {
+            // SAFETY: each value is in `to`. A failed copy has left the old or the new bytes, in which only a `bool`
+            // can be invalid.
+            unsafe { repairs.apply(to.cast(), self.len, size_of::<T>()) };
         }
         result
     }
 
-    pub(crate) unsafe fn copy_from_slice(self, from: &[T]) -> Result<()> {
-        self.same_len(from.len(), "a slice")?;
-        let padded = crate::plain::with_zero_padding(from);
-        let to = self.address;
-        let from = padded.as_ref().map_or(from.as_ptr().cast::<u8>(), |copy| copy.as_ptr().cast());
-        let bytes = self.bytes();
+    unsafe fn read_bytes(self, to: *mut u8) -> Result<()> {
+        let (from, bytes) = (self.address, self.bytes());
+        // SAFETY: the region is within its allocation, and the caller vouches for `to`.
+        unsafe {
+            self.transfer(
+                Access::Read,
+                None,
+                |gpu| gpu.download(to, from, bytes),
+                || pointer(from).copy_to_nonoverlapping(to, bytes),
+            )
+        }
+    }
+
+    unsafe fn write_bytes(self, from: *const u8, access: Access) -> Result<()> {
+        let (to, bytes) = (self.address, self.bytes());
         // SAFETY: both have `bytes` bytes, and no host slice lies in an allocation.
         unsafe {
             self.transfer(
-                self.access_to_set(),
+                access,
                 None,
                 |gpu| gpu.upload(to, from, bytes),
                 || pointer(to).copy_from(from, bytes),
             )
+        }
+    }
+
+    pub(crate) unsafe fn copy_from_slice(self, from: &[T]) -> Result<()> {
+        self.same_len(from.len(), "a slice")?;
+        self.allocation.note_write(self.address, self.bytes(), None);
+        let (mut copy, mut first) = (Vec::<T>::new(), from.as_ptr());
+        // SAFETY: the copy has room for the values. Its length stays 0, so they are never used as values.
+        unsafe {
+            if let Some(repairs) = Repairs::of(TypeId::of::<T>()).filter(|repairs| repairs.has_padding) {
+                reserve(&mut copy, self.len)?;
+                copy.as_mut_ptr().copy_from_nonoverlapping(first, self.len);
+                repairs.apply(copy.as_mut_ptr().cast(), self.len, size_of::<T>());
+                first = copy.as_ptr();
+            }
+            self.write_bytes(first.cast(), self.access_to_set())
         }
     }
 
@@ -225,6 +275,7 @@ impl<T: Plain> Region<'_, T> {
             )));
         }
         from.allocation.collect()?;
+        repair(from.allocation)?;
         // SAFETY: the caller's borrow is exclusive, so the two do not overlap.
         unsafe { self.copy_within_device(from) }
     }
@@ -236,6 +287,7 @@ impl<T: Plain> Region<'_, T> {
         let to = self.address;
         let bytes = self.bytes();
         let Region { allocation: source, address: from, .. } = from;
+        self.allocation.note_write(to, bytes, Some((source, from)));
         // SAFETY: the region is within its allocation, and the caller vouches for `from`.
         unsafe {
             self.transfer(
@@ -250,7 +302,8 @@ impl<T: Plain> Region<'_, T> {
     pub(crate) unsafe fn fill_zero(self) -> Result<()> {
         let to = self.address;
         let bytes = self.bytes();
-        // SAFETY: the region is within its allocation, and zeros are a valid `Plain` value.
+        self.allocation.note_write(to, bytes, None);
+        // SAFETY: the region is within its allocation, and the caller vouches that zeros are valid.
         unsafe {
             self.transfer(
                 self.access_to_set(),

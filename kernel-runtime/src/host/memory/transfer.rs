@@ -46,6 +46,7 @@ impl Transfer {
                 other.label()
             )));
         }
+        from.map_or(Ok(()), |from| super::repair(from.allocation))?;
         let start = |region: Region<'_, T>| Location {
             allocation: Arc::clone(region.allocation),
             address: region.address,
@@ -71,6 +72,8 @@ impl Transfer {
             self.to.allocation.raw.store(true, Ordering::Relaxed);
         }
         let Some(scheduler) = device.scheduler() else {
+            let source = self.from.as_ref().map(|from| (&*from.allocation, from.address));
+            self.to.allocation.note_write(self.to.address, self.bytes, source);
             let to = pointer(self.to.address);
             // SAFETY: the ranges are valid, and only a replay could use them without a borrow.
             unsafe {

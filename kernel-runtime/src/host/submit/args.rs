@@ -2,11 +2,13 @@
 
 use crate::error::{Error, Result};
 use crate::host::backend::{Launch, Value};
-use crate::host::memory::{Allocation, Operand, Region};
+use crate::host::lock;
+use crate::host::memory::{ALIGN, Allocation, Operand, Region, Repairs};
 use crate::host::tracking::{Access, DeviceState};
 use kernel_ir::interface::{ABSENT, Interface, Param};
 use std::mem::MaybeUninit;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 #[cfg(feature = "cudarc-0_19")]
 use super::guest::Guest;
@@ -20,6 +22,46 @@ pub enum Source<'a, T> {
     Ours(Region<'a, T>),
     /// Another library's, with its length.
     Guest(Guest<'a>, usize),
+    Empty,
+}
+
+impl<T> Clone for Source<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Source<'_, T> {}
+
+impl<'a, T> Source<'a, T> {
+    pub(crate) fn len(self) -> usize {
+        match self {
+            Source::Ours(region) => region.len,
+            Source::Guest(_, len) => len,
+            Source::Empty => 0,
+        }
+    }
+
+    /// The same memory, only to read.
+    pub(crate) fn shared(&self) -> Source<'_, T> {
+        match self {
+            #[cfg(feature = "cudarc-0_19")]
+            Source::Guest(guest, len) => Source::Guest(guest.reborrow(), *len),
+            _ => *self,
+        }
+    }
+
+    /// Fails for another library's memory.
+    pub(crate) fn region(self) -> Result<Region<'a, T>> {
+        match self {
+            Source::Ours(region) => Ok(region),
+            Source::Guest(..) | Source::Empty => Err(Error::invalid(
+                "cudarc's memory can only be passed to a launch\nhelp: use a `Buffer` here; to copy between the two, \
+                 `cudarc_0_19::lend` the buffer to cudarc"
+                    .to_owned(),
+            )),
+        }
+    }
 }
 
 /// One argument of a launch, borrowed until the launch is queued.
@@ -28,7 +70,7 @@ pub struct Arg<'a> {
     pub(crate) value: Value,
     /// That of a slice of ours.
     pub(crate) allocation: Option<&'a Arc<Allocation>>,
-    /// Another library's slice, until its address is in `value`.
+    /// Another library's slice, until its address has been added to that in `value`.
     #[cfg_attr(not(feature = "cudarc-0_19"), allow(dead_code))]
     pub(super) guest: Option<Guest<'a>>,
 }
@@ -52,6 +94,9 @@ impl<'a> Arg<'a> {
         let slice = |address, len| Value::Slice { address, len, element_size: size_of::<T>(), mutable };
         match source {
             None => Arg { value: slice(0, ABSENT), allocation: None, guest: None },
+            Some(Source::Empty) => {
+                Arg { value: slice(align_of::<T>().max(ALIGN) as u64, 0), allocation: None, guest: None }
+            }
             Some(Source::Ours(region)) => Arg {
                 value: slice(region.address, region.len as u64),
                 allocation: Some(region.allocation),
@@ -63,9 +108,24 @@ impl<'a> Arg<'a> {
         }
     }
 
+    /// A slice without its first `count` elements, which it has.
+    pub(crate) fn skip(mut self, count: usize) -> Self {
+        if let Value::Slice { address, len, element_size, .. } = &mut self.value {
+            *address += (count * *element_size) as u64;
+            *len -= count as u64;
+        }
+        self
+    }
+
     #[inline]
     pub(super) fn is_mutable(&self) -> bool {
         matches!(self.value, Value::Slice { mutable: true, .. })
+    }
+
+    /// Which bytes of a slice have been written, if the checked device follows that.
+    pub(super) fn written(&self) -> Option<&[AtomicBool]> {
+        let Value::Slice { address, .. } = self.value else { return None };
+        self.allocation?.written_from(address)
     }
 
     /// The device of a buffer that is not `device`'s.
@@ -135,24 +195,35 @@ fn explain(device: &DeviceState, launch: &Launch, args: &[Arg<'_>]) -> Error {
     })
 }
 
-/// Points each argument with padding that the kernel can see at a copy in which that is zero.
+/// Zeroes the padding that the kernel can see. For a value, it points the argument at a copy, which it gives.
 ///
 /// # Safety
 ///
 /// `args` fit `interface`, and are used for no longer than the result is kept.
 #[inline]
-pub(super) unsafe fn zero_padding(interface: &Interface, args: &mut [Arg<'_>]) -> Vec<Vec<MaybeUninit<u8>>> {
+pub(super) unsafe fn repair(
+    interface: &'static Interface,
+    args: &mut [Arg<'_>],
+) -> Result<Vec<Vec<MaybeUninit<u8>>>> {
     let mut copies = Vec::new();
-    for padding in &interface.padding {
-        let mut values = args.iter_mut().map(|arg| &mut arg.value).filter(|value| value.has_param());
-        let Some(Value::Bytes { data, size }) = values.nth(padding.param) else { continue };
-        // SAFETY: the argument has that many bytes.
-        let mut copy = unsafe { std::slice::from_raw_parts(data.cast::<MaybeUninit<u8>>(), *size) }.to_vec();
-        for gap in &padding.gaps {
-            copy[gap.start as usize..gap.end as usize].fill(MaybeUninit::new(0));
+    for repairs in &interface.repairs {
+        let Some(arg) = args.iter_mut().filter(|arg| arg.value.has_param()).nth(repairs.param) else {
+            continue;
+        };
+        if let Value::Bytes { data, size } = &mut arg.value {
+            // SAFETY: the argument has that many bytes, of the type that the repairs are for.
+            unsafe {
+                let mut copy = std::slice::from_raw_parts(data.cast::<MaybeUninit<u8>>(), *size).to_vec();
+                repairs.list.iter().for_each(|repair| repair.apply(copy.as_mut_ptr().cast()));
+                *data = copy.as_ptr().cast();
+                copies.push(copy);
+            }
+        } else if let Some(allocation) = arg.allocation {
+            let Some((element, _)) = *lock(&allocation.unrepaired) else { continue };
+            // SAFETY: the slice has the allocation's own type, since a cast would have settled its repairs.
+            unsafe { Repairs::learn_listed(element, &repairs.list) };
+            crate::host::memory::repair(allocation)?;
         }
-        *data = copy.as_ptr().cast();
-        copies.push(copy);
     }
-    copies
+    Ok(copies)
 }

@@ -52,6 +52,14 @@ impl<'a> Guest<'a> {
         Guest(Borrow::Exclusive(NonNull::from(slice)))
     }
 
+    pub(super) fn reborrow(&self) -> Guest<'_> {
+        match self.0 {
+            Borrow::Shared(slice) => Guest::shared(slice),
+            // SAFETY: the borrow lasts, and its owner is not used while it is borrowed itself.
+            Borrow::Exclusive(slice) => Guest::shared(unsafe { slice.as_ref() }),
+        }
+    }
+
     fn home(&self) -> &Arc<CudaStream> {
         match self.0 {
             Borrow::Shared(slice) => slice.home(),
@@ -189,7 +197,7 @@ impl Lender<'_> {
         let mut go_on = |lent: u64| {
             if let Value::Slice { address, .. } = &mut args[index].value {
                 // An empty slice of cudarc's may be null, which one of Rust's never is.
-                *address = if lent == 0 { ALIGN as u64 } else { lent };
+                *address += if lent == 0 { ALIGN as u64 } else { lent };
             }
             self.with_addresses(args, index + 1, work)
         };

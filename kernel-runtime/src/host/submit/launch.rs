@@ -23,7 +23,7 @@ pub(crate) unsafe fn launch(
     let launch = Launch::new(kernel, grid)?;
     args::check(place.device, &launch, args)?;
     // SAFETY: the arguments fit the interface, and are not used after this call.
-    let _copies = unsafe { args::zero_padding(launch.interface, args) };
+    let _copies = unsafe { args::repair(launch.interface, args) }?;
     #[cfg(feature = "cudarc-0_19")]
     if place.cudarc.is_some() || args.iter().any(|arg| arg.guest.is_some()) {
         // SAFETY: the contract is the same.
@@ -105,7 +105,7 @@ impl<'a> Submission<'a> {
         unsafe {
             match &device.executor {
                 Executor::Cpu { cpu, .. } => {
-                    let fault = cpu.run(self.launch, self.args, rewrite)?;
+                    let fault = cpu.run(self.launch, self.args, Arg::written, rewrite)?;
                     device.ran_on_cpu(self.uses(), fault.map(|fault| (fault, handle)));
                     Ok(())
                 }

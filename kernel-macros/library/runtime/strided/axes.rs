@@ -1,0 +1,249 @@
+//! Other views of the same elements: parts, lanes, transposes and broadcasts.
+
+use super::{ByValue, Storage, Strided, ViewMut};
+use core::ops::{Bound, Range, RangeBounds};
+
+/// Calls `visit` with each number below `N`. The first few are spelt out, so that the passes see no array and no loop.
+pub(super) fn each_axis<const N: usize>(mut visit: impl FnMut(usize)) {
+    macro_rules! spelt_out {
+        ($($axis:literal)*) => {$(
+            if const { $axis < N } {
+                visit($axis);
+            }
+        )*};
+    }
+    spelt_out!(0 1 2 3 4 5);
+    if const { N > 6 } {
+        (6..N).for_each(visit);
+    }
+}
+
+/// The number of elements in `shape`, or `usize::MAX` if that is more.
+pub fn product<const N: usize>(shape: [usize; N]) -> usize {
+    let mut product = 1usize;
+    each_axis::<N>(|axis| product = product.saturating_mul(shape[axis]));
+    product
+}
+
+pub(super) fn standard_strides<const N: usize>(shape: [usize; N]) -> [usize; N] {
+    let (mut strides, mut stride) = ([0; N], 1usize);
+    each_axis::<N>(|turn| {
+        strides[N - 1 - turn] = stride;
+        stride = stride.wrapping_mul(shape[N - 1 - turn]);
+    });
+    strides
+}
+
+/// These take the view, and so what they give lasts as long as its storage.
+impl<S, const N: usize> Strided<S, N> {
+    /// The axes in the opposite order.
+    pub fn reversed_axes(mut self) -> Self {
+        let (shape, strides) = (self.shape, self.strides);
+        each_axis::<N>(|axis| {
+            (self.shape[axis], self.strides[axis]) = (shape[N - 1 - axis], strides[N - 1 - axis])
+        });
+        self
+    }
+
+    /// Axis `k` of the result is axis `axes[k]` of this view.
+    #[track_caller]
+    pub fn permuted_axes(mut self, axes: [usize; N]) -> Self {
+        let (shape, strides, mut is_taken) = (self.shape, self.strides, [false; N]);
+        each_axis::<N>(|axis| {
+            let from = axes[axis];
+            assert!(from < N && !is_taken[from], "each of the {} axes must be named once", N);
+            is_taken[from] = true;
+            (self.shape[axis], self.strides[axis]) = (shape[from], strides[from]);
+        });
+        self
+    }
+
+    /// The elements whose index on `axis` is in `range`.
+    #[track_caller]
+    pub fn slice_axis_move(mut self, axis: usize, range: impl RangeBounds<usize>) -> Self {
+        let len = self.shape[axis];
+        let start = match range.start_bound() {
+            Bound::Included(&start) => start,
+            Bound::Excluded(&before) => before.saturating_add(1),
+            Bound::Unbounded => 0,
+        };
+        let end = match range.end_bound() {
+            Bound::Included(&last) => last.saturating_add(1),
+            Bound::Excluded(&end) => end,
+            Bound::Unbounded => len,
+        };
+        assert!(start <= end && end <= len, "range {}..{} does not fit a len of {}", start, end, len);
+        self.start = self.start.wrapping_add(start.wrapping_mul(self.strides[axis]));
+        self.shape[axis] = end - start;
+        self
+    }
+
+    /// The elements whose index is in the range for each axis.
+    #[track_caller]
+    pub fn slice_move(self, ranges: [Range<usize>; N]) -> Self {
+        let mut part = self.over(());
+        each_axis::<N>(|axis| part = part.slice_axis_move(axis, ranges[axis].clone()));
+        part.over(self.data)
+    }
+
+    /// Every `step`th element along `axis`, from the first.
+    #[track_caller]
+    pub fn step_axis(mut self, axis: usize, step: usize) -> Self {
+        assert!(step > 0, "a step must not be zero");
+        self.shape[axis] = self.shape[axis].div_ceil(step);
+        self.strides[axis] = if self.shape[axis] > 1 { self.strides[axis].wrapping_mul(step) } else { 1 };
+        self
+    }
+
+    /// The same elements in another shape. It panics unless there are as many, in the standard layout.
+    #[track_caller]
+    pub fn into_shape<const M: usize>(self, shape: [usize; M]) -> Strided<S, M> {
+        let (wanted, len) = (product(shape), self.len());
+        assert!(wanted == len, "the shape has {} elements, but the view has {}", wanted, len);
+        assert!(self.is_standard_layout(), "only a view in the standard layout can change its shape");
+        Strided { data: self.data, start: self.start, shape, strides: standard_strides(shape) }
+    }
+
+    #[track_caller]
+    fn without_axis<const M: usize>(self, axis: usize, index: usize) -> Strided<S, M> {
+        let start = self.start.wrapping_add(self.step(axis, index));
+        let (mut shape, mut strides) = ([0; M], [0; M]);
+        each_axis::<M>(|own| {
+            shape[own] = if own < axis { self.shape[own] } else { self.shape[own + 1] };
+            strides[own] = if own < axis { self.strides[own] } else { self.strides[own + 1] };
+        });
+        Strided { data: self.data, start, shape, strides }
+    }
+
+    #[track_caller]
+    fn with_axis<const M: usize>(self, axis: usize) -> Strided<S, M> {
+        assert!(axis <= N, "a view of {} axes cannot get an axis {}", N, axis);
+        let (mut shape, mut strides) = ([1; M], [1; M]);
+        each_axis::<N>(|own| {
+            let place = own + usize::from(own >= axis);
+            (shape[place], strides[place]) = (self.shape[own], self.strides[own]);
+        });
+        Strided { data: self.data, start: self.start, shape, strides }
+    }
+}
+
+impl<S: Storage + Copy, const N: usize> Strided<S, N> {
+    /// Repeats the elements along new leading axes, and along each axis of length 1, as NumPy does.
+    #[track_caller]
+    pub fn broadcast<const M: usize>(self, shape: [usize; M]) -> Strided<S, M> {
+        const { assert!(M >= N, "a broadcast cannot remove axes") };
+        assert!(product(shape) < usize::MAX, "the shape has too many elements");
+        let mut strides = [0; M];
+        each_axis::<N>(|axis| {
+            let (len, wanted) = (self.shape[axis], shape[M - N + axis]);
+            assert!(
+                len == wanted || len == 1,
+                "cannot broadcast axis {} from a len of {} to {}",
+                axis,
+                len,
+                wanted
+            );
+            strides[M - N + axis] = if len == wanted { self.strides[axis] } else { 0 };
+        });
+        Strided { data: self.data, start: self.start, shape, strides }
+    }
+}
+
+/// Stable Rust cannot write `N - 1` in a type.
+macro_rules! ranks {
+    ($($lower:literal $higher:literal,)*) => {$(
+        impl<S> Strided<S, $higher> {
+            /// The elements that have `index` on `axis`, without that axis.
+            #[track_caller]
+            pub fn index_axis_move(self, axis: usize, index: usize) -> Strided<S, $lower> {
+                self.without_axis(axis, index)
+            }
+        }
+
+        impl<S> Strided<S, $lower> {
+            /// The same elements, with a new `axis` of length 1.
+            #[track_caller]
+            pub fn insert_axis(self, axis: usize) -> Strided<S, $higher> {
+                self.with_axis(axis)
+            }
+        }
+
+        impl<S: ByValue> Strided<S, $higher> {
+            /// The elements that have `index` on `axis`, without that axis.
+            #[track_caller]
+            pub fn index_axis(self, axis: usize, index: usize) -> Strided<S, $lower> {
+                self.without_axis(axis, index)
+            }
+        }
+
+        impl<T> Strided<&mut [T], $higher> {
+            /// The elements that have `index` on `axis`, without that axis.
+            #[track_caller]
+            pub fn index_axis(&mut self, axis: usize, index: usize) -> ViewMut<'_, T, $lower> {
+                self.view_mut().without_axis(axis, index)
+            }
+        }
+    )*};
+}
+
+ranks!(0 1, 1 2, 2 3, 3 4, 4 5, 5 6, 6 7, 7 8,);
+
+/// The short names. `$whole` is the view that each starts from.
+macro_rules! parts {
+    ([$($params:tt)*] $storage:ty => $made:ty, $self:ident: $receiver:ty => $whole:expr) => {
+        impl<$($params)*, const N: usize> Strided<$storage, N> {
+            /// The transpose: the axes in the opposite order.
+            pub fn t($self: $receiver) -> Strided<$made, N> {
+                $whole.reversed_axes()
+            }
+
+            /// The elements whose index is in the range for each axis.
+            #[track_caller]
+            pub fn slice($self: $receiver, ranges: [Range<usize>; N]) -> Strided<$made, N> {
+                $whole.slice_move(ranges)
+            }
+
+            /// The elements whose index on `axis` is in `range`.
+            #[track_caller]
+            pub fn slice_axis($self: $receiver, axis: usize, range: impl RangeBounds<usize>) -> Strided<$made, N> {
+                $whole.slice_axis_move(axis, range)
+            }
+        }
+
+        impl<$($params)*> Strided<$storage, 1> {
+            /// The elements in `range`.
+            #[track_caller]
+            pub fn part($self: $receiver, range: Range<usize>) -> Strided<$made, 1> {
+                $whole.slice_axis_move(0, range)
+            }
+
+            /// The same elements as a matrix of one column.
+            pub fn as_column($self: $receiver) -> Strided<$made, 2> {
+                $whole.with_axis(1)
+            }
+        }
+
+        impl<$($params)*> Strided<$storage, 2> {
+            /// One row.
+            #[track_caller]
+            pub fn row($self: $receiver, row: usize) -> Strided<$made, 1> {
+                $whole.without_axis(0, row)
+            }
+
+            /// One column.
+            #[track_caller]
+            pub fn column($self: $receiver, column: usize) -> Strided<$made, 1> {
+                $whole.without_axis(1, column)
+            }
+
+            /// Where these rows and columns cross.
+            #[track_caller]
+            pub fn part($self: $receiver, rows: Range<usize>, columns: Range<usize>) -> Strided<$made, 2> {
+                $whole.slice_axis_move(0, rows).slice_axis_move(1, columns)
+            }
+        }
+    };
+}
+
+parts!([S: ByValue] S => S, self: Self => self);
+parts!([T] &mut [T] => &mut [T], self: &mut Self => self.view_mut());

@@ -1,0 +1,125 @@
+//! Combines a slice into one value, in an order that depends only on its length.
+//!
+//! In the first step each warp folds a *span* of the data, and each block the spans of its warps. In the second, one
+//! block does the same with the blocks' results.
+
+use super::scratch::{Empty, Vouched};
+use super::tile::{ROW, RUN, after, fold_lanes, load_runs, own_warp, within};
+use crate::prelude::*;
+use crate::{Queue, Result, Slice};
+
+const THREADS: usize = 256;
+const WARPS: usize = THREADS / 32;
+const RUNS: usize = 4;
+/// Enough for the last to end soon after the others, and few enough for one block to fold their results at once.
+const MAX_BLOCKS: usize = 4096;
+
+#[device]
+pub struct Reduce<'a, T, A> {
+    x: &'a [T],
+    partials: &'a [A],
+    out: &'a mut [A],
+    span: usize,
+}
+
+impl<T: Copy, A: Copy + 'static> Reduce<'_, T, A> {
+    pub const THREADS: usize = THREADS;
+
+    pub fn run<const STEP: usize>(
+        self,
+        first: Option<A>,
+        map: impl Fn(usize, T) -> A,
+        op: impl Fn(A, A) -> A,
+    ) {
+        let total = if const { STEP == 0 } {
+            fold_block(self.x, self.span, None, &map, &op)
+        } else {
+            fold_block(self.partials, self.span, first, &|_, partial| partial, &op)
+        };
+        if let Some(total) = total {
+            self.out[block_idx().x] = total;
+        }
+    }
+}
+
+pub fn without_index<T, A>(map: impl Fn(T) -> A) -> impl Fn(usize, T) -> A {
+    move |_, value| map(value)
+}
+
+/// Only the block's first thread gets a result.
+fn fold_block<T: Copy, A: Copy + 'static>(
+    x: &[T],
+    span: usize,
+    first: Option<A>,
+    map: &impl Fn(usize, T) -> A,
+    op: &impl Fn(A, A) -> A,
+) -> Option<A> {
+    let totals = shared::<[A; WARPS]>();
+    let start = |warp: usize| (block_idx().x * WARPS + warp) * span;
+    let own = start(own_warp());
+    if let Some(total) = fold_warp(x, own, x.len().min(own + span), map, op) {
+        totals[own_warp()] = total;
+    }
+    sync_threads();
+    let warps = (0..WARPS).filter(|&warp| thread_idx().x == 0 && start(warp) < x.len());
+    warps.fold(first.filter(|_| thread_idx().x == 0), |before, warp| Some(after(before, totals[warp], op)))
+}
+
+/// Only lane 0 gets a result.
+#[device]
+fn fold_warp<T: Copy, A: Copy>(
+    x: &[T],
+    start: usize,
+    end: usize,
+    map: &impl Fn(usize, T) -> A,
+    op: &impl Fn(A, A) -> A,
+) -> Option<A> {
+    let (mut total, lane) = (None, warp::lane() as u32);
+    for first in (start..end).step_by(RUNS * ROW) {
+        let runs = load_runs::<T, A, RUNS>(x, first, map);
+        let count = within(end, first, RUNS * ROW);
+        #[unroll]
+        for (run, values) in runs.into_iter().enumerate() {
+            let in_row = count.saturating_sub((run * ROW) as u32);
+            let own = in_row.saturating_sub(lane * RUN as u32);
+            let mut value = values[0];
+            #[unroll]
+            for (at, &next) in values.iter().enumerate().skip(1) {
+                if (at as u32) < own {
+                    value = op(value, next);
+                }
+            }
+            let row = fold_lanes(value, in_row.div_ceil(RUN as u32), op);
+            if lane == 0 && in_row > 0 {
+                total = Some(after(total, row, op));
+            }
+        }
+    }
+    total
+}
+
+/// The result has one element, or none if `x` is empty and there is no first value.
+pub fn reduce<T, A: 'static>(
+    vouched: Vouched,
+    queue: &dyn Queue,
+    x: &dyn Slice<T>,
+    has_first: bool,
+    mut launch: impl FnMut(&dyn Queue, usize, Grid, Args<Reduce<'_, T, A>>) -> Result<()>,
+) -> Result<Buffer<A>> {
+    let span_for =
+        |len: usize, blocks: usize| len.div_ceil(blocks * WARPS).max(1).next_multiple_of(RUNS * ROW);
+    let span = span_for(x.len(), MAX_BLOCKS);
+    let blocks = x.len().div_ceil(span * WARPS);
+    let mut partials = vouched.uninit(queue, blocks)?;
+    let mut total = vouched.uninit(queue, usize::from(has_first || blocks > 0))?;
+    launch(
+        queue,
+        0,
+        Grid::new(blocks, THREADS),
+        Args::<Reduce<T, A>> { x, partials: &Empty, out: &mut partials, span },
+    )?;
+    let last =
+        Args::<Reduce<T, A>> { x: &Empty, partials: &partials, out: &mut total, span: span_for(blocks, 1) };
+    launch(queue, 1, Grid::new(1, THREADS), last)?;
+    Ok(total)
+}
