@@ -118,15 +118,22 @@ macro_rules! __upper_bound {
     };
 }
 
-/// `$first` is an `Option`, and `$map` gets an index too.
+/// `$host` takes `$argument` last. `$first` is an `Option`, and `$map` gets an index too.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __reduction {
-    ($name:ident, $T:ty => $A:ty; $queue:expr, $x:expr, $has_first:literal, $first:expr, $map:expr, $op:expr; $($captures:tt)*) => {
-        $crate::algorithms::__private::reduce::<$T, $A>(unsafe { $crate::algorithms::__private::Vouched::new() }, $queue, $x, $has_first, $crate::algorithms::__private::launcher! {
-            $name [0, 1] (block = $crate::algorithms::__private::Reduce::<$T, $A>::THREADS)
-            |job: $crate::algorithms::__private::Reduce<'_, $T, $A>| job.run::<__STEP>($first, $map, $op); $($captures)*
-        })
+    (
+        $name:ident, $T:ty => $A:ty; $queue:expr, $x:expr, $host:ident($argument:expr),
+        $first:expr, $map:expr, $op:expr; $($captures:tt)*
+    ) => {
+        $crate::algorithms::__private::$host::<$T, $A>(
+            unsafe { $crate::algorithms::__private::Vouched::new() }, $queue, $x, $argument,
+            &mut $crate::algorithms::__private::launcher! {
+                $name [0, 1] (block = $crate::algorithms::__private::Reduce::<$T, $A>::THREADS)
+                |job: $crate::algorithms::__private::Reduce<'_, $T, $A>| job.run::<__STEP>($first, $map, $op);
+                $($captures)*
+            },
+        )
     };
 }
 
@@ -150,7 +157,7 @@ macro_rules! __reduction {
 macro_rules! __reduce {
     ($T:ty => $A:ty; $queue:expr, $x:expr, $first:expr, $map:expr, $op:expr $(; $($captures:tt)*)?) => {
         $crate::algorithms::__private::reduction! {
-            algorithms_reduce, $T => $A; $queue, $x, true, Some(first), $crate::algorithms::__private::without_index::<$T, $A>($map), $op;
+            algorithms_reduce, $T => $A; $queue, $x, reduce(true), Some(first), $crate::algorithms::__private::without_index::<$T, $A>($map), $op;
             first: $A = $first, $($($captures)*)?
         }
     };
@@ -159,7 +166,9 @@ macro_rules! __reduce {
     };
 }
 
-/// The sum of the elements, as [`reduce!`](crate::algorithms::reduce) gives it. Integers wrap, so sum them in a wider type if need be.
+/// The sum of the elements, as [`reduce!`](crate::algorithms::reduce) gives it, or into a last slice of one element.
+///
+/// Integers wrap, so sum them in a wider type if need be.
 ///
 /// ```
 /// # use kernel_runtime::prelude::*;
@@ -173,14 +182,20 @@ macro_rules! __reduce {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __sum {
-    ($T:ty => $A:ty; $queue:expr, $x:expr $(,)?) => {
+    (@ $T:ty => $A:ty; $queue:expr, $x:expr, $($host:tt)*) => {
         $crate::algorithms::__private::reduction! {
-            algorithms_sum, $T => $A; $queue, $x, true, Some(::core::default::Default::default()),
+            algorithms_sum, $T => $A; $queue, $x, $($host)*, Some(::core::default::Default::default()),
             |_, x| ::core::convert::From::from(x), |a, b| a + b;
         }
     };
-    ($T:ty; $queue:expr, $x:expr $(,)?) => {
-        $crate::algorithms::sum!($T => $T; $queue, $x)
+    ($T:ty => $A:ty; $queue:expr, $x:expr $(,)?) => {
+        $crate::algorithms::sum!(@ $T => $A; $queue, $x, reduce(true))
+    };
+    ($T:ty => $A:ty; $queue:expr, $x:expr, $total:expr $(,)?) => {
+        $crate::algorithms::sum!(@ $T => $A; $queue, $x, reduce_into($total))
+    };
+    ($T:ty; $($arguments:tt)*) => {
+        $crate::algorithms::sum!($T => $T; $($arguments)*)
     };
 }
 
@@ -190,7 +205,7 @@ macro_rules! __sum {
 macro_rules! __extreme {
     ($name:ident, $T:ty => $A:ty; $queue:expr, $x:expr, $map:expr, |$value:pat_param| $key:expr, $beats:tt) => {
         $crate::algorithms::__private::reduction! {
-            $name, $T => $A; $queue, $x, false, None, $map, |a, b| {
+            $name, $T => $A; $queue, $x, reduce(false), None, $map, |a, b| {
                 let rank = |$value: $A| $crate::algorithms::Key::rank($key);
                 if rank(b) $beats rank(a) { b } else { a }
             };

@@ -54,7 +54,7 @@ pub mod __private {
     pub use super::histogram::{Histogram, histogram};
     pub use super::macros::{extreme, launcher, reduction, scanning, selection, sorting};
     pub use super::map::{Map, map};
-    pub use super::reduce::{Reduce, reduce, without_index};
+    pub use super::reduce::{Reduce, reduce, reduce_into, without_index};
     pub use super::scan::{Scan, scan, scan_runs};
     pub use super::scratch::{Empty, Vouched};
     pub use super::sort::{Sort, sort, sort_items};

@@ -3,10 +3,10 @@
 //! In the first step each warp folds a *span* of the data, and each block the spans of its warps. In the second, one
 //! block does the same with the blocks' results.
 
-use super::scratch::{Empty, Vouched};
+use super::scratch::{Empty, Vouched, same_len};
 use super::tile::{ROW, RUN, after, fold_lanes, load_runs, own_warp, within};
 use crate::prelude::*;
-use crate::{Queue, Result, Slice};
+use crate::{Queue, Result, Slice, SliceMut};
 
 const THREADS: usize = 256;
 const WARPS: usize = THREADS / 32;
@@ -98,28 +98,44 @@ fn fold_warp<T: Copy, A: Copy>(
     total
 }
 
+type Launch<'l, T, A> = &'l mut dyn FnMut(&dyn Queue, usize, Grid, Args<Reduce<'_, T, A>>) -> Result<()>;
+
 /// The result has one element, or none if `x` is empty and there is no first value.
 pub fn reduce<T, A: 'static>(
     vouched: Vouched,
     queue: &dyn Queue,
     x: &dyn Slice<T>,
     has_first: bool,
-    mut launch: impl FnMut(&dyn Queue, usize, Grid, Args<Reduce<'_, T, A>>) -> Result<()>,
+    launch: Launch<'_, T, A>,
 ) -> Result<Buffer<A>> {
-    let span_for =
-        |len: usize, blocks: usize| len.div_ceil(blocks * WARPS).max(1).next_multiple_of(RUNS * ROW);
+    let mut total = vouched.uninit(queue, usize::from(has_first || !x.is_empty()))?;
+    both_steps(vouched, queue, x, &mut total, launch).map(|()| total)
+}
+
+pub fn reduce_into<T, A: 'static>(
+    vouched: Vouched,
+    queue: &dyn Queue,
+    x: &dyn Slice<T>,
+    total: &mut dyn SliceMut<A>,
+    launch: Launch<'_, T, A>,
+) -> Result<()> {
+    same_len("sum", 1, total.len())?;
+    both_steps(vouched, queue, x, total, launch)
+}
+
+fn both_steps<T, A: 'static>(
+    vouched: Vouched,
+    queue: &dyn Queue,
+    x: &dyn Slice<T>,
+    out: &mut dyn SliceMut<A>,
+    launch: Launch<'_, T, A>,
+) -> Result<()> {
+    let span_for = |len: usize, blocks: usize| len.div_ceil(blocks * WARPS).max(1).next_multiple_of(RUNS * ROW);
     let span = span_for(x.len(), MAX_BLOCKS);
     let blocks = x.len().div_ceil(span * WARPS);
     let mut partials = vouched.uninit(queue, blocks)?;
-    let mut total = vouched.uninit(queue, usize::from(has_first || blocks > 0))?;
-    launch(
-        queue,
-        0,
-        Grid::new(blocks, THREADS),
-        Args::<Reduce<T, A>> { x, partials: &Empty, out: &mut partials, span },
-    )?;
-    let last =
-        Args::<Reduce<T, A>> { x: &Empty, partials: &partials, out: &mut total, span: span_for(blocks, 1) };
-    launch(queue, 1, Grid::new(1, THREADS), last)?;
-    Ok(total)
+    let first = Args::<Reduce<T, A>> { x, partials: &Empty, out: &mut partials, span };
+    launch(queue, 0, Grid::new(blocks, THREADS), first)?;
+    let last = Args::<Reduce<T, A>> { x: &Empty, partials: &partials, out, span: span_for(blocks, 1) };
+    launch(queue, 1, Grid::new(1, THREADS), last)
 }

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 pub const SAMPLES: usize = 15;
 /// Samples are dropped for this long, while the GPU's clock rises, or falls to keep within its power.
 const WARM_UP: Duration = Duration::from_millis(400);
-/// The ports are many, and draw too little power to slow the clock.
+/// The ports and the algorithms are many, and draw too little power to slow the clock.
 const PORT_WARM_UP: Duration = Duration::from_millis(100);
 /// A sample is as many launches, back to back, as take about this long.
 const SAMPLE_TIME: Duration = Duration::from_millis(4);
@@ -168,7 +168,7 @@ impl<'a> Bench<'a> {
             Some(Code::Python(python, function)) => python.time(function, self.size, arrays, launches),
         };
         let (turns, start) = (self.samples.len(), Instant::now());
-        let warm_up = if self.row.group == Group::Ports { PORT_WARM_UP } else { WARM_UP };
+        let warm_up = if matches!(self.row.group, Group::Ports | Group::Algorithms) { PORT_WARM_UP } else { WARM_UP };
         while start.elapsed() < warm_up {
             (0..turns).try_for_each(|turn| sample(turn).map(drop))?;
         }

@@ -2,7 +2,7 @@
 
 use super::cuda::{Library, Nvcc};
 use super::python::Python;
-use super::row::{Peer, Row};
+use super::row::{Group, Peer, Row};
 use anyhow::{Context, Result};
 use kernel_runtime::Device;
 use rayon::prelude::*;
@@ -55,7 +55,7 @@ pub(super) fn find_rivals(dev: &Device, rows: &[&Row], use_tools: bool) -> (Vec<
         // The peers go first, because their headers take longest.
         let (peers, twins): (Vec<Vec<_>>, Vec<_>) = rayon::join(
             || rows.par_iter().map(|row| row.peers.par_iter().map(build_peer).collect()).collect(),
-            || rows.par_iter().map(|row| build(row.twin)).collect(),
+            || rows.par_iter().map(|row| (row.group != Group::Algorithms).then(|| build(row.twin))?).collect(),
         );
         (python.join().expect("starting Python does not panic"), (nvcc, twins, peers))
     });

@@ -15,7 +15,7 @@ pub struct Row {
     pub small: usize,
     /// Makes the data for `Bench::size`, and hands it to `Bench::measure`.
     pub run: fn(&mut Bench) -> Result<()>,
-    /// The same algorithm in CUDA C++.
+    /// The same algorithm in CUDA C++. A row of the algorithms has none.
     pub twin: Source,
     pub peers: &'static [Peer],
     /// The bytes that a launch of this size must move, or the operations that it must do.
@@ -51,10 +51,12 @@ pub enum Group {
     Library,
     /// Plain CUDA C++ in the idiom of a public suite, beside a line-by-line port that nobody tuned.
     Ports,
+    /// An algorithm or a kernel on views, beside its peers alone.
+    Algorithms,
 }
 
 impl Group {
-    pub const ALL: [Group; 3] = [Group::Suite, Group::Ports, Group::Library];
+    pub const ALL: [Group; 4] = [Group::Suite, Group::Ports, Group::Library, Group::Algorithms];
 
     /// The word that selects all of its rows.
     pub fn name(self) -> &'static str {
@@ -62,6 +64,7 @@ impl Group {
             Group::Suite => "suite",
             Group::Library => "library",
             Group::Ports => "ports",
+            Group::Algorithms => "algorithms",
         }
     }
 }

@@ -19,14 +19,14 @@ impl Outcome<'_> {
         let Outcome { row, ours, .. } = self;
         let rate = (row.work)(row.size as f64) / ours / 1e9;
         let mut cells = vec![format!("`{}`", row.name), row.data.into()];
-        if row.group != Group::Ports {
+        if matches!(row.group, Group::Suite | Group::Library) {
             cells.push(format!("{rate:.*} {}", if rate < 100.0 { 2 } else { 0 }, row.unit));
         }
-        cells.extend([
-            milliseconds(*ours),
-            self.twin.map(milliseconds).unwrap_or_default(),
-            self.ratio().map(|ratio| format!("{ratio:.3}")).unwrap_or_default(),
-        ]);
+        cells.push(milliseconds(*ours));
+        if row.group != Group::Algorithms {
+            cells.push(self.twin.map(milliseconds).unwrap_or_default());
+            cells.push(self.ratio().map(|ratio| format!("{ratio:.3}")).unwrap_or_default());
+        }
         if with_peers {
             let times = self.peers.iter().map(|(name, time)| format!("{name} {}", milliseconds(*time)));
             let speed = |(_, speed)| format!("{:.1}%", speed * 100.0);
@@ -58,11 +58,13 @@ fn table(group: Group, outcomes: &[&Outcome]) -> String {
         Group::Suite => ("Kernel | Data | Rust's rate", "--- | --- | ---:"),
         Group::Library => ("Function | Data | Rust's rate", "--- | --- | ---:"),
         Group::Ports => ("Port | Data", "--- | ---"),
+        Group::Algorithms => ("Algorithm | Data", "--- | ---"),
     };
+    let (twin_titles, twin_rules) = if group == Group::Algorithms { ("", "") } else { (" Twin, ms | Ratio |", " ---: | ---: |") };
     let (titles, rules) =
         if with_peers { (" Peers, ms | Our speed to the best |", " --- | ---: |") } else { ("", "") };
-    let mut text = format!("\n| {first_titles} | Rust, ms | Twin, ms | Ratio |{titles}\n");
-    text += &format!("| {first_rules} | ---: | ---: | ---: |{rules}\n");
+    let mut text = format!("\n| {first_titles} | Rust, ms |{twin_titles}{titles}\n");
+    text += &format!("| {first_rules} | ---: |{twin_rules}{rules}\n");
     text.extend(outcomes.iter().map(|outcome| outcome.line(with_peers)));
     text += "\n";
 

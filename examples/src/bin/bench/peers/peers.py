@@ -59,6 +59,14 @@ def triton_rms_norm(rows: int, x: torch.Tensor, weight: torch.Tensor, y: torch.T
     return y
 
 
+def torch_top_k(_: int, x: torch.Tensor, largest: torch.Tensor) -> torch.Tensor:
+    return torch.topk(x, len(largest)).values
+
+
+def torch_add(rows: int, a: torch.Tensor, row: torch.Tensor, c: torch.Tensor) -> torch.Tensor:
+    return torch.add(a.view(rows, -1), row, out=c.view(rows, -1))
+
+
 class Handle(ctypes.Structure):
     _fields_ = (("bytes", ctypes.c_ubyte * 64),)
 

@@ -1,5 +1,6 @@
 //! What is measured. A row is a file here, its twin beside it, and an entry in [`ROWS`].
 
+mod algorithms;
 mod gelu;
 mod gemm;
 mod heat;
@@ -17,9 +18,10 @@ mod sgemm;
 mod sum;
 mod tracer;
 mod transpose;
+mod views;
 mod walks;
 
-use crate::harness::Row;
+use crate::harness::{Group, Row};
 
 pub const ROWS: &[Row] = &[
     // Bound by memory.
@@ -52,7 +54,29 @@ pub const ROWS: &[Row] = &[
     math::ERF,
     philox::ONE,
     philox::FOUR,
+    // The algorithms, where memory is the limit and where launching is.
+    algorithms::SORT,
+    algorithms::SORT_PAIRS,
+    algorithms::SELECT,
+    algorithms::TOP_K,
+    Row { name: "sum-medium", size: 1 << 27, data: "2²⁷ f32", group: Group::Algorithms, ..sum::ROW },
+    Row { name: "histogram-medium", size: 1 << 27, data: "2²⁷ bytes", group: Group::Algorithms, ..histogram::ROW },
+    small("sort-small", "2¹⁶ u32", algorithms::SORT),
+    small("sort-pairs-small", "2¹⁶ pairs of u32", algorithms::SORT_PAIRS),
+    small("select-small", "2¹⁶ u32, half kept", algorithms::SELECT),
+    small("top-k-small", "1,024 of 2¹⁶ f32", algorithms::TOP_K),
+    small("sum-small", "2¹⁶ f32", sum::ROW),
+    small("scan-small", "2¹⁶ u32", scan::ROW),
+    small("histogram-small", "2¹⁶ bytes", histogram::ROW),
+    views::STENCIL_FLAT,
+    views::STENCIL,
+    views::ADD_FLAT,
+    views::ADD,
 ];
+
+const fn small(name: &'static str, data: &'static str, row: Row) -> Row {
+    Row { name, data, size: 1 << 16, small: 100, group: Group::Algorithms, ..row }
+}
 
 #[cfg(test)]
 mod tests {

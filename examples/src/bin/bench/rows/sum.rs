@@ -1,23 +1,9 @@
 //! The sum of an array, beside CUB's.
 
-use crate::harness::{Array, Bench, Case, Peer, Row, Source, Tolerance, generate};
+use crate::harness::{Bench, Peer, Row, Source, Tolerance, uniform};
 use anyhow::Result;
 use kernel_runtime::prelude::*;
 use rayon::prelude::*;
-
-#[device]
-const THREADS: usize = 256;
-/// A thread adds about this many values, so that the block's own sum and its atomic are rare.
-const SHARE: usize = 32;
-
-/// Adds the sum of `x` to `total[0]`.
-#[kernel(block = THREADS)]
-fn sum(x: &[f32], total: &mut [f32]) {
-    let sum = block::sum(grid_stride(x.len()).map(|i| x[i]).sum::<f32>());
-    if thread_idx().x == 0 {
-        atomic::add(&mut total[0], sum);
-    }
-}
 
 pub const ROW: Row = Row {
     name: "sum",
@@ -34,17 +20,12 @@ pub const ROW: Row = Row {
 fn run(bench: &mut Bench) -> Result<()> {
     let (dev, n) = (bench.dev, bench.size);
     // Both signs keep the sum small, so that a single lost value shows.
-    let x = generate(n, 1, |rng| 2.0 * rng.f32() - 1.0);
+    let x = bench.input(uniform(n, 1, -1.0..1.0))?;
     let want: f64 = x.par_iter().map(|&x| f64::from(x)).sum();
-    let x_dev = dev.upload(&x)?;
-    bench.measure(Case {
-        inputs: &[Array::of(&x_dev)],
-        output: bench.filled(1, f32::NAN)?,
-        launch: &mut |total| {
-            total.fill_zero()?;
-            sum::launch(dev, n.div_ceil(SHARE), &x_dev, total)
-        },
-        expected: &|_| want,
-        tolerance: Tolerance { relative: 0.0, absolute: 1e-5 * (n as f64).sqrt() },
-    })
+    bench.compare(
+        bench.filled(1, f32::NAN)?,
+        Tolerance { relative: 0.0, absolute: 1e-5 * (n as f64).sqrt() },
+        |total| algorithms::sum!(f32; dev, &x.buffer, total),
+        |_| want,
+    )
 }
