@@ -77,7 +77,8 @@ impl World {
             particle.position.x = particle.position.x.rem_euclid(side);
         }
         let inside = particle.position.clamp(Vec2::ZERO, Vec2::splat(side));
-        particle.velocity = Vec2::select(inside.cmpeq(particle.position), particle.velocity, -0.5 * particle.velocity);
+        particle.velocity =
+            Vec2::select(inside.cmpeq(particle.position), particle.velocity, -0.5 * particle.velocity);
         Particle { position: inside, ..particle }
     }
 }
@@ -106,7 +107,9 @@ impl CellList<'_> {
         self.for_each_near(own.position, |other| {
             let apart = own.position - other.position;
             let overlap = (1.0 - apart.length()).max(0.0);
-            force += overlap * (STIFFNESS * overlap * apart.normalize_or_zero() + FRICTION * (other.velocity - own.velocity));
+            force += overlap
+                * (STIFFNESS * overlap * apart.normalize_or_zero()
+                    + FRICTION * (other.velocity - own.velocity));
         });
         own.velocity += DT * (self.world.gravity + force / if own.is_heavy { 3.0 } else { 1.0 });
         own.position += DT * own.velocity;

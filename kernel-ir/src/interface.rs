@@ -1,6 +1,8 @@
 //! What the host must know of a kernel to launch it.
 
-use crate::ir::{Type, Value};
+use crate::ir::Type;
+#[cfg(feature = "compile")]
+use crate::ir::Value;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -114,11 +116,13 @@ pub struct Interface {
 
 impl Param {
     /// The parameter that each of the entry's values comes from. A slice has two: its address and its length.
+    #[cfg(feature = "compile")]
     pub(crate) fn of_each_value(params: &[Param]) -> impl Iterator<Item = &Param> {
         params.iter().flat_map(|param| param.types().map(move |_| param))
     }
 
     /// The address, the length and the declaration of each slice among an entry's `values`.
+    #[cfg(feature = "compile")]
     pub(crate) fn slices<'a>(
         params: &'a [Param],
         values: &'a [Value],

@@ -167,5 +167,6 @@ unsafe extern "intrinsic" {
 
     pub fn load_streaming<T>(place: *const T) -> T;
     pub fn load_past_l1<T>(place: *const T) -> T;
+    pub fn prefetch(place: *const u8);
     pub fn store_streaming<T>(place: *mut T, value: T);
 }

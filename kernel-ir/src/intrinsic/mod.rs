@@ -504,6 +504,10 @@ intrinsics! {
     StoreStreaming = store_streaming<Moved>(Ptr, T), Memory, "access::store_streaming" {
         plain(20), (3, 2) => "st.SPACE.cs.BITS [$0], $1;",
     };
+    /// Changes nothing but the time that a later load of global memory takes.
+    Prefetch = prefetch<Fixed>(Ptr), Memory, "access::prefetch" {
+        plain(20), (3, 2) => "prefetch.SPACE.L2 [$0];",
+    };
 }
 
 impl Intrinsic {

@@ -43,3 +43,7 @@ pub fn load_past_l1<T: Atomic>(place: &T) -> T {
 pub fn store_streaming<T: Atomic>(place: &mut T, value: T) {
     intrinsics::store_streaming(moved(place), intrinsics::transmute(value));
 }
+
+pub fn prefetch<T>(place: &T) {
+    intrinsics::prefetch(place as *const T as *const u8);
+}

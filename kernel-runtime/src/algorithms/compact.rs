@@ -1,24 +1,27 @@
 //! Moves the elements that pass a test to the front, in their order and in one pass.
 //!
 //! A tile counts those that it keeps, [looks back](super::look_back) for how many were kept before it, and then numbers
-//! its own by ballots.
+//! its own by ballots. As in a [scan](super::scan), large tiles come first, and small ones take the rest.
 
 use super::look_back::{look_back, states_for, take_tile};
 use super::scratch::{Empty, Vouched, zeros};
-use super::tile::{load_striped, own_warp, within};
+use super::tile::{count_tiles, load_striped, own_warp, prefetch_ahead, within};
 use crate::prelude::*;
 use crate::{Queue, Result, Slice, SliceMut};
 
-pub const THREADS: usize = 256;
+pub const THREADS: usize = 384;
 const WARPS: usize = THREADS / 32;
+/// A thread's elements in a small tile.
+const FEW: usize = 4;
 
-/// As many for a thread as take 32 registers.
+/// As many for a thread as take 40 registers.
 pub const fn compact_items<T>() -> usize {
-    128usize.div_ceil(if size_of::<T>() < 4 { 4 } else { size_of::<T>() })
+    FEW * 40usize.div_ceil(if size_of::<T>() < 4 { 4 } else { size_of::<T>() })
 }
 
-pub fn tiles_for<T>(len: usize) -> usize {
-    len.div_ceil(THREADS * compact_items::<T>())
+/// The large tiles, and all of them.
+pub fn tiles_for<T>(queue: &dyn Queue, len: usize) -> (usize, usize) {
+    count_tiles(queue, len, THREADS * FEW, compact_items::<T>() / FEW)
 }
 
 /// An element on its way to an output.
@@ -26,28 +29,64 @@ pub struct Ranked<T> {
     pub value: T,
     pub index: usize,
     pub is_kept: bool,
+    /// How many were kept before its warp's part, and then before it within that.
+    ranks: (usize, u32),
+}
+
+impl<T> Ranked<T> {
     /// How many were kept before it.
-    pub rank: usize,
+    pub fn rank(&self) -> usize {
+        self.ranks.0 + self.ranks.1 as usize
+    }
+
+    /// Sets `y[self.rank()]` if it is kept and there is room. A warp's stores share all arithmetic of 64 bits.
+    pub fn store<U>(&self, y: &mut [U], value: U) {
+        let (start, room) = (self.ranks.0.min(y.len()), within(y.len(), self.ranks.0, 1 << 16));
+        let own = &mut y[start..][..room as usize];
+        if self.is_kept & (self.ranks.1 < room) {
+            own[self.ranks.1 as usize] = value;
+        }
+    }
 }
 
 /// Gives `emit` each element of this block's tile. One thread of the last tile gets the number that were kept in all.
-#[device]
 pub fn rank_tile<T: Copy, const ITEMS: usize>(
     x: &[T],
     states: &mut [u64],
+    large_tiles: usize,
+    keeps: impl Fn(usize, T) -> bool,
+    emit: impl FnMut(Ranked<T>),
+) -> Option<usize> {
+    let tile = take_tile(&mut states[0]);
+    if tile < large_tiles {
+        return rank::<T, ITEMS, true>(x, states, tile, tile * THREADS * ITEMS, keeps, emit);
+    }
+    let start = (tile * FEW + large_tiles * (ITEMS - FEW)) * THREADS;
+    rank::<T, FEW, false>(x, states, tile, start, keeps, emit)
+}
+
+#[device]
+fn rank<T: Copy, const ITEMS: usize, const WHOLE: bool>(
+    x: &[T],
+    states: &mut [u64],
+    tile: usize,
+    start: usize,
     keeps: impl Fn(usize, T) -> bool,
     mut emit: impl FnMut(Ranked<T>),
 ) -> Option<usize> {
     let (counts, starts) = (shared::<[u32; WARPS]>(), shared::<[usize; WARPS]>());
-    let (tile, lane) = (take_tile(&mut states[0]), warp::lane());
-    let first = (tile * WARPS + own_warp()) * 32 * ITEMS;
+    let (first, lane) = (start + own_warp() * 32 * ITEMS, warp::lane());
     let count = within(x.len(), first + lane, 32 * ITEMS);
+    let is_valid = |item: usize| WHOLE || ((item * 32) as u32) < count;
+    if WHOLE {
+        prefetch_ahead(x, start, THREADS * ITEMS);
+    }
     let values = load_striped::<T, ITEMS>(x, first);
 
-    let mut kept = 0u32;
+    let mut kept = 0u64;
     #[unroll]
     for (item, value) in values.into_iter().enumerate() {
-        if ((item * 32) as u32) < count && keeps(first + item * 32 + lane, value) {
+        if is_valid(item) && keeps(first + item * 32 + lane, value) {
             kept |= 1 << item;
         }
     }
@@ -75,9 +114,9 @@ pub fn rank_tile<T: Copy, const ITEMS: usize>(
     for (item, value) in values.into_iter().enumerate() {
         let is_kept = kept >> item & 1 == 1;
         let row = warp::ballot(is_kept);
-        if is_kept || ((item * 32) as u32) < count {
-            let rank = start + (so_far + (row & below).count_ones()) as usize;
-            emit(Ranked { value, index: first + item * 32 + lane, is_kept, rank });
+        if is_kept || is_valid(item) {
+            let ranks = (start, so_far + (row & below).count_ones());
+            emit(Ranked { value, index: first + item * 32 + lane, is_kept, ranks });
         }
         so_far += row.count_ones();
     }
@@ -94,6 +133,7 @@ pub struct Compact<'a, T> {
     lengths: &'a mut [usize],
     count: &'a mut [usize],
     states: &'a mut [u64],
+    large_tiles: usize,
 }
 
 impl<T: Copy> Compact<'_, T> {
@@ -108,7 +148,7 @@ impl<T: Copy> Compact<'_, T> {
             |_, value| keeps(value),
             |others, _, it| {
                 if !it.is_kept {
-                    others[it.index - it.rank] = it.value;
+                    others[it.index - it.rank()] = it.value;
                 }
             },
         );
@@ -124,11 +164,7 @@ impl<T: Copy> Compact<'_, T> {
         if const { STEP == 0 } {
             return self.run::<ITEMS>(
                 |index, value| index == 0 || !same(x[index - 1], value),
-                |_, starts, it| {
-                    if it.is_kept {
-                        starts[it.rank] = it.index;
-                    }
-                },
+                |_, starts, it| it.store(starts, it.index),
             );
         }
         let runs = self.count[0];
@@ -144,12 +180,12 @@ impl<T: Copy> Compact<'_, T> {
         also: impl Fn(&mut [T], &mut [usize], Ranked<T>),
     ) {
         let emit = |it: Ranked<T>| {
-            if it.is_kept {
-                self.kept[it.rank] = it.value;
-            }
+            it.store(self.kept, it.value);
             also(self.others, self.starts, it);
         };
-        if let Some(total) = rank_tile::<T, ITEMS>(self.x, self.states, keeps, emit) {
+        if let Some(total) = rank_tile::<T, ITEMS>(self.x, self.states, self.large_tiles, keeps, emit) {
+            let room = self.kept.len();
+            assert!(total <= room, "{total} elements were kept, and the output has room for {room}");
             self.count[0] = total;
         }
     }
@@ -168,7 +204,7 @@ pub fn compact<T>(
     if x.is_empty() {
         return zeros(queue, 1);
     }
-    let tiles = tiles_for::<T>(x.len());
+    let (large_tiles, tiles) = tiles_for::<T>(queue, x.len());
     let (mut states, mut count) = (zeros(queue, states_for::<usize>(tiles))?, vouched.uninit(queue, 1)?);
     let mut starts = vouched.uninit(queue, lengths.as_ref().map_or(0, |lengths| lengths.len()))?;
     let mut step = |step: usize, grid: Grid, lengths: &mut dyn SliceMut<usize>| {
@@ -177,7 +213,16 @@ pub fn compact<T>(
             queue,
             step,
             grid,
-            Args::<Compact<T>> { x, kept: &mut *kept, others: &mut *others, starts, lengths, count, states },
+            Args::<Compact<T>> {
+                x,
+                kept: &mut *kept,
+                others: &mut *others,
+                starts,
+                lengths,
+                count,
+                states,
+                large_tiles,
+            },
         )
     };
     step(0, Grid::new(tiles, THREADS), &mut Empty)?;

@@ -129,7 +129,7 @@ macro_rules! __reduction {
         $crate::algorithms::__private::$host::<$T, $A>(
             unsafe { $crate::algorithms::__private::Vouched::new() }, $queue, $x, $argument,
             &mut $crate::algorithms::__private::launcher! {
-                $name [0, 1] (block = $crate::algorithms::__private::Reduce::<$T, $A>::THREADS)
+                $name [0, 1] (block = $crate::algorithms::__private::Reduce::<$T, $A>::threads(__STEP))
                 |job: $crate::algorithms::__private::Reduce<'_, $T, $A>| job.run::<__STEP>($first, $map, $op);
                 $($captures)*
             },
@@ -390,7 +390,7 @@ macro_rules! __selection {
         $queue:expr, $x:expr, $kept:expr, $others:expr, $lengths:expr, $test:expr; $($captures:tt)*
     ) => {
         $crate::algorithms::__private::compact::<$T>(unsafe { $crate::algorithms::__private::Vouched::new() }, $queue, $x, $kept, $others, $lengths, $crate::algorithms::__private::launcher! {
-            $name $steps (block = $crate::algorithms::__private::Compact::<$T>::THREADS)
+            $name $steps (block = $crate::algorithms::__private::Compact::<$T>::THREADS, min_blocks = 2)
             |job: $crate::algorithms::__private::Compact<'_, $T>| job.$method::<$($step,)? { $crate::algorithms::__private::compact_items::<$T>() }>($test);
             $($captures)*
         })
@@ -632,7 +632,7 @@ macro_rules! __top_k {
         $crate::algorithms::__private::top_k::<$K>(
             unsafe { $crate::algorithms::__private::Vouched::new() }, $queue, $x, $values, $indices,
             $crate::algorithms::__private::launcher! {
-                algorithms_top_k [0, 1] (block = $crate::algorithms::__private::TopK::<$K>::threads(__STEP))
+                algorithms_top_k [0, 1] (block = $crate::algorithms::__private::TopK::<$K>::threads(__STEP), min_blocks = 2)
                 |job: $crate::algorithms::__private::TopK<'_, $K>| job.run::<__STEP, { $crate::algorithms::__private::compact_items::<$K>() }>();
             },
             |queue, values, indices| $crate::algorithms::__private::sorting! {

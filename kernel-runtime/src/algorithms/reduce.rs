@@ -8,11 +8,11 @@ use super::tile::{ROW, RUN, after, fold_lanes, load_runs, own_warp, within};
 use crate::prelude::*;
 use crate::{Queue, Result, Slice, SliceMut};
 
-const THREADS: usize = 256;
-const WARPS: usize = THREADS / 32;
+/// In each step.
+const WARPS: [usize; 2] = [16, 32];
 const RUNS: usize = 4;
-/// Enough for the last to end soon after the others, and few enough for one block to fold their results at once.
-const MAX_BLOCKS: usize = 4096;
+/// Enough for those that run together to read adjacent memory, and few enough for one block to fold their results soon.
+const MAX_BLOCKS: usize = 16384;
 
 #[device]
 pub struct Reduce<'a, T, A> {
@@ -23,7 +23,9 @@ pub struct Reduce<'a, T, A> {
 }
 
 impl<T: Copy, A: Copy + 'static> Reduce<'_, T, A> {
-    pub const THREADS: usize = THREADS;
+    pub const fn threads(step: usize) -> usize {
+        32 * WARPS[step]
+    }
 
     pub fn run<const STEP: usize>(
         self,
@@ -32,9 +34,9 @@ impl<T: Copy, A: Copy + 'static> Reduce<'_, T, A> {
         op: impl Fn(A, A) -> A,
     ) {
         let total = if const { STEP == 0 } {
-            fold_block(self.x, self.span, None, &map, &op)
+            fold_block::<T, A, { WARPS[0] }>(self.x, self.span, None, &map, &op)
         } else {
-            fold_block(self.partials, self.span, first, &|_, partial| partial, &op)
+            fold_block::<A, A, { WARPS[1] }>(self.partials, self.span, first, &|_, partial| partial, &op)
         };
         if let Some(total) = total {
             self.out[block_idx().x] = total;
@@ -47,21 +49,22 @@ pub fn without_index<T, A>(map: impl Fn(T) -> A) -> impl Fn(usize, T) -> A {
 }
 
 /// Only the block's first thread gets a result.
-fn fold_block<T: Copy, A: Copy + 'static>(
+fn fold_block<T: Copy, A: Copy + 'static, const N: usize>(
     x: &[T],
     span: usize,
     first: Option<A>,
     map: &impl Fn(usize, T) -> A,
     op: &impl Fn(A, A) -> A,
 ) -> Option<A> {
-    let totals = shared::<[A; WARPS]>();
-    let start = |warp: usize| (block_idx().x * WARPS + warp) * span;
-    let own = start(own_warp());
-    if let Some(total) = fold_warp(x, own, x.len().min(own + span), map, op) {
+    let totals = shared::<[A; N]>();
+    let start = |warp: usize| (block_idx().x * N + warp) * span;
+    // All warps take as many iterations as the first, so that the compiler sees that none is split.
+    let longest = x.len().saturating_sub(start(0)).min(span);
+    if let Some(total) = fold_warp(x, start(own_warp()), longest, map, op) {
         totals[own_warp()] = total;
     }
     sync_threads();
-    let warps = (0..WARPS).filter(|&warp| thread_idx().x == 0 && start(warp) < x.len());
+    let warps = (0..N).filter(|&warp| thread_idx().x == 0 && start(warp) < x.len());
     warps.fold(first.filter(|_| thread_idx().x == 0), |before, warp| Some(after(before, totals[warp], op)))
 }
 
@@ -70,14 +73,15 @@ fn fold_block<T: Copy, A: Copy + 'static>(
 fn fold_warp<T: Copy, A: Copy>(
     x: &[T],
     start: usize,
-    end: usize,
+    span: usize,
     map: &impl Fn(usize, T) -> A,
     op: &impl Fn(A, A) -> A,
 ) -> Option<A> {
     let (mut total, lane) = (None, warp::lane() as u32);
-    for first in (start..end).step_by(RUNS * ROW) {
+    for step in 0..span.div_ceil(RUNS * ROW) {
+        let first = start + step * RUNS * ROW;
         let runs = load_runs::<T, A, RUNS>(x, first, map);
-        let count = within(end, first, RUNS * ROW);
+        let count = within(x.len(), first, RUNS * ROW);
         #[unroll]
         for (run, values) in runs.into_iter().enumerate() {
             let in_row = count.saturating_sub((run * ROW) as u32);
@@ -130,12 +134,12 @@ fn both_steps<T, A: 'static>(
     out: &mut dyn SliceMut<A>,
     launch: Launch<'_, T, A>,
 ) -> Result<()> {
-    let span_for = |len: usize, blocks: usize| len.div_ceil(blocks * WARPS).max(1).next_multiple_of(RUNS * ROW);
-    let span = span_for(x.len(), MAX_BLOCKS);
-    let blocks = x.len().div_ceil(span * WARPS);
+    let span_for = |len: usize, warps: usize| len.div_ceil(warps).max(1).next_multiple_of(RUNS * ROW);
+    let span = span_for(x.len(), MAX_BLOCKS * WARPS[0]);
+    let blocks = x.len().div_ceil(span * WARPS[0]);
     let mut partials = vouched.uninit(queue, blocks)?;
     let first = Args::<Reduce<T, A>> { x, partials: &Empty, out: &mut partials, span };
-    launch(queue, 0, Grid::new(blocks, THREADS), first)?;
-    let last = Args::<Reduce<T, A>> { x: &Empty, partials: &partials, out, span: span_for(blocks, 1) };
-    launch(queue, 1, Grid::new(1, THREADS), last)
+    launch(queue, 0, Grid::new(blocks, 32 * WARPS[0]), first)?;
+    let last = Args::<Reduce<T, A>> { x: &Empty, partials: &partials, out, span: span_for(blocks, WARPS[1]) };
+    launch(queue, 1, Grid::new(1, 32 * WARPS[1]), last)
 }

@@ -1,8 +1,12 @@
 //! Prefix scans in one pass. Each warp scans its part of a tile, and then adds all that [comes before](super::look_back).
+//!
+//! The first tiles are large and whole, so their code tests no index. The rest of the data goes into tiles of one run.
 
 use super::look_back::{look_back, states_for, take_tile};
 use super::scratch::{Empty, same_len, zeros};
-use super::tile::{ROW, RUN, after, load_runs, own_warp, scan_lanes, store_runs, within};
+use super::tile::{
+    ROW, RUN, after, count_tiles, load_runs, own_warp, prefetch_ahead, scan_lanes, store_runs, within,
+};
 use crate::prelude::*;
 use crate::{Queue, Result, Slice, SliceMut};
 use core::array::from_fn;
@@ -10,9 +14,9 @@ use core::array::from_fn;
 const THREADS: usize = 384;
 const WARPS: usize = THREADS / 32;
 
-/// As many runs as take 48 registers.
+/// As many runs as take 44 registers.
 pub const fn scan_runs<A>() -> usize {
-    48usize.div_ceil(if size_of::<A>() < 4 { 4 } else { size_of::<A>() })
+    44usize.div_ceil(if size_of::<A>() < 4 { 4 } else { size_of::<A>() })
 }
 
 #[device]
@@ -21,6 +25,7 @@ pub struct Scan<'a, T, U> {
     heads: &'a [bool],
     y: &'a mut [U],
     states: &'a mut [u64],
+    large_tiles: usize,
 }
 
 #[device]
@@ -57,13 +62,33 @@ impl<T: Copy, U: Copy + 'static> Scan<'_, T, U> {
         op: &impl Fn(A, A) -> A,
         finish: impl Fn(usize, A) -> U,
     ) {
-        let totals = shared::<[A; WARPS]>();
-        let (tile, lane) = (take_tile(&mut self.states[0]), warp::lane());
-        let start = |warp: usize| (tile * WARPS + warp) * RUNS * ROW;
-        let own = start(own_warp());
-        let count = within(self.x.len(), own, RUNS * ROW).saturating_sub((lane * RUN) as u32);
-        let is_valid = |run: usize, at: usize| ((run * ROW + at) as u32) < count;
+        let (tile, large_tiles) = (take_tile(&mut self.states[0]), self.large_tiles);
+        if tile < large_tiles {
+            self.tile::<A, RUNS, true>(tile, tile * RUNS * WARPS * ROW, first, map, op, finish);
+        } else {
+            let start = (tile + large_tiles * (RUNS - 1)) * WARPS * ROW;
+            self.tile::<A, 1, false>(tile, start, first, map, op, finish);
+        }
+    }
 
+    fn tile<A: Copy + 'static, const RUNS: usize, const WHOLE: bool>(
+        self,
+        tile: usize,
+        start: usize,
+        first: Option<A>,
+        map: &impl Fn(usize, T) -> A,
+        op: &impl Fn(A, A) -> A,
+        finish: impl Fn(usize, A) -> U,
+    ) {
+        let (totals, lane) = (shared::<[A; WARPS]>(), warp::lane());
+        let start = |warp: usize| start + warp * RUNS * ROW;
+        let own = start(own_warp());
+        let count = within(self.x.len(), own + lane * RUN, RUNS * ROW);
+        let is_valid = |run: usize, at: usize| WHOLE || ((run * ROW + at) as u32) < count;
+
+        if WHOLE {
+            prefetch_ahead(self.x, start(0), WARPS * RUNS * ROW);
+        }
         let mut runs = load_runs::<T, A, RUNS>(self.x, own, map);
         let total = scan_warp(&mut runs, &is_valid, op);
         if lane == 0 {
@@ -111,7 +136,7 @@ fn scan_warp<A: Copy, const RUNS: usize>(
     is_valid: &impl Fn(usize, usize) -> bool,
     op: &impl Fn(A, A) -> A,
 ) -> A {
-    let mut total = runs[0][0];
+    let (mut total, mut previous) = (runs[0][0], runs[0][0]);
     #[unroll]
     for (run, values) in runs.iter_mut().enumerate() {
         #[unroll]
@@ -126,14 +151,14 @@ fn scan_warp<A: Copy, const RUNS: usize>(
         }
         // Lane 0 gets the end of this row, and has kept that of the one before.
         let from_below = warp::shuffle(so_far, warp::lane() + 31);
-        let before = if warp::lane() == 0 { total } else { from_below };
+        let before = if warp::lane() == 0 { previous } else { from_below };
         #[unroll]
         for (at, value) in values.iter_mut().enumerate() {
             if is_valid(run, at) && (run > 0 || warp::lane() > 0) {
                 *value = op(before, *value);
             }
         }
-        total = warp::shuffle(so_far, 31);
+        (total, previous) = (warp::shuffle(so_far, 31), from_below);
     }
     total
 }
@@ -150,8 +175,8 @@ pub fn scan<T, A, U>(
     [heads.map_or(y.len(), Slice::len), y.len()]
         .into_iter()
         .try_for_each(|len| same_len(name, x.len(), len))?;
-    let tiles = x.len().div_ceil(WARPS * scan_runs::<A>() * ROW);
+    let (large_tiles, tiles) = count_tiles(queue, x.len(), WARPS * ROW, scan_runs::<A>());
     let mut states = zeros(queue, states_for::<A>(tiles))?;
-    let job = Args::<Scan<T, U>> { x, heads: heads.unwrap_or(&Empty), y, states: &mut states };
+    let job = Args::<Scan<T, U>> { x, heads: heads.unwrap_or(&Empty), y, states: &mut states, large_tiles };
     launch(queue, 0, Grid::new(tiles, THREADS), job)
 }

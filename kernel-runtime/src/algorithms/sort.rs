@@ -27,15 +27,15 @@ const THREADS: usize = DIGITS;
 const WARPS: usize = THREADS / 32;
 const COUNTING_THREADS: usize = 1024;
 /// The words of shared memory that a tile goes through.
-const STAGE: usize = 8192;
+const STAGE: usize = 36 * THREADS;
 /// A state has a count below its status.
 const COUNT_BITS: u32 = 56;
 
 /// How many elements a thread has.
 pub const fn sort_items<T, V>() -> usize {
     let words = if words::<T>() > words::<V>() { words::<T>() } else { words::<V>() };
-    assert!(words <= STAGE / THREADS, "a sort moves elements of at most 128 bytes: sort their indices");
-    if size_of::<V>() > 0 && words == 1 { 20 } else { STAGE / THREADS / words }
+    assert!(words <= 32, "a sort moves elements of at most 128 bytes: sort their indices");
+    STAGE / THREADS / words
 }
 
 /// How many digits are counted: enough for an even number of passes, and a divisor of 32.
@@ -62,7 +62,7 @@ impl<T: Copy, V: Copy> Sort<'_, T, V> {
     }
 
     pub const fn min_blocks(step: usize) -> usize {
-        if step == 0 { 2 } else { 3 }
+        if step == 0 || size_of::<V>() > 0 { 2 } else { 3 }
     }
 
     pub fn run<const STEP: usize, const ITEMS: usize, K: Key>(self, key: impl Fn(T) -> K) {
@@ -97,24 +97,16 @@ impl<T: Copy, V: Copy> Sort<'_, T, V> {
 
     fn scatter<const ITEMS: usize, K: Key>(self, key: impl Fn(T) -> K) {
         let (next, starts) = (shared::<[[u32; DIGITS]; WARPS]>(), shared::<[usize; DIGITS]>());
-        let stage = Stage::<ITEMS>(shared());
-        let (thread, lane, pass) = (thread_idx().x, thread_idx().x % 32, self.pass);
-        let digit_of = |value: T| usize::from(digit(key(value), pass));
+        let (stage, (first_copy, same_pass)) = (Stage::<ITEMS>(shared()), shared::<(u32, u32)>());
+        let (thread, pass) = (thread_idx().x, self.pass);
+        let digit_of = |value: T, pass: u32| usize::from(digit(key(value), pass));
         next.iter_mut().for_each(|counts| counts[thread] = 0);
         let tile = take_tile(&mut self.counts[counted::<K>() * DIGITS + pass as usize]);
         let first = (tile * WARPS + own_warp()) * 32 * ITEMS;
-        let (in_tile, own) = (
-            within(self.keys.len(), tile * THREADS * ITEMS, THREADS * ITEMS),
-            within(self.keys.len(), first + lane, 32 * ITEMS),
-        );
-
-        // What lies past the end goes last, and is not stored.
         let keys = load_striped::<T, ITEMS>(self.keys, first);
-        let digit_at =
-            |item: usize| if ((item * 32) as u32) < own { digit_of(keys[item]) } else { DIGITS - 1 };
         #[unroll]
-        for item in 0..ITEMS {
-            atomic::add(&mut next[own_warp()][digit_at(item)], 1);
+        for key in keys {
+            atomic::add(&mut next[own_warp()][digit_of(key, pass)], 1);
         }
         sync_threads();
 
@@ -129,31 +121,39 @@ impl<T: Copy, V: Copy> Sort<'_, T, V> {
             next[warp][thread] = place;
             place += count;
         }
+        // The copies of the last key that fill the last tile come last among those with its digit, and are not stored.
+        let copies =
+            (THREADS * ITEMS) as u32 - within(self.keys.len(), tile * THREADS * ITEMS, THREADS * ITEMS);
+        if thread == if copies > 0 { digit_of(self.keys[self.keys.len() - 1], pass) } else { 0 } {
+            (*first_copy, *same_pass) = (place - copies, pass);
+        }
         sync_threads();
 
-        let mut places = [0; ITEMS];
+        // Were this `pass` itself, the compiler would keep each digit from above in a register.
+        let (mut places, same_pass) = ([0; ITEMS], *same_pass % 16);
         #[unroll]
-        for (item, place) in places.iter_mut().enumerate() {
-            *place = take_place(&mut next[own_warp()], digit_at(item));
-            Stage::<ITEMS>(stage.0).put(*place, keys[item]);
+        for (place, key) in places.iter_mut().zip(keys) {
+            *place = take_place(&mut next[own_warp()], digit_of(key, same_pass));
+            Stage::<ITEMS>(stage.0).put(*place, key);
         }
         let before = match tile {
             0 => block::exclusive_scan(self.counts[pass as usize * DIGITS + thread], 0, |a, b| a + b),
-            _ => chain.look_back(),
+            _ if const { size_of::<V>() == 0 } => chain.look_back::<4>(),
+            _ => chain.look_back::<1>(),
         };
         chain.publish(before + u64::from(count), true);
         starts[thread] = (before as usize).wrapping_sub(start as usize);
         sync_threads();
 
-        let mut digits = [0; ITEMS];
+        let (mut digits, first_copy) = ([0; ITEMS], *first_copy);
+        let is_real = |place: u32| place.wrapping_sub(first_copy) >= copies;
+        let index = |place: u32, digit: u8| starts[usize::from(digit)].wrapping_add(place as usize);
         #[unroll]
         for (item, digit) in digits.iter_mut().enumerate() {
             let place = (item * THREADS + thread) as u32;
-            if place < in_tile {
-                let value = stage.get(place);
-                *digit = digit_of(value) as u8;
-                self.sorted_keys[starts[usize::from(*digit)].wrapping_add(place as usize)] = value;
-            }
+            let key = stage.get(place);
+            *digit = digit_of(key, pass) as u8;
+            store_if(is_real(place), self.sorted_keys, index(place, *digit), key);
         }
         if const { size_of::<V>() == 0 } {
             return;
@@ -169,25 +169,30 @@ impl<T: Copy, V: Copy> Sort<'_, T, V> {
         #[unroll]
         for (item, digit) in digits.into_iter().enumerate() {
             let place = (item * THREADS + thread) as u32;
-            if place < in_tile {
-                self.sorted_values[starts[usize::from(digit)].wrapping_add(place as usize)] =
-                    stage.get(place);
-            }
+            store_if(is_real(place), self.sorted_values, index(place, digit), stage.get(place));
         }
+    }
+}
+
+/// It does not fault, which would take a branch. An index is too large only if the key of an element changes.
+fn store_if<T>(wanted: bool, y: &mut [T], index: usize, value: T) {
+    if wanted & (index < y.len()) {
+        y[index] = value;
     }
 }
 
 /// The next place for `digit`. The lanes that have the same get theirs in order.
 #[device]
 fn take_place(next: &mut [u32; DIGITS], digit: usize) -> u32 {
-    // This is faster than `warp::match_any`, whose time grows with the number of different values.
-    let mut peers = u32::MAX;
+    // Each lane finds the lanes whose low five bits are its own number, and those whose high three are. This is faster
+    // than `warp::match_any`, whose time grows with the number of different values.
+    let mut tables = [u32::MAX; 2];
     #[unroll]
-    for bit in 0..DIGITS.ilog2() {
-        let is_set = digit >> bit & 1 == 1;
-        let set = warp::ballot(is_set);
-        peers &= if is_set { set } else { !set };
+    for (bit, mask) in [1, 2, 4, 8, 16, 32, 64, 128].into_iter().enumerate() {
+        let flip = (warp::lane() as u32 >> (bit % 5) & 1).wrapping_neg();
+        tables[bit / 5] &= warp::ballot(digit as u32 & mask == 0) ^ flip;
     }
+    let peers = warp::shuffle(tables[0], digit) & warp::shuffle(tables[1], digit >> 5);
     let (last, below) = (31 - peers.leading_zeros(), (peers & ((1 << warp::lane()) - 1)).count_ones());
     let first = if warp::lane() as u32 == last { atomic::add(&mut next[digit], below + 1) } else { 0 };
     warp::shuffle(first, last as usize) + below
@@ -202,7 +207,7 @@ impl<const ITEMS: usize> Stage<'_, ITEMS> {
         let value = Words::new(value);
         #[unroll]
         for at in 0..words::<T>() {
-            self.0[(at * THREADS * ITEMS + place as usize) % STAGE] = value.get(at);
+            self.0[at * THREADS * ITEMS + place.min((THREADS * ITEMS - 1) as u32) as usize] = value.get(at);
         }
     }
 
@@ -223,6 +228,7 @@ struct Chain<'a> {
     pass: u32,
 }
 
+#[device]
 impl Chain<'_> {
     fn status(&self, is_so_far: bool) -> u64 {
         u64::from(2 * self.pass + 1 + u32::from(is_so_far))
@@ -236,18 +242,25 @@ impl Chain<'_> {
         }
     }
 
-    /// Where this tile's first key with the digit goes.
-    fn look_back(&self) -> u64 {
-        let (mut before, mut tile) = (0, self.tile - 1);
+    /// Where this tile's first key with the digit goes. It loads the states of `WINDOW` tiles at once.
+    fn look_back<const WINDOW: usize>(&self) -> u64 {
+        let (mut before, mut end) = (0, self.tile);
         loop {
-            let state = atomic::load(&self.states[tile * DIGITS + thread_idx().x]);
-            let status = state >> COUNT_BITS;
-            if status >= self.status(false) {
+            let state = |back: usize| {
+                atomic::load(&self.states[end.saturating_sub(back + 1) * DIGITS + thread_idx().x])
+            };
+            let window: [u64; WINDOW] = from_fn(state);
+            #[unroll]
+            for state in window {
+                let status = state >> COUNT_BITS;
+                if status < self.status(false) {
+                    break;
+                }
                 before += state & ((1 << COUNT_BITS) - 1);
                 if status == self.status(true) {
                     return before;
                 }
-                tile -= 1;
+                end -= 1;
             }
         }
     }

@@ -10,7 +10,7 @@
 //!
 //! Two [compactions](super::compact) then take the keys above the threshold, and the first that equal it.
 
-use super::compact::{self, Ranked, rank_tile, tiles_for};
+use super::compact::{self, rank_tile, tiles_for};
 use super::histogram::{self, count_bytes, grid_for};
 use super::key::{Key, digit};
 use super::look_back::states_for;
@@ -28,6 +28,7 @@ pub struct TopK<'a, K> {
     /// The counts of each pass, or the states of a compaction.
     words: &'a mut [u64],
     pass: usize,
+    large_tiles: usize,
 }
 
 impl<K: Key> TopK<'_, K> {
@@ -73,10 +74,10 @@ impl<K: Key> TopK<'_, K> {
         let (threshold, takes_equals, k) = (narrow::<K>(threshold), self.pass == 1, self.values.len());
         let keeps = |_, key: K| if takes_equals { key.rank() == threshold } else { key.rank() > threshold };
         let start = if takes_equals { k - equals } else { 0 };
-        rank_tile::<K, ITEMS>(self.x, self.words, keeps, |Ranked { value, index, is_kept, rank }| {
-            if is_kept && start + rank < k {
-                self.values[start + rank] = value;
-                self.indices[start + rank] = index;
+        rank_tile::<K, ITEMS>(self.x, self.words, self.large_tiles, keeps, |it| {
+            if it.is_kept {
+                it.store(&mut self.values[start..], it.value);
+                it.store(&mut self.indices[start..], it.index);
             }
         });
     }
@@ -107,14 +108,19 @@ pub fn top_k<K: Key>(
     if k == 0 {
         return Ok(());
     }
-    let tiles = tiles_for::<K>(len);
+    let (large_tiles, tiles) = tiles_for::<K>(queue, len);
     let states = states_for::<usize>(tiles);
     let (mut words, mut thresholds) =
         (zeros(queue, K::BYTES * 256 + 2 * states)?, vouched.uninit(queue, K::BYTES + 1)?);
     let (mut counts, mut rest) = words.split_at_mut(K::BYTES * 256);
     let mut step = |step: usize, grid: Grid, words: &mut dyn SliceMut<u64>, pass: usize| {
         let (values, indices, thresholds) = (&mut *values, &mut *indices, &mut thresholds);
-        launch(queue, step, grid, Args::<TopK<K>> { x, values, indices, thresholds, words, pass })
+        launch(
+            queue,
+            step,
+            grid,
+            Args::<TopK<K>> { x, values, indices, thresholds, words, pass, large_tiles },
+        )
     };
     for pass in 0..=K::BYTES {
         step(0, grid_for::<K>(queue, if pass < K::BYTES { len } else { 1 }), &mut counts, pass)?;

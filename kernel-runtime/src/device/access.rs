@@ -83,3 +83,10 @@ pub fn store_streaming<T: Atomic>(place: &mut T, value: T) {
     let _ = (place, value);
     device_only("access::store_streaming")
 }
+
+/// Starts to bring the cache line of `place` into the L2 cache, and does not wait for it. It changes no result.
+#[track_caller]
+pub fn prefetch<T>(place: &T) {
+    let _ = place;
+    device_only("access::prefetch")
+}

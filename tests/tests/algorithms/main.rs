@@ -12,7 +12,7 @@ use kernel_runtime::{Error, Result};
 /// Runs `check` at lengths around those of a run, a warp's part and a tile, and at random ones.
 fn for_lengths(mut check: impl FnMut(&Device, usize, &mut Rng) -> Result<()>) -> Result<()> {
     let (dev, rng) = (kernel_tests::device(), &mut Rng::with_seed(1));
-    let mut lengths = vec![0, 1, 2, 5, 31, 129, 1536, rng.usize(..5000), 8192, 8193, 18_433];
+    let mut lengths = vec![0, 1, 2, 5, 31, 129, 1536, rng.usize(..5000), 8192, 8193, 18_433, 40_001];
     if dev.is_gpu() {
         lengths.extend((0..24).map(|_| rng.usize(..1 << 16)).chain([1 << 20, 3_000_017]));
     }

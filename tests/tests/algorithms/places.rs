@@ -61,7 +61,7 @@ fn a_bad_call_is_an_error_and_a_panic_follows_the_data() -> Result<()> {
     let text = message(algorithms::map!(u32 => u32; &dev, &x, &mut short, |x| x));
     assert!(text.starts_with("`map!` needs slices of one length, and got 40000 and 3"), "{text}");
     let count = algorithms::select!(u32; &dev, &x, &mut short, |x| 1 / (x + 1) == 1)?;
-    assert!(message(count.item()).contains("the len is 3"));
+    assert!(message(count.item()).contains("the output has room for 3"));
 
     let mut y = dev.zeros(x.len())?;
     algorithms::inclusive_scan!(u32; &dev, &x, &mut y, |a, b| a / b)?;

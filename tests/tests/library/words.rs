@@ -80,6 +80,8 @@ fn hinted_accesses_are_plain_ones() -> Result<()> {
     #[kernel]
     fn stream(spread: usize, x: &[f32], y: &[u64], out: &mut [f64]) {
         let (i, own) = (thread_idx().x, 100.0);
+        access::prefetch(&y[i]);
+        access::prefetch(&own);
         let sum = access::load_streaming(&x[i]) + access::load_streaming(&own);
         access::store_streaming(&mut out[i * spread], f64::from(sum) + access::load_past_l1(&y[i]) as f64);
     }
@@ -91,6 +93,6 @@ fn hinted_accesses_are_plain_ones() -> Result<()> {
     assert_eq!(run(&test_device(), 1)?, [110.5, 121.5]);
     assert!(run(&Device::checked(), 0).unwrap_err().to_string().contains("data race"));
     let ptx = stream::kernel().variants()[0].ptx();
-    assert!(["ld.global.cs", "ld.global.cg", "st.global.cs"].iter().all(|hint| ptx.contains(hint)), "{ptx}");
+    assert!(["ld.global.cs", "ld.global.cg", "st.global.cs", "prefetch.global.L2"].iter().all(|hint| ptx.contains(hint)), "{ptx}");
     Ok(())
 }

@@ -149,6 +149,7 @@ impl Lowering<'_> {
                 let block = matches!(intrinsic, Intrinsic::FenceBlock | Intrinsic::TotalFenceBlock);
                 return self.emit(Kind::Fence(if block { Scope::Block } else { Scope::Device }), UNUSED, &[]);
             }
+            _ if intrinsic == Intrinsic::Prefetch => return,
             _ if intrinsic.is_hinted_access() => {
                 let (stored, loaded) = (inst.args.get(1), inst.results.first());
                 let align = stored.or(loaded).map_or(1, |&value| self.function.ty(value).size());

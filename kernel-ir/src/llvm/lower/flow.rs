@@ -38,7 +38,7 @@ fn is_shared_call(op: &Op) -> bool {
 
 fn is_atomic(op: &Op) -> bool {
     is_shared_call(op)
-        || matches!(op, Op::Intrinsic(op) if op.info().effect == Effect::Memory && !op.is_hinted_access())
+        || matches!(op, Op::Intrinsic(op) if op.info().effect == Effect::Memory && !op.is_hinted_access() && *op != Intrinsic::Prefetch)
 }
 
 /// The spaces that each value can point into.

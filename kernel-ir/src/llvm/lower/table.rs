@@ -98,6 +98,9 @@ impl Writer<'_> {
         if intrinsic == Intrinsic::ParamAddress {
             return self.param_address(used, inst);
         }
+        if intrinsic == Intrinsic::Prefetch && self.flow.spaces(inst.args[0]) != GLOBAL {
+            return None;
+        }
         if info.effect == Effect::Memory && info.params.first() == Some(&Operand::Is(Type::Ptr)) {
             return self.atomic(used, inst);
         }

@@ -168,7 +168,8 @@ impl<'a> Bench<'a> {
             Some(Code::Python(python, function)) => python.time(function, self.size, arrays, launches),
         };
         let (turns, start) = (self.samples.len(), Instant::now());
-        let warm_up = if matches!(self.row.group, Group::Ports | Group::Algorithms) { PORT_WARM_UP } else { WARM_UP };
+        let warm_up =
+            if matches!(self.row.group, Group::Ports | Group::Algorithms) { PORT_WARM_UP } else { WARM_UP };
         while start.elapsed() < warm_up {
             (0..turns).try_for_each(|turn| sample(turn).map(drop))?;
         }

@@ -60,7 +60,8 @@ fn table(group: Group, outcomes: &[&Outcome]) -> String {
         Group::Ports => ("Port | Data", "--- | ---"),
         Group::Algorithms => ("Algorithm | Data", "--- | ---"),
     };
-    let (twin_titles, twin_rules) = if group == Group::Algorithms { ("", "") } else { (" Twin, ms | Ratio |", " ---: | ---: |") };
+    let (twin_titles, twin_rules) =
+        if group == Group::Algorithms { ("", "") } else { (" Twin, ms | Ratio |", " ---: | ---: |") };
     let (titles, rules) =
         if with_peers { (" Peers, ms | Our speed to the best |", " --- | ---: |") } else { ("", "") };
     let mut text = format!("\n| {first_titles} | Rust, ms |{twin_titles}{titles}\n");

@@ -13,13 +13,24 @@ macro_rules! cub {
     };
 }
 
-pub const SORT: Row = Row { name: "sort", data: "2²⁷ u32", run: sort, peers: cub!("../peers/cub_sort.cu"), ..LARGE };
+pub const SORT: Row =
+    Row { name: "sort", data: "2²⁷ u32", run: sort, peers: cub!("../peers/cub_sort.cu"), ..LARGE };
 
-pub const SORT_PAIRS: Row =
-    Row { name: "sort-pairs", data: "2²⁷ pairs of u32", run: sort_pairs, peers: cub!("../peers/cub_sort_pairs.cu"), ..LARGE };
+pub const SORT_PAIRS: Row = Row {
+    name: "sort-pairs",
+    data: "2²⁷ pairs of u32",
+    run: sort_pairs,
+    peers: cub!("../peers/cub_sort_pairs.cu"),
+    ..LARGE
+};
 
-pub const SELECT: Row =
-    Row { name: "select", data: "2²⁷ u32, half kept", run: select, peers: cub!("../peers/cub_select.cu"), ..LARGE };
+pub const SELECT: Row = Row {
+    name: "select",
+    data: "2²⁷ u32, half kept",
+    run: select,
+    peers: cub!("../peers/cub_select.cu"),
+    ..LARGE
+};
 
 pub const TOP_K: Row = Row {
     name: "top-k",
@@ -56,7 +67,8 @@ fn select(bench: &mut Bench) -> Result<()> {
     let (dev, n) = (bench.dev, bench.size);
     let x = bench.input(generate(n, 1, |rng| rng.u32(..)))?;
     let kept: Vec<u32> = x.par_iter().copied().filter(|&x| x < 1 << 31).collect();
-    let launch = |out: &mut Buffer<u32>| algorithms::select!(u32; dev, &x.buffer, out, |x| x < 1 << 31).map(drop);
+    let launch =
+        |out: &mut Buffer<u32>| algorithms::select!(u32; dev, &x.buffer, out, |x| x < 1 << 31).map(drop);
     bench.compare(dev.zeros(n)?, Tolerance::EXACT, launch, |i| kept.get(i).map_or(0.0, |&x| x.into()))
 }
 

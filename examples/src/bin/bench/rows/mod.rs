@@ -60,7 +60,13 @@ pub const ROWS: &[Row] = &[
     algorithms::SELECT,
     algorithms::TOP_K,
     Row { name: "sum-medium", size: 1 << 27, data: "2²⁷ f32", group: Group::Algorithms, ..sum::ROW },
-    Row { name: "histogram-medium", size: 1 << 27, data: "2²⁷ bytes", group: Group::Algorithms, ..histogram::ROW },
+    Row {
+        name: "histogram-medium",
+        size: 1 << 27,
+        data: "2²⁷ bytes",
+        group: Group::Algorithms,
+        ..histogram::ROW
+    },
     small("sort-small", "2¹⁶ u32", algorithms::SORT),
     small("sort-pairs-small", "2¹⁶ pairs of u32", algorithms::SORT_PAIRS),
     small("select-small", "2¹⁶ u32, half kept", algorithms::SELECT),

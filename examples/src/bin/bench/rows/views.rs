@@ -52,18 +52,26 @@ fn run_stencil(bench: &mut Bench, on_views: bool) -> Result<()> {
     let (dev, n) = (bench.dev, bench.size);
     let x = bench.input(random(n * n, 1))?;
     let launch = |y: &mut Buffer<f32>| match on_views {
-        true => stencil::launch(dev, [n, n], nd::ArrayView::of([n, n], &x.buffer), nd::ArrayViewMut::of([n, n], y)),
+        true => stencil::launch(
+            dev,
+            [n, n],
+            nd::ArrayView::of([n, n], &x.buffer),
+            nd::ArrayViewMut::of([n, n], y),
+        ),
         false => stencil_flat::launch(dev, [n, n], n, &x.buffer, y),
     };
     let is_inside = |at: usize| [at / n, at % n].iter().all(|side| (1..n - 1).contains(side));
     let mean = |at: usize| 0.25 * (x[at - n] + x[at + n] + x[at - 1] + x[at + 1]);
-    bench.compare(dev.zeros(n * n)?, Tolerance::EXACT, launch, |at| if is_inside(at) { mean(at).into() } else { 0.0 })
+    bench.compare(dev.zeros(n * n)?, Tolerance::EXACT, launch, |at| {
+        if is_inside(at) { mean(at).into() } else { 0.0 }
+    })
 }
 
 fn run_add(bench: &mut Bench, on_views: bool) -> Result<()> {
     let (dev, n) = (bench.dev, bench.size);
     let (a, row) = (bench.input(random(n * n, 1))?, bench.input(random(n, 2))?);
-    let (a_view, rows) = (nd::ArrayView::of([n, n], &a.buffer), nd::ArrayView::of([n], &row.buffer).broadcast([n, n]));
+    let (a_view, rows) =
+        (nd::ArrayView::of([n, n], &a.buffer), nd::ArrayView::of([n], &row.buffer).broadcast([n, n]));
     let launch = |c: &mut Buffer<f32>| match on_views {
         true => add::launch(dev, [n, n], a_view, rows, nd::ArrayViewMut::of([n, n], c)),
         false => add_flat::launch(dev, [n, n], n, &a.buffer, &row.buffer, c),
