@@ -71,7 +71,7 @@ fn open(program: &Program, alias: Def, scope: ScopeId) -> Result<(Def, ScopeId, 
     };
     let (def, block, function) = found().ok_or_else(|| {
         let help = "name a generic function that has `#[kernel(open)]`, with an argument for each parameter";
-        program.site(alias).doubt("this alias is no instance of an open kernel", help)
+        program.site(alias).refuse("this alias is no instance of an open kernel", help)
     })?;
     let declared = program.unit(USERS).scopes[block].names.borrow()[program.name(def)].clone();
     let visible = declared.into_iter().map(|name| crate::syntax::ast::Name { visibility: None, ..name });

@@ -54,5 +54,6 @@ pub fn open(sig: &syn::Signature) -> TokenStream {
 /// Has rustc check that each instance meets the kernel's bounds.
 pub fn bounds_checks(sig: &syn::Signature, instances: &[Vec<TokenStream>]) -> TokenStream {
     let (quiet, params, bounds) = (quiet(), &sig.generics.params, &sig.generics.where_clause);
-    quote!(#quiet const _: () = { fn __bounds<#params>() #bounds {} #(__bounds::<#(#instances),*>;)* };)
+    let name = &sig.ident;
+    quote!(#quiet const _: () = { fn #name<#params>() #bounds {} #(#name::<#(#instances),*>;)* };)
 }

@@ -150,7 +150,7 @@ fn parameter(index: usize, input: &syn::PatType, list: &Ident) -> Parameter {
             (quote!(#written), all.collect())
         }
         Passing::Compound(ty) => {
-            let lifetime = syn::Lifetime::new(&format!("'__arg{index}"), Span::call_site());
+            let lifetime = syn::Lifetime::new(&format!("'arg{index}"), Span::call_site());
             let ty = with_lifetime(ty, &lifetime, &|_| true);
             return Parameter {
                 declaration: quote!(#(#cfgs)* mut #name: #runtime::Args<#ty>),

@@ -86,7 +86,7 @@ impl Lowerer<'_, '_, '_> {
                 self.as_integer(ty).is_some()
                     || matches!(ty.head, Head::Adt(def) if self.program.adt(def).discriminant.is_some())
             };
-            self.layout(&all[0]).is_ok_and(|layout| layout.size == 0)
+            self.layout(&all[0]).is_ok_and(|layout| layout.size == 0 && layout.same_size)
                 || matches!(all[0].head, Head::Adt(def) if self.program.built_in(def) == "c_void")
                 || all.contains(&Ty::scalar(Scalar::U8)) && !other.iter().any(has_number)
         };

@@ -109,7 +109,7 @@ impl Query<'_, '_> {
                 }
                 Source::Scope(scope) => {
                     let own = (self.own)(source);
-                    let is_waiting = || next > 0 && program.is_importing(scope, self.name, self.ns);
+                    let is_waiting = || program.is_awaited(scope, self.name, self.ns, next > 0);
                     if own.as_ref().map_or_else(|| !is_waiting(), |own| next > 0 && is_late(own)) {
                         self.add_globs(&mut graph, next, scope, viewer);
                     }

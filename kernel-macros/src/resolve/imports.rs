@@ -42,12 +42,15 @@ impl Program<'_> {
         found
     }
 
-    /// Whether a scope's import by this name is being resolved. Until it is, the scope passes on nothing by that name.
-    pub(super) fn is_importing(&self, at: ScopeRef, name: &str, ns: Namespace) -> bool {
-        let open = self.names.open.borrow();
-        name != "_"
-            && !open.is_empty()
-            && self.imports_of(at, name).iter().any(|&id| open.contains(&(at.unit, id, ns)))
+    /// Whether an import is being resolved to give a scope this name. Until it is, the scope has nothing by that name,
+    /// not even from a glob. One that a macro writes comes too late to hold anything back, and the innermost counts
+    /// only with `counts_own`.
+    pub(super) fn is_awaited(&self, at: ScopeRef, name: &str, ns: Namespace, counts_own: bool) -> bool {
+        let open = self.names.open.borrow().clone();
+        let Some((_, others)) = open.split_last().filter(|_| name != "_") else { return false };
+        let open = if counts_own { &open[..] } else { others };
+        let holds_back = |id| at.unit != USERS || self.time_of_failure(id).is_some();
+        self.imports_of(at, name).into_iter().any(|id| open.contains(&(at.unit, id, ns)) && holds_back(id))
     }
 
     pub(super) fn imports_of(&self, at: ScopeRef, name: &str) -> Vec<ImportId> {

@@ -34,7 +34,6 @@ const COUNT_BITS: u32 = 56;
 /// How many elements a thread has.
 pub const fn sort_items<T, V>() -> usize {
     let words = if words::<T>() > words::<V>() { words::<T>() } else { words::<V>() };
-    assert!(words <= 32, "a sort moves elements of at most 128 bytes: sort their indices");
     STAGE / THREADS / words
 }
 
@@ -66,6 +65,10 @@ impl<T: Copy, V: Copy> Sort<'_, T, V> {
     }
 
     pub fn run<const STEP: usize, const ITEMS: usize, K: Key>(self, key: impl Fn(T) -> K) {
+        const {
+            let fits = size_of::<T>() <= 128 && size_of::<V>() <= 128;
+            assert!(fits, "a sort moves elements of at most 128 bytes: sort their indices");
+        }
         if const { STEP == 0 } { self.count(key) } else { self.scatter::<ITEMS, K>(key) }
     }
 

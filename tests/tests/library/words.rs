@@ -93,6 +93,11 @@ fn hinted_accesses_are_plain_ones() -> Result<()> {
     assert_eq!(run(&test_device(), 1)?, [110.5, 121.5]);
     assert!(run(&Device::checked(), 0).unwrap_err().to_string().contains("data race"));
     let ptx = stream::kernel().variants()[0].ptx();
-    assert!(["ld.global.cs", "ld.global.cg", "st.global.cs", "prefetch.global.L2"].iter().all(|hint| ptx.contains(hint)), "{ptx}");
+    assert!(
+        ["ld.global.cs", "ld.global.cg", "st.global.cs", "prefetch.global.L2"]
+            .iter()
+            .all(|hint| ptx.contains(hint)),
+        "{ptx}"
+    );
     Ok(())
 }

@@ -102,3 +102,27 @@ fn a_trait_that_a_private_rival_keeps_in_its_module_is_not_in_scope() {
     use rivals::*;
     check!(5u32.twice(), 7);
 }
+
+mod late {
+    macro_rules! import {
+        () => {
+            pub use super::named::GAIN;
+        };
+    }
+    import!();
+    pub use super::first::*;
+}
+
+mod relay {
+    pub use super::late::*;
+}
+
+mod named {
+    pub use super::relay::GAIN;
+    pub use super::second::*;
+}
+
+#[test]
+fn an_import_that_a_macro_writes_leads_back_to_the_glob_beside_it() {
+    check!(late::GAIN + 10 * named::GAIN, 11);
+}

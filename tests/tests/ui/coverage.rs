@@ -27,6 +27,10 @@ const EXCUSED_TEXTS: &[(&[&str], &str)] = &[
     (&["a parameter list of "], "a variant's reason, which the runtime shows"),
     (&["inline must_use ", "assert assert_eq "], "a list of names"),
     (&["fn main(", "use kernel_runtime::", "the end"], "not a message"),
+    (
+        &["pub use ::", "{declaration} const", "0u8 as ", "{attributes} ", "struct {name}", "&& match "],
+        "code",
+    ),
     (&["a `use` whose "], "stands for a macro's name in a message that has a case"),
     (&["index out of bounds: ", " but the index is ", "Formatting argument "], "a running kernel's panic"),
     (&["no pattern matches, ", "divergent warp operation: "], "a running kernel's panic"),

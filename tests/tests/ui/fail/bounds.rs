@@ -16,7 +16,7 @@ fn too_narrow(x: &mut [u8]) {
 
 #[kernel]
 fn not_plain(x: &mut [u64]) {
-    x[0] = access::cast(Some(1u32)); //~ cannot be stored in device memory
+    x[0] = access::cast(Some(1u32)); //~ cannot be made from bytes
 }
 
 #[device]

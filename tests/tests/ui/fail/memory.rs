@@ -9,15 +9,13 @@ struct Unordered {
     pub b: u32,
 }
 
-#[kernel]
-fn without_repr_c(_values: &[Unordered]) {} //~ not a plain type
-
-#[kernel]
-fn characters(_text: &[char]) {} //~ char
+fn zeros_without_repr_c(dev: &Device) {
+    let _ = dev.zeros::<Unordered>(1); //~ cannot be made from bytes
+}
 
 #[kernel]
 fn shared_references() {
-    let _slot = shared::<&'static u32>(); //~ cannot be stored
+    let _slot = shared::<&'static u32>(); //~ cannot hold
 }
 
 #[kernel]

@@ -14,12 +14,6 @@ async fn asynchronous() {} //~ async
 fn vector(_values: Vec<u32>) {} //~ Vec
 
 #[kernel]
-fn reference(_value: &u32) {} //~ &u32
-
-#[kernel]
-fn tuple(_pair: (u32, u32)) {} //~ (u32, u32)
-
-#[kernel]
 fn unlisted<T: Float>(_values: &[T]) {} //~ `T`
 
 #[kernel(U = [f32])] //~ `U`
@@ -53,6 +47,24 @@ fn repeated_instance<T: Float>(_value: T) {}
 
 #[kernel(T = [])] //~ empty
 fn no_instances<T: Float>(_value: T) {}
+
+#[kernel((A, B) = [(f32, f64), (f32,)])] //~ 2 arguments
+fn short_pair<A: Float, B: Float>(_a: A, _b: B) {}
+
+#[kernel(open)]
+fn open<T: Copy>(_value: T) {}
+
+#[kernel(block = 32)] //~ options of its kernel
+type with_a_block = open<u32>;
+
+#[kernel]
+type bare = open; //~ no generic arguments
+
+#[kernel(T = [u32])]
+fn closed<T: Copy>(_value: T) {}
+
+#[kernel]
+type not_open = closed<u8>; //~ no instance of an open kernel //~ 2 generic arguments
 
 #[kernel(T = [u32])] //~ Float
 fn unmet_bound<T: Float>(_value: T) {}

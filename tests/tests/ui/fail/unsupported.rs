@@ -146,13 +146,18 @@ fn type_id(out: &mut [bool]) {
 
 #[kernel]
 fn pointers_into_enums(out: &mut [u32]) {
+    let pair = Some((out[0], true));
+    let pair: &(u32, bool) = unsafe { core::mem::transmute(&pair) }; //~ relies on a layout
+    out[0] = pair.0;
+}
+
+#[kernel]
+fn pointers_to_tags(out: &mut [u8]) {
     #[repr(u8)]
     enum Code {
         Low = 3,
     }
-    let pair = Some((out[0], true));
-    let pair: &(u32, bool) = unsafe { core::mem::transmute(&pair) }; //~ relies on a layout
-    out[0] = pair.0;
+    out[0] = unsafe { *(&Code::Low as *const Code as *const u8) }; //~ layout
 }
 
 fn main() {}
