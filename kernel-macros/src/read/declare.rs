@@ -288,7 +288,8 @@ impl Reading<'_, '_> {
         match keyword {
             Keyword::Fn if entry.attributes.has("kernel") => {
                 let text = format!(
-                    "`{name}` is a kernel, which only the host can launch\nhelp: move its code to a function"
+                    "`{name}` is a kernel, which only the host can launch\n\
+                     help: to call its code, move that to a function; to name an instance of it, give it the option `open`"
                 );
                 // An instance's alias names an open one.
                 if !entry.attributes.get("kernel").is_some_and(|options| options.mentions("open")) {

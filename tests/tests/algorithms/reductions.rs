@@ -91,8 +91,10 @@ fn scans_keep_the_order_of_their_values() -> Result<()> {
         let (x_dev, mut y) = (dev.upload(&x)?, dev.upload(&vec![first; len + 1])?);
         let (part, mut out) = (x_dev.slice(skip..skip + len), y.slice_mut(skip..skip + len));
         let scan = |first: Affine| {
-            let step =
-                |so_far: &mut Affine, x: &u32| Some(*so_far = so_far.then(Affine::of(*x))).map(|()| *so_far);
+            let step = |so_far: &mut Affine, x: &u32| {
+                *so_far = so_far.then(Affine::of(*x));
+                Some(*so_far)
+            };
             Vec::from_iter([first].into_iter().chain(x[skip..skip + len].iter().scan(first, step)))
         };
         algorithms::inclusive_scan!(u32 => Affine; dev, &part, &mut out, Affine::of, Affine::then)?;
@@ -112,7 +114,8 @@ fn a_segmented_scan_starts_anew_at_each_head() -> Result<()> {
             (random(len, rng, |rng| rng.usize(..every) == 0), random(len, rng, |rng| rng.u16(..)));
         let (heads_dev, x_dev, mut y) = (dev.upload(&heads)?, dev.upload(&x)?, dev.uninit(len)?);
         let step = |sum: &mut u16, (&head, &x): (&bool, &u16)| {
-            Some(*sum = if head { x } else { *sum + x }).map(|()| *sum)
+            *sum = if head { x } else { *sum + x };
+            Some(*sum)
         };
         let inclusive: Vec<u16> = heads.iter().zip(&x).scan(0, step).collect();
         algorithms::segmented_scan!(u16; dev, &heads_dev, &x_dev, &mut y, |a, b| a + b)?;

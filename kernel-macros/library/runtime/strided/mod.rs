@@ -3,6 +3,8 @@
 //! The constructors check that every index within the shape leads into the storage, and each method keeps that true.
 //! So an access checks its index against the shape alone.
 
+#![allow(clippy::self_named_constructors, reason = "users call it as `Matrix::strided`")]
+
 mod axes;
 mod elements;
 

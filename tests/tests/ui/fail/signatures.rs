@@ -64,7 +64,10 @@ type bare = open; //~ no generic arguments
 fn closed<T: Copy>(_value: T) {}
 
 #[kernel]
-type not_open = closed<u8>; //~ no instance of an open kernel //~ 2 generic arguments
+type not_open = closed<u8>; //~ the option `open` //~ 2 generic arguments
+
+#[kernel]
+type no_kernel = Option<u8>; //~ no instance of an open kernel //~ 2 generic arguments
 
 #[kernel(T = [u32])] //~ Float
 fn unmet_bound<T: Float>(_value: T) {}
