@@ -386,7 +386,8 @@ intrinsics! {
     };
     /// Waits for the warp's running lanes, and orders their accesses to memory.
     WarpBarrier = warp_barrier<Fixed>(), Warp, "warp::sync" {
-        plain(20), (3, 2) => "membar.cta;",
+        // Without the vote, ptxas sees no need to bring the lanes together again after a branch.
+        plain(20), (3, 2) => "{ .reg .pred yes; setp.eq.u32 yes, 0, 0; vote.all.pred yes, yes; @yes membar.cta; }",
         plain(70), (6, 0) => "bar.warp.sync -1;",
     };
     /// A bit for each running lane whose argument holds.

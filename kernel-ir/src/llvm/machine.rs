@@ -81,6 +81,7 @@ fn optimize(context: &Context, module: &Module<'_>, machine: &TargetMachine) -> 
     if late::release(module) {
         run(late::PASSES)?;
     }
+    super::zeros::select_as_integers(module);
     for function in module.get_functions() {
         function.remove_enum_attribute(AttributeLoc::Function, scalar_only);
     }

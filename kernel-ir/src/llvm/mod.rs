@@ -8,6 +8,7 @@
 //! targets and instructions work does not depend on its version.
 
 mod check;
+mod detours;
 mod doubles;
 mod late;
 mod lines;
@@ -19,6 +20,7 @@ mod stages;
 #[cfg(test)]
 mod tests;
 mod variants;
+mod zeros;
 
 pub use stages::stages;
 pub use variants::emit;

@@ -60,11 +60,7 @@ impl Template {
                     template.rest += &line[1 + READ_ONLY_LOAD.len()..];
                 }
                 [b'\t', b's', b'h', b'f', b'.', ..] => template.gap(Gap::FunnelShift(line[1..].to_owned())),
-                [b'\t', b'n', b'e', b'g', b'.', b's', b'1', ..]
-                | [b'\t', b'a', b'b', b's', b'.', b's', b'1', ..] => {
-                    template.rest += &wrapping_short(line);
-                }
-                _ => template.rest += line,
+                _ => template.rest += super::detours::around(line).as_deref().unwrap_or(line),
             }
             template.rest.push('\n');
         }
@@ -114,17 +110,8 @@ impl Template {
 }
 
 /// A statement's name and operands.
-fn words(statement: &str) -> Vec<&str> {
+pub(super) fn words(statement: &str) -> Vec<&str> {
     statement.split([' ', '\t', ',', ';']).filter(|word| !word.is_empty()).collect()
-}
-
-/// `neg.s16` or `abs.s16` in 32 bits. Left alone, ptxas takes -32768 to 32768, and compares and widens it as that.
-fn wrapping_short(statement: &str) -> String {
-    let [name, result, operand] = words(statement)[..] else { unreachable!("it has two operands") };
-    let name = name.replace("16", "32");
-    format!(
-        "\t{{ .reg .b32 wide; cvt.s32.s16 wide, {operand}; {name} wide, wide; cvt.u16.u32 {result}, wide; }}"
-    )
 }
 
 /// A funnel shift, for targets that lack it: one half of a 64-bit shift.

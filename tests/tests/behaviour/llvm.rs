@@ -9,6 +9,7 @@ same_as_host! {
     shifts_into_the_sign_bit_then_widened(i32, i32) -> [i64; 6];
     products_are_rounded_before_sums(f32, f64) -> [f64; 2];
     the_least_short_is_its_own_negation(i16, i16) -> [i64; 6];
+    a_short_maximum_can_end_a_loop(u16, i16) -> [i64; 3];
     bools_are_zero_extended(bool, i32) -> [i64; 5];
 }
 
@@ -59,6 +60,13 @@ fn the_least_short_is_its_own_negation(a: i16, b: i16) -> [i64; 6] {
     ]
 }
 
+/// ptxas fuses the maximum of two `u16`s with the test of whether the loop runs, and tests the wrong half.
+#[device]
+fn a_short_maximum_can_end_a_loop(a: u16, b: i16) -> [i64; 3] {
+    let hash = (2..a as usize % 9).fold(i64::from(b), |hash, at| hash.rotate_left(23) ^ at as i64);
+    [hash, a.min(0xfff0).into(), b.max(-7).min(a as i16).into()]
+}
+
 /// Fused, each would give the product's rounding error instead of zero.
 #[device]
 fn products_are_rounded_before_sums(x: f32, y: f64) -> [f64; 2] {
@@ -91,6 +99,24 @@ fn only_the_fma_option_lets_the_driver_fuse() {
     }
     all_ptx(exact::kernel(), |ptx| ptx.contains("mul.rn.f32") && ptx.contains("add.rn.f32"));
     all_ptx(fused::kernel(), |ptx| ptx.contains("fma.rn.f32"));
+}
+
+#[test]
+fn a_choice_between_zeros_keeps_its_sign() -> Result<()> {
+    fn choose(x: f32, n: i32) -> [u32; 2] {
+        let y = n as f32;
+        [if x < 0.0 { x } else { 0.0 }, if y > -0.0 { y } else { -0.0 }].map(f32::to_bits)
+    }
+    #[kernel]
+    fn both(x: f32, n: i32, out: &mut [[u32; 2]]) {
+        out[0] = choose(x, n);
+    }
+    let dev = test_device();
+    let mut out = dev.zeros(1)?;
+    both::launch(&dev, Grid::new(1, 1), -0.0, 0, &mut out)?;
+    assert_eq!(out.item()?, [0, 1 << 31]);
+    all_ptx(both::kernel(), |ptx| !ptx.contains("min.f32") && !ptx.contains("max.f32"));
+    Ok(())
 }
 
 #[test]
