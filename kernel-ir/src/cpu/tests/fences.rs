@@ -67,8 +67,9 @@ fn a_release_holds_what_its_thread_had_acquired() {
 
 #[test]
 fn an_update_passes_a_release_on_and_a_store_ends_it() {
-    let body =
-        |middle| roles(&[&[WRITE, DEVICE, RAISE], &[&wait(0, 1), middle], &[&wait(0, 2), DEVICE, READ]]);
+    // The reader first waits for another flag. If it saw the 1 on its way, that alone would order it.
+    let (done, reader) = ("atomic_store(field(out, 4), 1u32)", [&wait(4, 1), &wait(0, 2), DEVICE, READ]);
+    let body = |middle| roles(&[&[WRITE, DEVICE, RAISE], &[&wait(0, 1), middle, done], &reader]);
     run(&body("atomic_add(out, 1u32)"), 3, 1).clean(3);
     run(&body("atomic_exchange(out, 2u32)"), 3, 1).clean(3);
     race(&body("atomic_store(out, 2u32)"), 3, 1);
