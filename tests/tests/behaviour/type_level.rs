@@ -28,7 +28,7 @@ fn generic_associated_types_in_bounds(a: u8, _: bool) -> u32 {
         }
     }
 
-    fn both<F: Family<Of<u8> = [u8; 1], Of<u32>: AsRef<[u32]>>>(a: u8) -> u32 {
+    fn both<F: Family<Of<u8> = [u8; 1]> + Family<Of<u32>: AsRef<[u32]>>>(a: u8) -> u32 {
         u32::from(F::wrap(a)[0]) + F::wrap(1000_u32).as_ref()[0]
     }
 

@@ -68,7 +68,7 @@ fn statement(script: &mut Script, k: &str, depth: usize) {
         10 => script.line(format!("check(ne({y}, 5), \"five at {{}}\", {k})")),
         13 => {
             script.line(format!("check(lt(add({x}, and(cast.u64(load.u32(io)), 1)), 4), \"loaded\")"));
-            let extra = script.pick(&[&read, "2u64"]);
+            let extra = script.pick(&[read.as_str(), "2u64"]);
             pure_block(script, &x, extra);
         }
         14 => script.line(format!("store(io, add(load.u32(io), cast.u32(exp2_approx(cast.f32({x})))))")),
