@@ -51,11 +51,11 @@ impl Niche {
     fn take(self, count: u128) -> Option<(u128, Niche)> {
         let max = largest(self.size);
         let (below, above) = (self.first.wrapping_sub(count) & max, self.last.wrapping_add(count) & max);
-        let goes_below = if self.first > self.last {
-            false
-        } else if takes_the_nearest_value() && count == 1 && (self.first, self.last) != (0, 1) {
+        let goes_below = if takes_the_nearest_value() && count == 1 && (self.first, self.last) != (0, 1) {
             let distance = |value: u128| value.min(value.wrapping_neg() & max);
             distance(below) <= distance(above)
+        } else if self.first > self.last {
+            false
         } else if self.first <= max - self.last {
             count <= self.first
         } else {
