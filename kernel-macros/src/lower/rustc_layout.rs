@@ -51,7 +51,7 @@ impl Niche {
     fn take(self, count: u128) -> Option<(u128, Niche)> {
         let max = largest(self.size);
         let (below, above) = (self.first.wrapping_sub(count) & max, self.last.wrapping_add(count) & max);
-        let goes_below = if takes_the_nearest_value() && count == 1 && (self.first, self.last) != (0, 1) {
+        let goes_below = if count == 1 && self.gives_the_value_nearest_to_zero() {
             let distance = |value: u128| value.min(value.wrapping_neg() & max);
             distance(below) <= distance(above)
         } else if self.first > self.last {
@@ -66,12 +66,22 @@ impl Niche {
             false => (self.last.wrapping_add(1) & max, Niche { last: above, ..self }),
         })
     }
-}
 
-/// From Rust 1.97, `None` of a `char` is -1.
-fn takes_the_nearest_value() -> bool {
-    let minor = kernel_ir::llvm::RUSTC_VERSION.split('.').nth(1);
-    minor.and_then(|minor| minor.parse::<u32>().ok()) >= Some(97)
+    /// From Rust 1.97 `None` of a `char` is -1, though not that of a `bool`. The rustc that builds us shows its rule.
+    fn gives_the_value_nearest_to_zero(self) -> bool {
+        #[repr(u32)]
+        enum WideBool {
+            _False,
+            _True,
+        }
+        // SAFETY: each `None` is a value in the niche of an integer of this size.
+        let none: i32 = match (self.first, self.last, self.size) {
+            (0, 1, 1) => return false,
+            (0, 1, _) => unsafe { std::mem::transmute::<Option<WideBool>, i32>(None) },
+            _ => unsafe { std::mem::transmute::<Option<char>, i32>(None) },
+        };
+        none == -1
+    }
 }
 
 fn largest(size: u64) -> u128 {

@@ -95,7 +95,8 @@ pub fn compare<A: Plain + Copy + Debug, B: Plain + Copy + Debug, C: Plain + Copy
         for (message, input) in panicking.iter().step_by(panicking.len() / PANICS_PER_CASE + 1) {
             match run(which, &[*input]) {
                 // The library has the words of Rust 1.95.
-                Err(Error::Fault(fault)) if fault.message() == message || cfg!(older_rust) => {}
+                Err(Error::Fault(fault))
+                    if fault.message() == message || cfg!(any(older_rust, newer_rust)) => {}
                 other => differences.push(format!("`{case}` on {input:?} must say {message:?}: {other:?}")),
             }
         }

@@ -85,7 +85,7 @@ mod samples {
             (&values[..n as usize % 2], [0u8; 0], [[n; 9]; 2]),
             values.first()
         );
-        kprintln!("{:?}", u8::try_from(n));
+        kprintln!("{:?}", u8::try_from(n).map_err(drop));
         // More words than one fragment holds.
         kprintln!("{:?}", [[i128::from(n); 4]; 4]);
         [1, 2]
