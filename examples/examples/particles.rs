@@ -117,12 +117,14 @@ impl CellList<'_> {
     }
 
     fn colour(self, position: Vec2) -> Vec3 {
-        let mut light = Vec3::splat(0.03);
+        let (mut light, mut cover) = (Vec3::splat(0.02), 0.0);
         self.for_each_near(position, |particle| {
             let tint = if particle.is_heavy { Vec3::new(0.9, 0.45, 0.1) } else { Vec3::new(0.1, 0.45, 0.9) };
-            light += tint * (1.0 - particle.position.distance(position)).max(0.0) * 0.5;
+            let share = (1.0 - particle.position.distance(position)).max(0.0);
+            light += share * tint;
+            cover += share;
         });
-        light.min(Vec3::ONE)
+        light / (cover + 0.5)
     }
 }
 

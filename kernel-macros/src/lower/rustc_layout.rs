@@ -75,12 +75,13 @@ impl Niche {
             _True,
         }
         // SAFETY: each `None` is a value in the niche of an integer of this size.
-        let none: i32 = match (self.first, self.last, self.size) {
-            (0, 1, 1) => return false,
-            (0, 1, _) => unsafe { std::mem::transmute::<Option<WideBool>, i32>(None) },
-            _ => unsafe { std::mem::transmute::<Option<char>, i32>(None) },
+        let [wide_bool, char]: [i32; 2] = unsafe {
+            [
+                std::mem::transmute::<Option<WideBool>, i32>(None),
+                std::mem::transmute::<Option<char>, i32>(None),
+            ]
         };
-        none == -1
+        if (self.first, self.last) == (0, 1) { self.size > 1 && wide_bool == -1 } else { char == -1 }
     }
 }
 
