@@ -66,8 +66,10 @@ fn closed<T: Copy>(_value: T) {}
 #[kernel]
 type not_open = closed<u8>; //~ the option `open` //~ 2 generic arguments
 
+struct Wrapper<T>(T);
+
 #[kernel]
-type no_kernel = Option<u8>; //~ no instance of an open kernel //~ 2 generic arguments
+type no_kernel = Wrapper<u8>; //~ no instance of an open kernel //~ 2 generic arguments
 
 #[kernel(T = [u32])] //~ Float
 fn unmet_bound<T: Float>(_value: T) {}
