@@ -47,6 +47,10 @@ pub fn compile_observed(mut module: Module, observer: Observer) -> Result<Valid,
     if let Some(parts) = &outlined {
         validate::without_runtime_calls(&module, parts.functions())?;
     }
+    if passes::has_tiles(&module.functions[0]) {
+        validate::tiles::before_allocation(&module)?;
+        Pipeline { module: &mut module, observer }.allocate_tiles();
+    }
     let prints = outlined
         .as_ref()
         .map_or_else(|| has(&module.functions[0], |op| matches!(op, Op::Print { .. })), |parts| parts.prints);
@@ -58,6 +62,9 @@ pub fn compile_observed(mut module: Module, observer: Observer) -> Result<Valid,
     }
     verify_kernel(&module).map_err(|fault| internal(&module, &fault))?;
     validate::simplified_kernel(&module)?;
+    if module.tiles.is_some() {
+        Pipeline { module: &mut module, observer }.drop_collectives();
+    }
     let mut valid = Valid::new(interface(&module, prints), module);
     if let Some(passes::Outlined { entry, callees, .. }) = outlined {
         // Without its caller's constants, a function may keep code and memory that inlining drops.
@@ -112,7 +119,8 @@ fn interface(module: &Module, prints: bool) -> Interface {
         block: module.options.block,
         cluster: module.options.cluster,
         max_threads: module.options.max_threads,
-        static_shared_bytes: validate::memory_bytes(entry, SlotSpace::Shared),
+        static_shared_bytes: validate::static_shared_bytes(module),
+        tiles: module.tiles.clone(),
         prints,
         foreign: foreign::called([entry]).into_keys().map(str::to_owned).collect(),
         stride_only,
@@ -196,9 +204,9 @@ impl Valid {
         }
         answer_all(&mut pipeline.module.functions[0]);
         // The blocks of a cooperative launch are counted for one module's registers, and only one module is
-        // linked. A kernel that prints is not there for its speed.
-        let wants_fast =
-            !self.interface.cooperative && self.interface.foreign.is_empty() && !self.interface.prints;
+        // linked. A kernel that prints is not there for its speed, and tiles check their edges themselves.
+        let Interface { cooperative, foreign, prints, tiles, .. } = &self.interface;
+        let wants_fast = !cooperative && foreign.is_empty() && !prints && tiles.is_none();
         let fast = pipeline.entry_for_gpu(asks, wants_fast);
         valid.gpu.fast = fast.map(|passes::FastVersion { module, assumptions, coarse }| {
             let coarse =

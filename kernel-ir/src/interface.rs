@@ -3,6 +3,7 @@
 use crate::ir::Type;
 #[cfg(feature = "compile")]
 use crate::ir::Value;
+use crate::tiles::Tiles;
 use serde::{Deserialize, Serialize};
 use std::ops::Range;
 
@@ -112,6 +113,7 @@ pub struct Interface {
     pub prints: bool,
     /// The symbols of the foreign functions that the kernel calls.
     pub foreign: Vec<String>,
+    pub tiles: Option<Tiles>,
 }
 
 impl Param {
@@ -159,14 +161,16 @@ impl Interface {
 /// What the start of an entry's parameters is aligned to.
 const MAX_PARAM_ALIGN: u32 = 16;
 
-/// The size of an entry's parameters, with padding and the address of the fault record.
-pub fn param_bytes(params: &[Param]) -> u64 {
+/// The size of an entry's parameters, with padding, the address of the fault record and the maps of its tiles.
+pub fn param_bytes(params: &[Param], tiles: Option<&Tiles>) -> u64 {
     let layout = |param: &Param| match *param {
         Param::Scalar(ty) => (ty.size().into(), ty.size()),
         Param::Bytes { size, align } if *param == DESCRIPTOR => (size, align),
         Param::Bytes { size, align } => (size, align.min(MAX_PARAM_ALIGN)),
         Param::Slice { .. } => (16, 8),
     };
-    let layouts = params.iter().map(layout).chain([(8, 8)]);
+    let maps = tiles.map_or(0, |tiles| tiles.maps.len());
+    let maps = std::iter::repeat_n(layout(&DESCRIPTOR), maps).chain((maps > 0).then_some((4, 4)));
+    let layouts = params.iter().map(layout).chain([(8, 8)]).chain(maps);
     layouts.fold(0, |end: u64, (size, align)| end.next_multiple_of(align.into()) + size)
 }

@@ -24,6 +24,7 @@ pub mod message;
 pub mod passes;
 pub mod target;
 pub mod text;
+pub mod tiles;
 mod valid;
 #[cfg(feature = "compile")]
 pub mod validate;

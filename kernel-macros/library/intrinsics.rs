@@ -122,6 +122,13 @@ unsafe extern "intrinsic" {
     pub fn dynamic_shared() -> *mut u8;
     pub fn dynamic_shared_bytes() -> u32;
     pub fn warpgroup_counters() -> *mut u32;
+    pub fn tile_site(bytes: u32, stages: u32) -> *mut u8;
+    pub fn tile_control() -> *mut u8;
+    pub fn tile_warp() -> u32;
+    pub fn tile_map(data: *const u8, rows: u64, columns: u64, stride: u64, size: u32, down: u32, across: u32) -> u64;
+    pub fn tile_slice(data: *const u8) -> u64;
+    pub fn tile_knows(number: u64) -> bool;
+    pub fn tile_collective(word: u64, rows: u32);
     pub fn is_local<T>(pointer: *const T) -> bool;
     pub fn is_uniform(word: u64) -> bool;
     pub fn is_literal<T>(parameter: T) -> bool;

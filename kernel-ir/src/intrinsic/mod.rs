@@ -321,6 +321,29 @@ intrinsics! {
     /// The address of a `u32` for each warpgroup, in shared memory that starts as zeros. A pass allocates it.
     WarpgroupCounters = warpgroup_counters<Fixed>() -> Ptr, PerBlock;
 
+    /// `passes/tiles.rs` replaces this and the next six. It gives this thread's state of a site whose buffers have so many
+    /// bytes, and which has so many stages.
+    TileSite = tile_site<Fixed>(U32, U32) -> Ptr, Memory;
+    /// The address of the block's control block.
+    TileControl = tile_control<Fixed>() -> Ptr, PerBlock;
+    /// The number of this thread's warp in its block.
+    TileWarp = tile_warp<Fixed>() -> U32, PerThread;
+    /// The generic address of a tensor map, or 0: for the slice that the pointer is into, a matrix's rows, columns and
+    /// stride, and then the size of an element, and the rows and the columns of a copy.
+    TileMap = tile_map<Fixed>(Ptr, U64, U64, U64, U32, U32, U32) -> U64, PerLaunch;
+    /// The address of the slice parameter that the pointer is into, if there is one.
+    TileSlice = tile_slice<Fixed>(Ptr) -> U64, PerLaunch;
+    /// Whether the host can work out this number for a tensor map.
+    TileKnows = tile_knows<Fixed>(U64) -> Bool, PerLaunch;
+    /// Does nothing. The whole block must get here with one first argument, and have at least as many threads as the
+    /// second says.
+    TileCollective = tile_collective<Fixed>(U64, U32), Block;
+    /// The generic address of the kernel's tensor map with this constant number, or 0 if the launch has none.
+    MapAddress = map_address<Fixed>(U32) -> U64, PerLaunch, "tile" {
+        plain(20), (3, 2) => "mov.b64 $0, 0;",
+        plain(90), (7, 8) => "mov.b64 $0, $1; cvta.param.u64 $0, $0;",
+    };
+
     /// Whether the pointer is into memory of which each thread has its own.
     IsLocal = is_local<Fixed>(Ptr) -> Bool, PerLaunch;
     /// Whether the compiler finds the argument to be the same for all threads of a block. A pass answers it.
@@ -528,7 +551,12 @@ impl Intrinsic {
     /// Whether a pass replaces it, so that no back end sees it.
     #[cfg(test)]
     pub(crate) fn is_for_passes(self) -> bool {
-        matches!(self, Self::WarpgroupCounters | Self::IsUniform | Self::IsLiteral)
+        matches!(self, Self::WarpgroupCounters | Self::IsUniform | Self::IsLiteral) || self.is_for_tiles()
+    }
+
+    pub fn is_for_tiles(self) -> bool {
+        matches!(self, Self::TileSite | Self::TileControl | Self::TileWarp | Self::TileCollective)
+            || matches!(self, Self::TileMap | Self::TileSlice | Self::TileKnows)
     }
 
     /// Whether this is a load or store that differs from a plain one only in how it is cached.

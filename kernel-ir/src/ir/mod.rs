@@ -19,6 +19,7 @@ use crate::interface::{Param, Repairs};
 use crate::intrinsic::Intrinsic;
 use crate::invalid::RuntimeCall;
 use crate::message::Message;
+use crate::tiles::Tiles;
 use serde::{Deserialize, Serialize};
 
 macro_rules! ids {
@@ -73,6 +74,8 @@ pub struct Module {
     /// The `&str` literals. At run time a `&str` is a `u32` index into these, and can only be printed.
     pub strings: Vec<String>,
     pub snippets: Vec<Snippet>,
+    /// A pass fills it in, for a kernel that has tiles.
+    pub tiles: Option<Tiles>,
     pub locations: Locations,
     /// Where the kernel is declared.
     pub loc: Loc,

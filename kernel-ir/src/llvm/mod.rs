@@ -8,6 +8,7 @@
 //! targets and instructions work does not depend on its version.
 
 mod check;
+mod control_block;
 mod detours;
 mod doubles;
 mod late;

@@ -1,7 +1,7 @@
 //! Decides which targets a kernel gets a variant for, and what each one's floor is.
 
 use super::ptx::Template;
-use super::{Variant, internal, lower, machine, refuse};
+use super::{Variant, control_block, internal, lower, machine, refuse};
 use crate::guard::Guard;
 use crate::intrinsic::Intrinsic;
 use crate::invalid::InvalidIr;
@@ -53,7 +53,7 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
     if let Some((sm, loc)) = module.options.min_sm {
         floor = (known(module, Target::plain(sm), loc)?, reason(module, &format!("`min_sm = {sm}`"), loc));
     }
-    let param_bytes = crate::interface::param_bytes(&module.params);
+    let param_bytes = crate::interface::param_bytes(&module.params, module.tiles.as_ref());
     if param_bytes > SMALL_PARAM_BYTES {
         floor_version = LARGE_PARAMS.1;
         if floor.0 < LARGE_PARAMS.0 {
@@ -112,6 +112,9 @@ pub fn emit(valid: &Valid) -> Result<Vec<Variant>, InvalidIr> {
 
         let mut body = template.fill(target, &lowered.uses);
         body.insert_str(0, &lowered.declarations);
+        if target == Target::arch(90) {
+            body = control_block::add(body, valid);
+        }
         let mut fast = fast.as_ref().and_then(|fast| fast.fill(target, version));
         if let Some(cluster) = module.options.cluster {
             consider(CLUSTERS, reason(module, "`cluster`", module.loc));

@@ -24,6 +24,7 @@ mod strip;
 mod sweep;
 mod table;
 mod thread;
+mod tiles;
 mod warps;
 
 pub use counters::allocate as allocate_counters;
@@ -35,6 +36,7 @@ pub use inline::inline;
 pub use outline::{Callee, Outlined};
 pub use pipeline::{Observer, Pipeline, record_in, unobserved, verify_after, with_unit_strides};
 pub use stride::indices_per_thread;
+pub use tiles::has_tiles;
 
 #[cfg(test)]
 mod tests;

@@ -7,7 +7,7 @@ use super::partition::partition;
 use super::{
     align, block_rows, blocks, checks, denest, forward, inline, overlay, peel, prefetch, promote, questions,
 };
-use super::{simplify, stride, strip, sweep, thread, warps};
+use super::{simplify, stride, strip, sweep, thread, tiles, warps};
 use crate::guard::Input;
 use crate::interface::Param;
 use crate::intrinsic::Effect;
@@ -80,12 +80,28 @@ impl Pipeline<'_> {
     pub fn optimize(&mut self) -> Option<Outlined> {
         let source = self.run("inline", inline::inline);
         self.simplify_inlined();
-        let asked = outline(self.module, &source, self.observer);
-        let parts = partition(self.module, &source, asked.as_ref(), self.observer).or(asked);
+        // Only the entry can name the tensor maps.
+        let parts = (!tiles::has_tiles(&self.module.functions[0])).then(|| {
+            let asked = outline(self.module, &source, self.observer);
+            partition(self.module, &source, asked.as_ref(), self.observer).or(asked)
+        });
+        let parts = parts.flatten();
         if parts.is_none() {
             self.run("strip", strip::strip_module);
         }
         parts
+    }
+
+    pub fn allocate_tiles(&mut self) {
+        self.run("allocate tiles", tiles::allocate);
+        self.settle(true);
+        self.run("strip", strip::strip_module);
+    }
+
+    /// Follows the validator.
+    pub fn drop_collectives(&mut self) {
+        self.on_function("drop collectives", tiles::drop_collectives);
+        self.on_function("eliminate dead code", sweep::sweep);
     }
 
     pub(super) fn simplify_inlined(&mut self) {

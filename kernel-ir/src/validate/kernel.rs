@@ -10,7 +10,7 @@ use crate::ir::{Function, Module, Op, SlotSpace, walk};
 /// The most that any GPU takes, the address of the fault record included.
 const MAX_PARAMETER_BYTES: u64 = 32_764;
 /// The most that any GPU gives a block.
-const MAX_SHARED_BYTES: u64 = 227 * 1024;
+pub(super) const MAX_SHARED_BYTES: u64 = 227 * 1024;
 /// The most that any GPU gives a thread.
 pub(crate) const MAX_LOCAL_BYTES: u64 = 512 * 1024;
 /// LLVM's time is quadratic in a function's branches, and is minutes beyond this many.
@@ -42,7 +42,9 @@ pub(crate) fn simplified_kernel(module: &Module) -> Result<(), InvalidIr> {
         }
     });
     if has_barrier {
-        violations.extend(barriers(module, &Uniformity::new(entry), "block", "the thread"));
+        let uniformity = Uniformity::new(entry);
+        violations.extend(barriers(module, &uniformity, "block", "the thread"));
+        violations.extend(super::tiles::violations(module, &uniformity));
     }
     if has_grid_barrier && module.options.cluster.is_some() {
         let message = "a kernel with `cluster` cannot use `grid::sync`".to_owned();
@@ -84,6 +86,12 @@ fn laid_out(items: impl Iterator<Item = (u64, u32)>) -> u64 {
 
 pub(crate) fn memory_bytes(function: &Function, space: SlotSpace) -> u64 {
     laid_out(function.slots.iter().filter(|slot| slot.space == space).map(|slot| (slot.size, slot.align)))
+}
+
+/// With the padding before any tiles.
+pub(crate) fn static_shared_bytes(module: &Module) -> u64 {
+    let bytes = memory_bytes(&module.functions[0], SlotSpace::Shared);
+    bytes.next_multiple_of(if module.tiles.is_some() { crate::tiles::ALIGN.into() } else { 1 })
 }
 
 fn parameters(module: &Module) -> Option<Violation> {

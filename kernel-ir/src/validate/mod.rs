@@ -5,11 +5,12 @@ mod calls;
 mod foreign;
 mod kernel;
 mod snippets;
+pub(crate) mod tiles;
 
 pub(crate) use callees::out_of_line;
 pub use calls::{ABSENT, MAX_DEPTH, explain};
 pub(crate) use calls::{inlinable, without_runtime_calls};
-pub(crate) use kernel::{MAX_LOCAL_BYTES, branches, memory_bytes, simplified_kernel};
+pub(crate) use kernel::{MAX_LOCAL_BYTES, branches, memory_bytes, simplified_kernel, static_shared_bytes};
 
 use crate::invalid::{InvalidIr, Violation};
 use std::collections::HashSet;

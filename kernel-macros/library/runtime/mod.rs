@@ -20,6 +20,7 @@ mod strided;
 pub mod tensor;
 pub mod tensor_map;
 mod thread;
+pub mod tile;
 pub mod warp;
 mod words;
 
@@ -59,7 +60,7 @@ pub mod prelude {
         Dim3, Float, GridStride, Uniform, assume_uniform, atomic, block_dim, block_idx, fast, global_idx,
         grid_dim, grid_stride, math, shared, shared_slice, sync_threads, target, thread_idx, warp,
     };
-    pub use super::{Plain, blas, nd, ptx, random, tensor};
+    pub use super::{Plain, blas, nd, ptx, random, tensor, tile};
     pub use super::{access, bf16, bf16x2, block, f8e4m3, f8e5m2, f16, f16x2, grid, integer, small};
 }
 

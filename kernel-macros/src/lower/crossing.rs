@@ -13,9 +13,6 @@ use crate::syntax::ast::Scalar;
 use crate::types::{Head, Ty};
 use kernel_ir::interface::Repair;
 
-/// The traits by which a type says that any bytes are valid, whatever its fields are.
-const VOUCHERS: [&str; 3] = ["Plain", "Pod", "AnyBitPattern"];
-
 /// A rule that a part of a type breaks.
 struct Breach {
     /// The fields that lead to the part.
@@ -134,7 +131,7 @@ impl Program<'_> {
                 let private = self.private_field(def)?;
                 let help = "make the field `pub`, or derive `bytemuck::Pod`; another crate may have a feature for that";
                 let reason = format!("has the private field `{private}`, which may guard an invariant");
-                (!self.says_it_is(ty, &VOUCHERS)).then_some((reason, help))
+                (!self.is_vouched_for(def)).then_some((reason, help))
             }
             _ => invalid(),
         }

@@ -64,7 +64,7 @@ impl Program<'_> {
         if let Head::Adt(def) = ty.head {
             let has_destructor = match self.built_in(def) {
                 "" => self.holds(&ty.wrap(Head::Trait(self.library("core::ops::Drop"))), site),
-                "Loan" => true,
+                "Loan" | "Pipeline" | "Shared" => true,
                 "ArrayIter" => self.layout(&ty.args[0], site)?.glue != Glue::None,
                 "ManuallyDrop" | "MaybeUninit" => return Ok(Glue::None),
                 _ => false,

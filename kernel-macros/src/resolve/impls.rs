@@ -13,6 +13,8 @@ use rustc_hash::FxHashMap;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
+const BYTEMUCK: [&str; 2] = ["Pod", "AnyBitPattern"];
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Adt(Def),
@@ -82,27 +84,20 @@ impl Program<'_> {
         found
     }
 
-    /// Whether a user's struct derives or implements a trait with one of these `names`, for whatever arguments.
-    pub fn says_it_is(&self, ty: &Ty, names: &[&str]) -> bool {
-        let (Head::Adt(def), Some(krate)) = (ty.head, adt(ty).and_then(|def| self.krate(def))) else {
-            return false;
+    /// Whether a user's struct has our `Plain`, or bytemuck's `Pod` or `AnyBitPattern`, for whatever arguments.
+    pub fn is_vouched_for(&self, def: Def) -> bool {
+        let Some(krate) = self.krate(def) else { return false };
+        let is_voucher = |of: Def| match self.krate(of) {
+            Some(home) => self.crates.name(home) == "bytemuck" && BYTEMUCK.contains(&self.name(of)),
+            None => self.name(of) == "Plain",
         };
-        let derives =
-            self.reader.entry(def.item).is_some_and(|entry| names.iter().any(|name| entry.derives(name)));
-        let is_named = |filed: &Rc<Filed>| {
-            filed
-                .path
-                .as_ref()
-                .and_then(|path| path.last())
-                .is_some_and(|last| names.contains(&last.as_str()))
+        let vouches = |filed: &Rc<Filed>| {
+            let of = filed.path.as_ref().and_then(|path| self.type_at(filed.scope, path));
+            matches!(of, Some(Res::Item(of)) if is_voucher(of))
         };
-        derives
-            || self
-                .index(krate)
-                .filed
-                .borrow()
-                .get(&Key::Adt(def))
-                .is_some_and(|all| all.iter().any(is_named))
+        let impls = || self.index(krate).filed.borrow().get(&Key::Adt(def)).cloned().unwrap_or_default();
+        self.reader.entry(def.item).is_some_and(|entry| BYTEMUCK.iter().any(|name| entry.derives(name)))
+            || impls().iter().any(vouches)
     }
 
     fn type_at(&self, scope: ScopeId, path: &[String]) -> Option<Res> {

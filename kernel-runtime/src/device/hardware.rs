@@ -37,6 +37,25 @@ pub fn warpgroup_counters() -> *mut u32 {
     device_only("warpgroup::sync")
 }
 
+macro_rules! for_tiles {
+    ($($name:ident($($param:ty),*) -> $result:ty;)*) => {$(
+        #[track_caller]
+        pub fn $name($(_: $param),*) -> $result {
+            device_only("tile")
+        }
+    )*};
+}
+
+for_tiles! {
+    tile_site(u32, u32) -> *mut u8;
+    tile_control() -> *mut u8;
+    tile_warp() -> u32;
+    tile_map(*const u8, u64, u64, u64, u32, u32, u32) -> u64;
+    tile_slice(*const u8) -> u64;
+    tile_knows(u64) -> bool;
+    tile_collective(u64, u32) -> ();
+}
+
 #[inline]
 pub fn fma<T: Float>(a: T, b: T, c: T) -> T {
     a.mul_add(b, c)

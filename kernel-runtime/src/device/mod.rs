@@ -27,6 +27,7 @@ kernel_macros::portable!(pub random);
 kernel_macros::portable!(pub small);
 kernel_macros::portable!(pub(crate) strided);
 kernel_macros::portable!(pub tensor);
+kernel_macros::portable!(pub tile);
 
 use crate::Plain;
 use crate::host::handles::tensor_map;

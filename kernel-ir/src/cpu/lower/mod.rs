@@ -138,7 +138,7 @@ impl Lowering<'_> {
                 self.bind(inst.results[0], Source::Constant(answer.into()));
             }),
             _ if intrinsic == Intrinsic::InlinePtx => None,
-            _ if intrinsic == Intrinsic::ParamAddress => {
+            _ if matches!(intrinsic, Intrinsic::ParamAddress | Intrinsic::MapAddress) => {
                 return self.bind(inst.results[0], Source::Constant(0));
             }
             _ if super::inputs::is_geometry(intrinsic) => {

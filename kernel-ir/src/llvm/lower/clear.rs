@@ -35,7 +35,9 @@ impl Writer<'_> {
     /// The shared memory that must start as zeros.
     pub(super) fn uncleared(&mut self, kernel: &Valid) -> Vec<Stretch> {
         let is_dynamic = |op: &Op| *op == Op::Intrinsic(Intrinsic::DynamicShared);
-        let has_dynamic = kernel.gpu_functions().any(|function| has(function, is_dynamic));
+        // Tiles are written before they are read.
+        let has_dynamic =
+            self.module.tiles.is_none() && kernel.gpu_functions().any(|function| has(function, is_dynamic));
         let (slots, mut stretches) = (&self.function.slots, Vec::new());
         if !has_dynamic && !slots.iter().any(|slot| slot.cleared) {
             return stretches;

@@ -4,9 +4,10 @@ use super::unroll::MAX_ARRAY_BYTES;
 use super::{Writer, llvm_type};
 use crate::interface::DYNAMIC_SHARED_ALIGN;
 use crate::ir::{SlotSpace, Type, Unroll};
+use crate::tiles;
 
 /// The most shared memory that PTX can declare.
-const MAX_DECLARED_SHARED: u64 = 48 << 10;
+pub(in crate::llvm) const MAX_DECLARED_SHARED: u64 = 48 << 10;
 
 /// No access is wider, so LLVM gains nothing from knowing of more alignment.
 pub(super) const MAX_ACCESS: u32 = 16;
@@ -52,7 +53,8 @@ impl Writer<'_> {
         } else {
             None
         };
-        let dynamic_align = DYNAMIC_SHARED_ALIGN.max(if self.reserved_shared > 0 { align } else { 1 });
+        let least = if self.module.tiles.is_some() { tiles::ALIGN } else { DYNAMIC_SHARED_ALIGN };
+        let dynamic_align = least.max(if self.reserved_shared > 0 { align } else { 1 });
         globals +=
             &format!("@dynamic_shared = external addrspace(3) global [0 x i8], align {dynamic_align}\n");
         self.shared_address("%dynamic", "dynamic_shared", self.reserved_shared);

@@ -40,6 +40,9 @@ impl Writer<'_> {
             }
         }
         list.push("i64 noundef %record".to_owned());
+        let maps = self.module.tiles.as_ref().map_or(0, |tiles| tiles.maps.len());
+        list.extend((0..maps).map(|number| format!("ptr byval([128 x i8]) align 64 %map{number}")));
+        list.extend((maps > 0).then(|| "i32 noundef %mapped".to_owned()));
         if divisors > 0 {
             list.push(format!("ptr byval([{divisors} x [2 x i32]]) align 8 %reciprocals"));
         }

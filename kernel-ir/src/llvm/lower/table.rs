@@ -96,7 +96,15 @@ impl Writer<'_> {
         let ty = ty.map_or(Type::U32, |(_, &value)| self.function.ty(value));
         let used = Instance { intrinsic, lowering, ty, space: "" };
         if intrinsic == Intrinsic::ParamAddress {
-            return self.param_address(used, inst);
+            let position = self.function.params.iter().position(|&param| param == inst.args[0])?;
+            return Some(self.param_address(used, position, inst.loc));
+        }
+        if intrinsic == Intrinsic::MapAddress {
+            let number = self.function.constant(inst.args[0])? as usize;
+            let address = self.param_address(used, self.function.params.len() + 1 + number, inst.loc);
+            let bit = temp!(self, "and i32 %mapped, {}", 1i32 << number);
+            let is_valid = temp!(self, "icmp ne i32 {bit}, 0");
+            return Some(temp!(self, "select i1 {is_valid}, i64 {address}, i64 0"));
         }
         if intrinsic == Intrinsic::Prefetch && self.flow.spaces(inst.args[0]) != GLOBAL {
             return None;
@@ -154,13 +162,9 @@ impl Writer<'_> {
     }
 
     /// By the parameter's name: given its pointer, LLVM would make a local copy.
-    fn param_address(&mut self, used: Instance, inst: &Inst) -> Option<String> {
-        let position = self.function.params.iter().position(|&param| param == inst.args[0])?;
-        let (index, entry) = (self.instance(&used, inst.loc), crate::llvm::entry_name(self.module));
-        Some(temp!(
-            self,
-            "call i64 asm \"{PLACEHOLDER}{index}, $0, {entry}_param_{position};\", \"=l\"() {PURE}"
-        ))
+    fn param_address(&mut self, used: Instance, position: usize, loc: Loc) -> String {
+        let (index, entry) = (self.instance(&used, loc), crate::llvm::entry_name(self.module));
+        temp!(self, "call i64 asm \"{PLACEHOLDER}{index}, $0, {entry}_param_{position};\", \"=l\"() {PURE}")
     }
 
     /// `pointer` takes the place of the first argument.

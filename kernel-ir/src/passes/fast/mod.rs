@@ -107,7 +107,7 @@ impl Builder {
 
     /// Gives the promises that the guard lets LLVM rely on.
     pub fn narrow(&mut self, module: &mut Module) -> Vec<Guarantee> {
-        let has_room = param_bytes(&module.params) <= MAX_PARAM_BYTES;
+        let has_room = param_bytes(&module.params, None) <= MAX_PARAM_BYTES;
         let (plan, short) = with_numbers(module, &mut self.host, |numbers| {
             let (sizes, short) = (narrow::sizes(numbers), numbers.short_loops());
             let sums = reassociate::plan(numbers.function, numbers.facts.defs, &sizes);

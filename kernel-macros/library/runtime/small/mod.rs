@@ -2,6 +2,7 @@
 #![allow(non_camel_case_types)]
 
 use super::{bf16, f16, packed, target};
+use core::cmp::Ordering;
 use core::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 macro_rules! operator {
@@ -120,6 +121,14 @@ macro_rules! byte {
         impl $float {
             /// The largest finite value.
             pub const MAX: $float = $float($largest);
+            /// The smallest finite value.
+            pub const MIN: $float = $float(0x80 | $largest);
+            /// Zero.
+            pub const ZERO: $float = $float(0);
+            /// One.
+            pub const ONE: $float = $float($bias << $fraction);
+            /// Not a number.
+            pub const NAN: $float = $float(0x7f);
 
             /// The nearest finite value, with ties to even. NaN stays NaN.
             pub fn from_f32(value: f32) -> $float {
@@ -144,6 +153,43 @@ macro_rules! byte {
             /// The bits of this value.
             pub const fn to_bits(self) -> u8 {
                 self.0
+            }
+
+            /// Whether it is not a number.
+            pub fn is_nan(self) -> bool {
+                self.to_f32().is_nan()
+            }
+        }
+
+        impl PartialEq for $float {
+            fn eq(&self, other: &$float) -> bool {
+                self.to_f32() == other.to_f32()
+            }
+        }
+
+        impl PartialOrd for $float {
+            fn partial_cmp(&self, other: &$float) -> Option<Ordering> {
+                self.to_f32().partial_cmp(&other.to_f32())
+            }
+        }
+
+        impl Neg for $float {
+            type Output = $float;
+
+            fn neg(self) -> $float {
+                $float(self.0 ^ 0x80)
+            }
+        }
+
+        impl From<$float> for f32 {
+            fn from(value: $float) -> f32 {
+                value.to_f32()
+            }
+        }
+
+        impl From<$float> for f64 {
+            fn from(value: $float) -> f64 {
+                f64::from(value.to_f32())
             }
         }
     };

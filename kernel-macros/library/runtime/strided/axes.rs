@@ -4,7 +4,7 @@ use super::{ByValue, Storage, Strided, ViewMut};
 use core::ops::{Bound, Range, RangeBounds};
 
 /// Calls `visit` with each number below `N`. The first few are spelt out, so that the passes see no array and no loop.
-pub(super) fn each_axis<const N: usize>(mut visit: impl FnMut(usize)) {
+pub(crate) fn each_axis<const N: usize>(mut visit: impl FnMut(usize)) {
     macro_rules! spelt_out {
         ($($axis:literal)*) => {$(
             if const { $axis < N } {

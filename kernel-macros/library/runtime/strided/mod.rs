@@ -9,7 +9,8 @@ mod axes;
 mod elements;
 
 pub use self::axes::product;
-use self::axes::{each_axis, standard_strides};
+pub(crate) use self::axes::each_axis;
+use self::axes::standard_strides;
 
 /// A slice with a shape, to read. As a kernel's parameter, it is written with its lifetime: `nd::View<'_, f32, 2>`.
 pub type View<'a, T, const N: usize> = Strided<&'a [T], N>;
@@ -167,7 +168,7 @@ impl<S, const N: usize> Strided<S, N> {
 
     /// How far along the storage `index` on `axis` leads.
     #[track_caller]
-    fn step(&self, axis: usize, index: usize) -> usize {
+    pub(crate) fn step(&self, axis: usize, index: usize) -> usize {
         let len = self.shape[axis];
         if const { N == 1 } {
             assert!(index < len, "index out of bounds: the len is {} but the index is {}", len, index);

@@ -2,7 +2,7 @@
 #![allow(non_camel_case_types)]
 
 use self::sealed::{Bits, Multiplies, Narrows, TileNumber};
-use super::super::{Plain, bf16, f16, ptx, target};
+use super::super::{Plain, bf16, f8e4m3, f8e5m2, f16, f16x2, ptx, target};
 use super::Accumulator;
 
 /// An `f32` of which tensor cores use the upper 19 bits: its whole range, and the precision of an `f16`.
@@ -27,7 +27,7 @@ impl tf32 {
 /// A number that a [`Tile`](super::Tile) can hold. The trait is sealed.
 pub trait Element: Plain + Copy + TileNumber {}
 
-/// A number that tensor cores multiply: `f16`, `bf16`, [`tf32`], `i8` or `u8`. The trait is sealed.
+/// A number that tensor cores multiply: `f16`, `bf16`, [`tf32`], `f8e4m3`, `f8e5m2`, `i8` or `u8`. The trait is sealed.
 pub trait Factor: Element + Multiplies<Self::Sum> {
     /// What products are added up in: `f32`, or `i32`, which wraps.
     type Sum: Plain + Copy;
@@ -63,7 +63,7 @@ macro_rules! short {
 
 short!(f16 "f16x2" bf16 "bf16x2");
 
-mod sealed {
+pub(super) mod sealed {
     use super::Accumulator;
 
     pub trait TileNumber {}
@@ -76,6 +76,8 @@ mod sealed {
 
     /// Kernels have every trait of the library in scope, so these are no methods, and have names of their own.
     pub trait Multiplies<S>: Sized {
+        const FACTOR_IS_INTEGER: bool;
+
         fn factor_bits(value: Self) -> u32;
         /// `sum`, plus the products of the factors in two words.
         fn factor_dot(a: u32, b: u32, sum: S) -> S;
@@ -103,15 +105,16 @@ macro_rules! elements {
     )*};
 }
 
-elements!(u8 u16 u32 u64 i8 i16 i32 i64 f16 bf16 tf32 f32 f64);
+elements!(u8 u16 u32 u64 i8 i16 i32 i64 f8e4m3 f8e5m2 f16 bf16 tf32 f32 f64);
 
 /// `$both` and `$one` end a `wgmma` with both factors in shared memory, and with one. Only 16-bit factors can be
-/// transposed, so the others have those operands in a comment.
+/// transposed, so the others have those operands in a comment. `$halves` widens an 8-bit float for GPUs without its `mma`.
 macro_rules! factor {
     (
         $ty:ident -> $sum:ident, $k:literal, $types:literal $again:literal, $both:literal, $one:literal,
         |$value:ident| $bits:expr,
-        |$a:ident, $b:ident, $total:ident| $add:expr
+        |$a:ident, $b:ident, $total:ident| $add:expr,
+        $target:ident $version:literal $(, $halves:ident)?
     ) => {
         impl Factor for $ty {
             type Sum = $sum;
@@ -119,6 +122,8 @@ macro_rules! factor {
         }
 
         impl Multiplies<$sum> for $ty {
+            const FACTOR_IS_INTEGER: bool = stringify!($sum).as_bytes()[0] == b'i';
+
             fn factor_bits($value: $ty) -> u32 {
                 $bits
             }
@@ -132,11 +137,14 @@ macro_rules! factor {
             }
 
             fn factor_mma(a: [u32; 4], b: [u32; 2], mut sums: [$sum; 4]) -> [$sum; 4] {
+                $(if !target::at_least(89) {
+                    return by_halves(a, b, sums, $halves);
+                })?
                 // SAFETY: it touches only its operands.
                 unsafe {
                     ptx!(
                         concat!("mma.sync.aligned.m16n8k", $k, ".row.col", $types, $again, " {0}, {1}, {2}, {0};"),
-                        inlateout(reg) sums, in(reg) a, in(reg) b, requires(sm_80), options(nomem),
+                        inlateout(reg) sums, in(reg) a, in(reg) b, requires($target, ptx = $version), options(nomem),
                     )
                 };
                 sums
@@ -170,25 +178,63 @@ macro_rules! factor {
 factor!(
     f16 -> f32, 16, ".f32.f16.f16" ".f32", ", 1, 1, {}, {};", ", 1, 1, {};",
     |value| u32::from(value.to_bits()),
-    |a, b, sum| f16::from_bits(a as u16).to_f32().mul_add(f16::from_bits(b as u16).to_f32(), sum)
+    |a, b, sum| f16::from_bits(a as u16).to_f32().mul_add(f16::from_bits(b as u16).to_f32(), sum),
+    sm_80 7.0
 );
 factor!(
     bf16 -> f32, 16, ".f32.bf16.bf16" ".f32", ", 1, 1, {}, {};", ", 1, 1, {};",
     |value| u32::from(value.to_bits()),
-    |a, b, sum| f32::from_bits(a << 16).mul_add(f32::from_bits(b << 16), sum)
+    |a, b, sum| f32::from_bits(a << 16).mul_add(f32::from_bits(b << 16), sum),
+    sm_80 7.0
 );
 factor!(
     tf32 -> f32, 8, ".f32.tf32.tf32" ".f32", ", 1, 1; // {} {}", ", 1, 1; // {}",
     |value| value.0,
-    |a, b, sum| tf32(a).to_f32().mul_add(tf32(b).to_f32(), sum)
+    |a, b, sum| tf32(a).to_f32().mul_add(tf32(b).to_f32(), sum),
+    sm_80 7.0
 );
 factor!(
     i8 -> i32, 32, ".s32.s8.s8" ".s32", "; // {} {}", "; // {}",
     |value| u32::from(value as u8),
-    |a, b, sum| sum.wrapping_add(i32::from(a as i8) * i32::from(b as i8))
+    |a, b, sum| sum.wrapping_add(i32::from(a as i8) * i32::from(b as i8)),
+    sm_80 7.0
 );
 factor!(
     u8 -> i32, 32, ".s32.u8.u8" ".s32", "; // {} {}", "; // {}",
     |value| u32::from(value),
-    |a, b, sum| sum.wrapping_add(i32::from(a as u8) * i32::from(b as u8))
+    |a, b, sum| sum.wrapping_add(i32::from(a as u8) * i32::from(b as u8)),
+    sm_80 7.0
 );
+factor!(
+    f8e4m3 -> f32, 32, ".f32.e4m3.e4m3" ".f32", ", 1, 1; // {} {}", ", 1, 1; // {}",
+    |value| u32::from(value.to_bits()),
+    |a, b, sum| f8e4m3::from_bits(a as u8).to_f32().mul_add(f8e4m3::from_bits(b as u8).to_f32(), sum),
+    sm_89 8.4, e4m3_halves
+);
+factor!(
+    f8e5m2 -> f32, 32, ".f32.e5m2.e5m2" ".f32", ", 1, 1; // {} {}", ", 1, 1; // {}",
+    |value| u32::from(value.to_bits()),
+    |a, b, sum| f8e5m2::from_bits(a as u8).to_f32().mul_add(f8e5m2::from_bits(b as u8).to_f32(), sum),
+    sm_89 8.4, e5m2_halves
+);
+
+/// A product of 8-bit floats as two of `f16`s. Both factors are put in the same other order, which changes no product.
+fn by_halves(a: [u32; 4], b: [u32; 2], sums: [f32; 4], halves: impl Fn(u32) -> u32) -> [f32; 4] {
+    let step = |upper: u32, lower: u32, right: u32, sums: [f32; 4]| {
+        let left = [halves(upper), halves(lower), halves(upper << 8), halves(lower << 8)];
+        f16::factor_mma(left, [halves(right), halves(right << 8)], sums)
+    };
+    step(a[2], a[3], b[1], step(a[0], a[1], b[0], sums))
+}
+
+/// Bytes 1 and 3 as two `f16`s.
+fn e5m2_halves(word: u32) -> u32 {
+    word & 0xff00_ff00
+}
+
+fn e4m3_halves(word: u32) -> u32 {
+    let sizes = (word & 0x7f00_7f00) >> 1;
+    // Only the size of NaN carries, and the carry fills its exponent.
+    let scaled = word & 0x8000_8000 | sizes | (sizes + 0x0080_0080) & 0x4000_4000;
+    (f16x2::from_bits(scaled) * f16x2::splat(f16::from_bits(0x5c00))).to_bits()
+}

@@ -4,7 +4,7 @@
 
 use super::super::{target, warp};
 use super::matrices::require_whole_warp;
-use super::{Factor, ShortFactor, Tile, ldmatrix, ldmatrix_transposed};
+use super::{Accumulator, Factor, ShortFactor, Tile, ldmatrix, ldmatrix_transposed};
 use core::marker::PhantomData;
 
 /// This lane's share of a left factor, which has 16 rows and [`T::K`](Factor::K) columns.
@@ -15,20 +15,20 @@ pub struct MatrixA<T>([u32; 4], PhantomData<T>);
 #[derive(Clone, Copy, Debug)]
 pub struct MatrixB<T>([u32; 2], PhantomData<T>);
 
-/// This lane's share of 16 rows and 8 columns of sums. [`Accumulator::position`] says which they are.
-#[derive(Clone, Copy, Debug)]
-#[repr(transparent)]
-pub struct Accumulator<S>(pub [S; 4]);
-
 /// `a * b + c`. It panics unless all 32 lanes of a warp call it together.
 ///
 /// Products are exact. The order and the rounding of float sums differ between devices.
 pub fn mma<T: Factor>(a: MatrixA<T>, b: MatrixB<T>, c: Accumulator<T::Sum>) -> Accumulator<T::Sum> {
     require_whole_warp();
+    Accumulator(multiply_words::<T>(a.0, b.0, c.0))
+}
+
+/// [`mma`] in a warp that is known to be whole.
+pub(crate) fn multiply_words<T: Factor>(a: [u32; 4], b: [u32; 2], c: [T::Sum; 4]) -> [T::Sum; 4] {
     if target::at_least(80) {
-        return Accumulator(T::factor_mma(a.0, b.0, c.0));
+        return T::factor_mma(a, b, c);
     }
-    let ([a0, a1, a2, a3], [b0, b1], [mut c0, mut c1, mut c2, mut c3]) = (a.0, b.0, c.0);
+    let ([a0, a1, a2, a3], [b0, b1], [mut c0, mut c1, mut c2, mut c3]) = (a, b, c);
     let (row, column) = (warp::lane() / 4, warp::lane() % 4 * 2);
     for word in 0..8 {
         let (upper, lower, right) = if word < 4 { (a0, a1, b0) } else { (a2, a3, b1) };
@@ -38,7 +38,7 @@ pub fn mma<T: Factor>(a: MatrixA<T>, b: MatrixB<T>, c: Accumulator<T::Sum>) -> A
         (c0, c1) = (T::factor_dot(upper, even, c0), T::factor_dot(upper, odd, c1));
         (c2, c3) = (T::factor_dot(lower, even, c2), T::factor_dot(lower, odd, c3));
     }
-    Accumulator([c0, c1, c2, c3])
+    [c0, c1, c2, c3]
 }
 
 /// This lane's word in one half of the `K` factors that `at` gives.
@@ -126,49 +126,3 @@ impl<T: Factor> MatrixB<T> {
     }
 }
 
-impl<S: Copy> Accumulator<S> {
-    /// `value` everywhere.
-    pub fn splat(value: S) -> Self {
-        Accumulator([value; 4])
-    }
-
-    /// The row and the column of this lane's sum at `index`. The first two are neighbours, and so are the last two.
-    pub fn position(&self, index: usize) -> (usize, usize) {
-        position(index)
-    }
-
-    /// From `at(row, column)`, which each lane calls for its own sums.
-    pub fn from_fn(mut at: impl FnMut(usize, usize) -> S) -> Self {
-        let mut sum = |index: usize| at(position(index).0, position(index).1);
-        Accumulator([sum(0), sum(1), sum(2), sum(3)])
-    }
-
-    /// Calls `visit(row, column, sum)` for each of this lane's sums.
-    pub fn for_each(self, mut visit: impl FnMut(usize, usize, S)) {
-        for index in 0..4 {
-            visit(position(index).0, position(index).1, self.0[index]);
-        }
-    }
-
-    /// From any memory, in which rows start `stride` elements apart.
-    pub fn load(matrix: &[S], stride: usize) -> Self {
-        Self::from_fn(|row, column| matrix[row * stride + column])
-    }
-
-    /// To any memory, in which rows start `stride` elements apart.
-    pub fn store(self, matrix: &mut [S], stride: usize) {
-        self.for_each(|row, column, sum| matrix[row * stride + column] = sum);
-    }
-}
-
-impl Accumulator<f32> {
-    /// The sums rounded to `T`, two in a word: the upper and the lower half, as [`stmatrix`](super::stmatrix) and
-    /// [`MatrixA::from_words`] take them.
-    pub fn to_words<T: ShortFactor>(self) -> [u32; 2] {
-        [T::factor_pair(self.0[0], self.0[1]), T::factor_pair(self.0[2], self.0[3])]
-    }
-}
-
-fn position(index: usize) -> (usize, usize) {
-    (warp::lane() / 4 + index / 2 * 8, warp::lane() % 4 * 2 + index % 2)
-}

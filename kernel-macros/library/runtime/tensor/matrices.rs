@@ -14,7 +14,7 @@ impl<const N: usize> Matrices<N> {
 }
 
 /// The matrix instructions are undefined for any other warp.
-pub(super) fn require_whole_warp() {
+pub(crate) fn require_whole_warp() {
     let lanes = hardware::lanes_in_step();
     assert!(
         lanes == u32::MAX,
@@ -27,43 +27,43 @@ pub(super) fn require_whole_warp() {
 ///
 /// Lane `8 * m + r` names row `r` of matrix `m`. Lane `4 * r + w` gets word `w` of row `r` of each.
 pub fn ldmatrix<const N: usize>(row: &Chunk) -> [u32; N] {
-    let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
     require_whole_warp();
-    if target::at_least(80) {
-        // SAFETY: a chunk has 16 aligned bytes, and the compiler checks that it is in shared memory.
-        unsafe {
-            ptx!(
-                "ldmatrix.sync.aligned.m8n8.x{}.shared.b16 {}, [{}];",
-                const N, lateout(reg) words, in(shared) row, requires(sm_80), options(readonly),
-            )
-        };
-        return words;
-    }
-    let (lane, own) = (warp::lane(), named(row, rows));
-    for (matrix, word) in words.iter_mut().enumerate() {
-        *word = pick(own, 8 * matrix + lane / 4, lane % 4);
-    }
-    words
+    load_matrices(row, false)
 }
 
 /// As [`ldmatrix`], but each matrix is transposed as one of 8 by 8 elements of 16 bits.
 pub fn ldmatrix_transposed<const N: usize>(row: &Chunk) -> [u32; N] {
-    let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
     require_whole_warp();
+    load_matrices(row, true)
+}
+
+/// For a warp that is known to be whole.
+pub(crate) fn load_matrices<const N: usize>(row: &Chunk, transposed: bool) -> [u32; N] {
+    let (rows, mut words) = (Matrices::<N>::ROWS, [0; N]);
     if target::at_least(80) {
-        // SAFETY: as in `ldmatrix`.
+        // SAFETY: a chunk has 16 aligned bytes, and the compiler checks that it is in shared memory.
         unsafe {
-            ptx!(
-                "ldmatrix.sync.aligned.m8n8.x{}.trans.shared.b16 {}, [{}];",
-                const N, lateout(reg) words, in(shared) row, requires(sm_80), options(readonly),
-            )
+            if transposed {
+                ptx!(
+                    "ldmatrix.sync.aligned.m8n8.x{}.trans.shared.b16 {}, [{}];",
+                    const N, lateout(reg) words, in(shared) row, requires(sm_80), options(readonly),
+                )
+            } else {
+                ptx!(
+                    "ldmatrix.sync.aligned.m8n8.x{}.shared.b16 {}, [{}];",
+                    const N, lateout(reg) words, in(shared) row, requires(sm_80), options(readonly),
+                )
+            }
         };
         return words;
     }
     let (lane, own) = (warp::lane(), named(row, rows));
     for (matrix, word) in words.iter_mut().enumerate() {
         let half = |row: usize| pick(own, 8 * matrix + row, lane / 8) >> (lane / 4 % 2 * 16) & 0xffff;
-        *word = half(lane % 4 * 2) | half(lane % 4 * 2 + 1) << 16;
+        *word = match transposed {
+            true => half(lane % 4 * 2) | half(lane % 4 * 2 + 1) << 16,
+            false => pick(own, 8 * matrix + lane / 4, lane % 4),
+        };
     }
     words
 }

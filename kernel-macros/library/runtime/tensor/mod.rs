@@ -30,6 +30,7 @@
 //! }
 //! ```
 
+mod accumulator;
 mod barrier;
 pub mod cluster;
 pub mod copy;
@@ -43,7 +44,11 @@ pub mod wgmma;
 
 pub use self::barrier::Barrier;
 pub use self::element::{Element, Factor, ShortFactor, tf32};
-pub use self::fragments::{Accumulator, MatrixA, MatrixB, mma};
+pub(crate) use self::element::sealed::Narrows;
+pub(crate) use self::fragments::multiply_words;
+pub(crate) use self::matrices::{load_matrices, require_whole_warp};
+pub use self::accumulator::Accumulator;
+pub use self::fragments::{MatrixA, MatrixB, mma};
 pub use self::matrices::{ldmatrix, ldmatrix_transposed, stmatrix};
 pub use self::tile::{Chunk, Tile, dynamic_shared, dynamic_shared_bytes};
 pub use super::tensor_map::{TensorMap, TensorMapMut};

@@ -14,6 +14,14 @@ pub struct Descriptor<T, const TRANSPOSED: bool = false>(u64, PhantomData<T>);
 /// The 128-byte swizzle, and 1,024 bytes from eight rows to the next.
 const LAYOUT: u64 = 1 << 62 | 64 << 32;
 
+/// An address in shared memory as a descriptor has it.
+pub(crate) fn start_of(memory: *const u8) -> u32 {
+    let start;
+    // SAFETY: it touches only its operands.
+    unsafe { ptx!("bfe.u32 {}, {}, 4, 14;", lateout(reg) start, in(shared) memory, options(pure)) };
+    start
+}
+
 /// `stride` is the bytes between tiles that lie side by side.
 fn describe<T: Factor, const ROWS: usize>(
     tile: &Tile<T, ROWS>,
@@ -21,9 +29,7 @@ fn describe<T: Factor, const ROWS: usize>(
     column: usize,
     stride: usize,
 ) -> u64 {
-    let first: u32;
-    // SAFETY: it touches only its operands.
-    unsafe { ptx!("bfe.u32 {}, {}, 4, 14;", lateout(reg) first, in(shared) tile, options(pure)) };
+    let first = start_of(core::ptr::from_ref(tile).cast());
     LAYOUT | u64::from(first + ((row * 128 + column * size_of::<T>()) / 16 + ((stride / 16) << 16)) as u32)
 }
 
@@ -51,7 +57,7 @@ impl<T: Factor, const M: usize> Shape<T, M> {
     const EXISTS: bool = {
         assert!(M >= 1 && M <= 32, "`wgmma` fills from 1 to 32 accumulators");
         assert!(
-            T::K < 32 || M < 4 || M & 1 == 0,
+            !T::FACTOR_IS_INTEGER || M < 4 || M & 1 == 0,
             "beyond 3, `wgmma` fills an even number of integer accumulators"
         );
         true

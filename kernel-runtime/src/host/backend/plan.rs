@@ -84,9 +84,10 @@ impl Planner<'_> {
             )));
         }
         self.check_shape(blocks, block)?;
-        self.check_shared(grid.shared_bytes)?;
+        let dynamic = self.tile_bytes().unwrap_or(grid.shared_bytes);
+        self.check_shared(dynamic)?;
         Ok(Plan {
-            dynamic_shared_bytes: grid.shared_bytes as u32,
+            dynamic_shared_bytes: dynamic as u32,
             grid: blocks.map(|n| n as u32),
             block: block.map(|n| n as u32),
         })
@@ -168,6 +169,13 @@ impl Planner<'_> {
             self.within(count, limits.grid[axis].into(), format_args!("blocks along {name}"), stride)?;
         }
         self.within(product(blocks) * threads, MAX_LAUNCH_THREADS, format_args!("threads in all"), stride)
+    }
+
+    /// The dynamic shared memory of a kernel with tiles: for as many of their stages as fit.
+    fn tile_bytes(&self) -> Option<usize> {
+        let tiles = self.interface.tiles.as_ref()?;
+        let room = u64::from(self.limits.shared_bytes).saturating_sub(self.interface.static_shared_bytes);
+        Some(tiles.sizes().rfind(|&bytes| bytes <= room).unwrap_or(tiles.bytes(1)) as usize)
     }
 
     fn check_shared(&self, dynamic: usize) -> Result<()> {

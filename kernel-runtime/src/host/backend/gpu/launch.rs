@@ -4,6 +4,7 @@
 //! is therefore inlined, and the rest is kept out of line.
 
 use super::modules::{GuardedModule, Module, Modules, load_for, load_guarded};
+use super::tile_maps::TileMaps;
 use super::{Gpu, OnPanic};
 use crate::driver::{Current, Function, RawStream};
 use crate::error::{Error, LimitError, Result, code};
@@ -12,6 +13,7 @@ use crate::host::backend::plan::Plan;
 use crate::host::backend::{Grid, Launch, Value};
 use crate::host::lock;
 use kernel_ir::interface::DYNAMIC_SHARED_ALIGN;
+use kernel_ir::tiles::Map;
 use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::atomic::Ordering;
@@ -37,6 +39,9 @@ pub(crate) struct Prepared {
     cooperative: bool,
     /// What a fast module that divides takes after the record.
     reciprocals: Option<Reciprocals>,
+    /// What a kernel with tiles takes there, and whether this variant uses them.
+    maps: &'static [Map],
+    uses_maps: bool,
 }
 
 /// What was worked out for a kernel's last launch. The next mostly has the same grid, and the same sizes.
@@ -144,7 +149,9 @@ pub(crate) fn plan(gpu: &Gpu, launch: &Launch, module: &'static Module) -> Resul
     // `grid::sync` counts in the record.
     let shares_record = module.on_panic == OnPanic::EndContext && !cooperative;
     let shared_record = if shares_record { Some(gpu.mailbox()?.shared_record) } else { None };
-    Ok(Prepared { function, plan, shared, shared_seen, shared_record, cooperative, reciprocals: None })
+    let maps = launch.interface.tiles.as_ref().map_or(&[][..], |tiles| &tiles.maps);
+    let uses_maps = module.variant.target() == "sm_90a";
+    Ok(Prepared { function, plan, shared, shared_seen, shared_record, cooperative, reciprocals: None, maps, uses_maps })
 }
 
 impl Prepared {
@@ -165,7 +172,7 @@ impl Prepared {
         let Prepared { function, plan, shared, cooperative, .. } = self;
         let mut inline = [MaybeUninit::<*const c_void>::uninit(); INLINE_PARAMS];
         let mut spilled = Vec::new();
-        let most = 2 * args.len() + 3;
+        let most = 2 * args.len() + self.maps.len() + 3;
         let room = inline.get_mut(..most).unwrap_or_else(|| {
             spilled.reserve(most);
             spilled.spare_capacity_mut()
@@ -186,6 +193,11 @@ impl Prepared {
             }
         }
         push((&raw const record).cast());
+        let maps = (!self.maps.is_empty()).then(|| TileMaps::new(self.maps, self.uses_maps.then_some(current), args));
+        if let Some(TileMaps { descriptors, valid }) = &maps {
+            descriptors.iter().for_each(|descriptor| push(std::ptr::from_ref(descriptor).cast()));
+            push(std::ptr::from_ref(valid).cast());
+        }
         if let Some(reciprocals) = &self.reciprocals {
             push(reciprocals.as_ptr().cast());
         }

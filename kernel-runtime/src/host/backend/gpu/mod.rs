@@ -7,6 +7,7 @@ mod link;
 mod modules;
 mod select;
 mod shared_size;
+mod tile_maps;
 
 pub(crate) use abort::OnPanic;
 pub(crate) use jit::lift_grid_limit;

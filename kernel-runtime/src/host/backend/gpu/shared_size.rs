@@ -47,7 +47,7 @@ fn with_parameter(ptx: &str) -> Option<String> {
 
 /// A module with reciprocals leaves room for this too.
 fn has_room(interface: &Interface) -> bool {
-    param_bytes(&interface.params) + 4 <= MAX_PARAM_BYTES
+    param_bytes(&interface.params, interface.tiles.as_ref()) + 4 <= MAX_PARAM_BYTES
 }
 
 #[cfg(test)]

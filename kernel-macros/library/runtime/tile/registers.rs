@@ -1,0 +1,157 @@
+//! A tile in registers, and what is done to it an element at a time.
+
+use super::layout::{self, each_column, each_row};
+use core::mem::MaybeUninit;
+use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+/// `R` rows and `C` columns, spread over the registers of the block's threads.
+///
+/// Each side is a multiple of 16 up to 256, or 1, and there are no more rows than threads. With two threads for each
+/// row, a thread holds `C / 2` elements.
+///
+/// A tile with one row or one column broadcasts, as in NumPy, in [`zip`](Tile::zip) and on the right of `+`, `-`, `*`
+/// and `/`. Several threads hold each of its elements, and each of them calls the closures for it.
+#[derive(Clone, Copy)]
+#[repr(C, align(4))]
+pub struct Tile<T: Copy, const R: usize, const C: usize>(Own<T, C>);
+
+/// Room for a thread's elements in two bands. Stable Rust cannot compute the exact length, and the rest costs nothing.
+#[derive(Clone, Copy)]
+#[repr(C)]
+union Own<T: Copy, const C: usize> {
+    wide: MaybeUninit<[T; C]>,
+    narrow: MaybeUninit<[T; 4]>,
+}
+
+impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
+    /// The caller sets each element before anything gets it.
+    pub(super) fn unset() -> Self {
+        const {
+            let fits = (R == 1 || R & 15 == 0) && (C == 1 || C & 15 == 0);
+            assert!(fits && R * C != 0 && R <= 256 && C <= 256, "a side of a `Tile` is 1, or a multiple of 16 up to 256");
+        };
+        // SAFETY: all that it holds may be uninitialised.
+        unsafe { MaybeUninit::uninit().assume_init() }
+    }
+
+    /// This thread's element. The row is one that it holds.
+    pub(super) fn place(&self, own_row: u32, own_column: u32) -> *const T {
+        core::ptr::from_ref(self).cast::<T>().wrapping_add(layout::index::<R, C>(own_row, own_column))
+    }
+
+    pub(super) fn place_mut(&mut self, own_row: u32, own_column: u32) -> *mut T {
+        core::ptr::from_mut(self).cast::<T>().wrapping_add(layout::index::<R, C>(own_row, own_column))
+    }
+
+    pub(super) fn get(&self, own_row: u32, own_column: u32) -> T {
+        // SAFETY: each element that a thread holds has been set.
+        unsafe { *self.place(own_row, own_column) }
+    }
+
+    pub(super) fn set(&mut self, own_row: u32, own_column: u32, value: T) {
+        // SAFETY: there is room for it.
+        unsafe { self.place_mut(own_row, own_column).write(value) }
+    }
+
+    /// An element and the next, for an even column and a `T` of 16 bits.
+    pub(super) fn word(&self, own_row: u32, own_column: u32) -> u32 {
+        // SAFETY: the two are adjacent, and the first is aligned to a word.
+        unsafe { *self.place(own_row, own_column).cast::<u32>() }
+    }
+
+    fn from_own(mut at: impl FnMut(u32, u32) -> T) -> Self {
+        let mut tile = Self::unset();
+        each_row::<R>(|row| each_column::<C>(|column| tile.set(row, column, at(row, column))));
+        tile
+    }
+
+    fn position(own_row: u32, own_column: u32) -> [usize; 2] {
+        [layout::row::<R>(own_row) as usize, layout::column::<C>(own_column) as usize]
+    }
+
+    /// `value` everywhere.
+    pub fn splat(value: T) -> Self {
+        Self::from_own(|_, _| value)
+    }
+
+    /// From `at([row, column])`, which each thread calls for its own elements.
+    pub fn from_fn(mut at: impl FnMut([usize; 2]) -> T) -> Self {
+        Self::from_own(|row, column| at(Self::position(row, column)))
+    }
+
+    /// Applies `change` to each element.
+    pub fn map<U: Copy>(&self, mut change: impl FnMut(T) -> U) -> Tile<U, R, C> {
+        Tile::from_own(|row, column| change(self.get(row, column)))
+    }
+
+    /// As [`map`](Tile::map), and `change` also gets the element's row and column in the tile. That makes masks.
+    pub fn map_at<U: Copy>(&self, mut change: impl FnMut([usize; 2], T) -> U) -> Tile<U, R, C> {
+        Tile::from_own(|row, column| change(Self::position(row, column), self.get(row, column)))
+    }
+
+    /// Combines each element with the one at its place in `other`, whose sides are the same or 1.
+    pub fn zip<U: Copy, V: Copy, const H: usize, const W: usize>(
+        &self,
+        other: Tile<U, H, W>,
+        mut combine: impl FnMut(T, U) -> V,
+    ) -> Tile<V, R, C> {
+        const {
+            assert!((H == R || H == 1) && (W == C || W == 1), "each side of the second tile is that of the first, or 1");
+        };
+        Tile::from_own(|row, column| combine(self.get(row, column), other.get(row, column)))
+    }
+
+    /// Calls `visit([row, column], element)` once for each element, in a thread that holds it.
+    pub fn for_each(&self, mut visit: impl FnMut([usize; 2], T)) {
+        layout::collective(R);
+        if layout::is_first_holder::<R, C>() {
+            each_row::<R>(|row| each_column::<C>(|column| visit(Self::position(row, column), self.get(row, column))));
+        }
+    }
+}
+
+impl<T: Copy + Neg<Output = T>, const R: usize, const C: usize> Neg for Tile<T, R, C> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.map(|element| -element)
+    }
+}
+
+macro_rules! operators {
+    ($($name:ident $method:ident $assign:ident $assign_method:ident,)*) => {$(
+        impl<T: Copy + $name<Output = T>, const R: usize, const C: usize> $name<T> for Tile<T, R, C> {
+            type Output = Self;
+
+            fn $method(self, right: T) -> Self {
+                self.map(|left| $name::$method(left, right))
+            }
+        }
+
+        impl<T: Copy + $name<Output = T>, const R: usize, const C: usize, const H: usize, const W: usize>
+            $name<Tile<T, H, W>> for Tile<T, R, C>
+        {
+            type Output = Self;
+
+            fn $method(self, right: Tile<T, H, W>) -> Self {
+                self.zip(right, |left, right| $name::$method(left, right))
+            }
+        }
+
+        impl<T: Copy, U, const R: usize, const C: usize> $assign<U> for Tile<T, R, C>
+        where
+            Self: $name<U, Output = Self>,
+        {
+            fn $assign_method(&mut self, right: U) {
+                *self = $name::$method(*self, right);
+            }
+        }
+    )*};
+}
+
+operators! {
+    Add add AddAssign add_assign,
+    Sub sub SubAssign sub_assign,
+    Mul mul MulAssign mul_assign,
+    Div div DivAssign div_assign,
+}

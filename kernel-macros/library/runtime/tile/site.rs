@@ -1,0 +1,61 @@
+//! The shared memory of one call that holds tiles, and a thread's place in its ring of buffers.
+
+use super::super::hardware;
+
+/// One thread's state of a site. It lasts for the whole kernel, and all threads have the same.
+///
+/// `kernel-ir`'s `passes/tiles.rs` fills in the first four fields, zeroes the others, and checks `in_use` at the end.
+#[repr(C)]
+pub struct Site {
+    memory: *mut u8,
+    /// The number of buffers.
+    pub depth: u32,
+    /// The first one's number among all stages of the kernel.
+    pub first_stage: u32,
+    /// Its own among the kernel's sites.
+    pub number: u32,
+    /// A pipeline or a tile has the site.
+    pub in_use: u32,
+    /// That pipeline has handed out a tile, which has not been dropped.
+    pub is_lent: u32,
+    /// The next buffer to fill.
+    pub head: Cursor,
+    /// The next to hand out.
+    pub tail: Cursor,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Cursor {
+    pub stage: u32,
+    /// The lowest bit of how often it has gone round.
+    pub parity: u32,
+}
+
+impl Site {
+    /// Each call in the source has a site of its own, as with `shared()`. The arguments are constants.
+    pub fn new(bytes: usize, stages: usize) -> &'static mut Site {
+        // SAFETY: the state has this layout, and is this thread's own.
+        let site = unsafe { &mut *hardware::tile_site(bytes as u32, stages as u32).cast::<Site>() };
+        assert!(site.in_use == 0, "what this call gave the last time still has its shared memory: drop that first");
+        site
+    }
+
+    pub fn buffer(&self, stage: u32, bytes: usize) -> *mut u8 {
+        self.memory.wrapping_add((stage * bytes.next_multiple_of(1024) as u32) as usize)
+    }
+
+    /// Whether no buffer is filled, or being filled.
+    pub fn is_empty(&self) -> bool {
+        self.head.stage == self.tail.stage && self.head.parity == self.tail.parity
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.head.stage == self.tail.stage && self.head.parity != self.tail.parity
+    }
+
+    pub fn after(&self, Cursor { stage, parity }: Cursor) -> Cursor {
+        let wraps = stage + 1 == self.depth;
+        Cursor { stage: if wraps { 0 } else { stage + 1 }, parity: parity ^ u32::from(wraps) }
+    }
+}
