@@ -27,6 +27,19 @@ pub struct Tiles {
     /// Each is a descriptor among the entry's parameters, after the fault record. A `u32` follows them, with a bit for
     /// each that is valid.
     pub maps: Vec<Map>,
+    /// The block has one more warpgroup, which loads the tiles. Only a module that is specialised for `sm_90a` says so.
+    pub has_producer: bool,
+}
+
+/// The threads of a warpgroup.
+pub const WARPGROUP: u32 = 128;
+
+/// What a thread does about a pipeline. The library has the same numbers.
+#[derive(Clone, Copy)]
+pub enum Role {
+    Both,
+    Consumer,
+    Producer,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -6,12 +6,14 @@
 use super::roots::{Root, Roots};
 use crate::intrinsic::{Effect, Intrinsic};
 use crate::ir::{Function, Inst, Label, Loc, Op, SlotSpace, Value, ValueKind, walk};
+use std::collections::BTreeSet;
 
 pub struct Uniformity {
     varies: Vec<bool>,
     barriers: Vec<DivergentBarrier>,
     deserted: Vec<DivergentBarrier>,
     full_ballots: Vec<Value>,
+    apart: BTreeSet<*const Inst>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -53,21 +55,28 @@ impl Uniformity {
             labels: Vec::new(),
             deserted: Vec::new(),
             full_ballots: Vec::new(),
+            apart: Vec::new(),
             changed: true,
         };
         while std::mem::take(&mut analysis.changed) {
             analysis.barriers.clear();
             analysis.deserted.clear();
             analysis.full_ballots.clear();
+            analysis.apart.clear();
             analysis.returned = None;
             analysis.region(&function.body);
         }
-        let Analysis { varies, barriers, deserted, full_ballots, .. } = analysis;
-        Uniformity { varies, barriers, deserted, full_ballots }
+        let Analysis { varies, barriers, deserted, full_ballots, apart, .. } = analysis;
+        Uniformity { varies, barriers, deserted, full_ballots, apart: apart.into_iter().collect() }
     }
 
     pub fn is_uniform(&self, value: Value) -> bool {
         !self.varies[value.index()]
+    }
+
+    /// Whether only some of the running threads may get to `inst`, or for a loop, to one of its iterations.
+    pub fn is_split_at(&self, inst: &Inst) -> bool {
+        self.apart.contains(&std::ptr::from_ref(inst))
     }
 
     pub fn divergent_barriers(&self) -> &[DivergentBarrier] {
@@ -123,6 +132,7 @@ struct Analysis<'a> {
     labels: Vec<Label>,
     deserted: Vec<DivergentBarrier>,
     full_ballots: Vec<Value>,
+    apart: Vec<*const Inst>,
     changed: bool,
 }
 
@@ -138,6 +148,9 @@ impl<'a> Analysis<'a> {
 
     fn region(&mut self, region: &'a [Inst]) {
         for (at, inst) in region.iter().enumerate() {
+            if self.split().is_some() || matches!(inst.op, Op::Loop { label, .. } if self.uneven[label.index()].is_some()) {
+                self.apart.push(inst);
+            }
             match &inst.op {
                 Op::If(body) => self.branch(inst, body, &region[at + 1..]),
                 Op::Block(label, body) => {

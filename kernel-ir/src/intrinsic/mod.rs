@@ -338,6 +338,10 @@ intrinsics! {
     /// Does nothing. The whole block must get here with one first argument, and have at least as many threads as the
     /// second says.
     TileCollective = tile_collective<Fixed>(U64, U32), Block;
+    /// Which [`Role`](crate::tiles::Role) this thread has. `passes/producer.rs` answers it, and removes the next.
+    TileRole = tile_role<Fixed>() -> U32, PerLaunch;
+    /// Starts or ends code that is the producer's own.
+    TileProducing = tile_producing<Fixed>(Bool), Memory;
     /// The generic address of the kernel's tensor map with this constant number, or 0 if the launch has none.
     MapAddress = map_address<Fixed>(U32) -> U64, PerLaunch, "tile" {
         plain(20), (3, 2) => "mov.b64 $0, 0;",
@@ -557,6 +561,7 @@ impl Intrinsic {
     pub fn is_for_tiles(self) -> bool {
         matches!(self, Self::TileSite | Self::TileControl | Self::TileWarp | Self::TileCollective)
             || matches!(self, Self::TileMap | Self::TileSlice | Self::TileKnows)
+            || matches!(self, Self::TileRole | Self::TileProducing)
     }
 
     /// Whether this is a load or store that differs from a plain one only in how it is cached.

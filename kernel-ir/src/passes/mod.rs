@@ -16,6 +16,7 @@ mod partition;
 mod peel;
 mod pipeline;
 mod prefetch;
+mod producer;
 mod promote;
 mod questions;
 mod simplify;

@@ -5,13 +5,14 @@ use super::fast::{self, FastVersion};
 use super::outline::{Outlined, outline};
 use super::partition::partition;
 use super::{
-    align, block_rows, blocks, checks, denest, forward, inline, overlay, peel, prefetch, promote, questions,
+    align, block_rows, blocks, checks, denest, forward, inline, overlay, peel, prefetch, producer, promote, questions,
 };
 use super::{simplify, stride, strip, sweep, thread, tiles, warps};
 use crate::guard::Input;
 use crate::interface::Param;
 use crate::intrinsic::Effect;
 use crate::ir::{Function, Label, Module, Op, SlotSpace, Type, Value, ValueKind, has};
+use crate::tiles::Role;
 use std::cell::RefCell;
 
 /// A kernel is right after any number of rounds. Only a contrived one is still changing after this many.
@@ -158,9 +159,35 @@ impl Pipeline<'_> {
         Pipeline { module: &mut contiguous, observer }.versions(false, true)
     }
 
+    fn take_role(&mut self, role: Role) {
+        self.on_function("assign a role", |function| producer::assign(function, role));
+        self.settle(false);
+    }
+
+    /// The module with a producer for its tiles, if it can have one.
+    fn with_producer(&self) -> Option<Module> {
+        let mut consumer = producer::may_have(self.module).then(|| self.module.clone())?;
+        let mut sliced = consumer.clone();
+        Pipeline { module: &mut consumer, observer: self.observer }.take_role(Role::Consumer);
+        let observer: Observer = &|pass, module| (self.observer)(&format!("{pass}, in the producer"), module);
+        let mut pipeline = Pipeline { module: &mut sliced, observer };
+        pipeline.take_role(Role::Producer);
+        let is_covered = pipeline.on_function("slice", |function| producer::slice(function, &consumer.functions[0]));
+        pipeline.settle(false);
+        let function = sliced.functions.pop().filter(|function| is_covered && producer::is_complete(function))?;
+        producer::join(&mut consumer, function);
+        Some(consumer)
+    }
+
     fn versions(&mut self, has_new_constants: bool, wants_fast: bool) -> Option<FastVersion> {
         if has_new_constants {
             self.settle(false);
+        }
+        if tiles::has_tiles(&self.module.functions[0]) {
+            match self.with_producer() {
+                Some(joined) => self.run("add a producer", |module| *module = joined),
+                None => self.take_role(Role::Both),
+            }
         }
         self.unroll_state_machines();
         if self.run("assume whole warps", warps::assume_whole) {

@@ -41,7 +41,7 @@ pub(super) fn allocate(module: &mut Module) {
             calls.push((inst.results[0], Site { bytes: bytes.next_multiple_of(tiles::ALIGN), stages }));
         }
     });
-    let tiles = Tiles { sites: calls.iter().map(|call| call.1).collect(), maps };
+    let tiles = Tiles { sites: calls.iter().map(|call| call.1).collect(), maps, has_producer: false };
 
     let (mut code, mut renaming) = (Vec::new(), Renaming::default());
     let mut emitter = Emitter { function, out: &mut code, loc: module.loc };
@@ -79,7 +79,7 @@ pub(super) fn drop_collectives(function: &mut Function) {
 }
 
 /// `region` with what `replace` emits for each instruction.
-fn rewrite(function: &mut Function, region: Region, replace: &mut dyn FnMut(&mut Emitter, Inst)) -> Region {
+pub(super) fn rewrite(function: &mut Function, region: Region, replace: &mut dyn FnMut(&mut Emitter, Inst)) -> Region {
     let mut out = Vec::with_capacity(region.len());
     for mut inst in region {
         if let Some(inner) = inst.op.region_mut() {

@@ -5,6 +5,7 @@ use crate::ir::{Loc, MessageId, Type, Value};
 use crate::message::{FaultRecord, PANIC_END, PANIC_START};
 use std::mem::offset_of;
 
+pub(in crate::llvm) const PANIC_THREAD: &str = "mov.b32 b, %tid.x;";
 const END: &str = "cold noreturn nounwind memory(inaccessiblemem: readwrite)";
 
 impl Writer<'_> {
@@ -26,9 +27,9 @@ impl Writer<'_> {
             offset_of!(FaultRecord, loc),
         );
         const _: () = assert!(offset_of!(FaultRecord, block) == 8 && offset_of!(FaultRecord, thread) == 20);
-        text += "mov.b32 a, %ctaid.x; mov.b32 b, %ctaid.y; st.global.v2.b32 [$0+8], {a, b}; \
-                 mov.b32 a, %ctaid.z; mov.b32 b, %tid.x; st.global.v2.b32 [$0+16], {a, b}; \
-                 mov.b32 a, %tid.y; mov.b32 b, %tid.z; st.global.v2.b32 [$0+24], {a, b}; ";
+        text += "mov.b32 a, %ctaid.x; mov.b32 b, %ctaid.y; st.global.v2.b32 [$0+8], {a, b}; mov.b32 a, %ctaid.z; ";
+        text += PANIC_THREAD;
+        text += " st.global.v2.b32 [$0+16], {a, b}; mov.b32 a, %tid.y; mov.b32 b, %tid.z; st.global.v2.b32 [$0+24], {a, b}; ";
         let (mut offset, mut count) = (offset_of!(FaultRecord, words), u32::from(self.shift.is_some()));
         for &arg in args {
             for (word, ty) in self.words(arg) {

@@ -52,7 +52,16 @@ impl<'a> Writer<'a> {
 
     fn thread_idx(&mut self, axis: usize) -> String {
         let end = self.module.options.block.unwrap_or(MAX_BLOCK)[axis];
+        if axis == 0 && self.producers() > 0 {
+            let raw = self.register("tid.x", 0, end + self.producers());
+            return temp!(self, "urem i32 {raw}, {end}");
+        }
         if end <= 1 { "0".to_owned() } else { self.register(&format!("tid.{}", AXES[axis]), 0, end) }
+    }
+
+    /// The threads that the block has beyond its declared ones. They get the indices of its first.
+    pub(super) fn producers(&self) -> u32 {
+        self.module.tiles.as_ref().filter(|tiles| tiles.has_producer).map_or(0, |_| crate::tiles::WARPGROUP)
     }
 
     pub(super) fn block_dim(&mut self, axis: usize) -> String {

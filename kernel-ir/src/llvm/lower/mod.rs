@@ -39,6 +39,7 @@ mod unroll;
 mod watch;
 mod wide;
 
+pub(super) use fault::PANIC_THREAD;
 pub(super) use memory::MAX_DECLARED_SHARED;
 pub(super) use table::Use;
 

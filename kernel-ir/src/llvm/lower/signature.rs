@@ -62,7 +62,7 @@ impl Writer<'_> {
         let options = &self.module.options;
         let [x, y, z] = [0, 1, 2].map(|axis| options.block.map(|block| block[axis]));
         let bounds = [
-            ("reqntidx", x),
+            ("reqntidx", x.map(|x| x + self.producers())),
             ("reqntidy", y),
             ("reqntidz", z),
             ("maxntidx", options.max_threads),

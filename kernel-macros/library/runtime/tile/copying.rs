@@ -2,6 +2,7 @@
 
 use super::super::access::Wide;
 use super::super::tensor::{Chunk, Element, copy};
+use super::super::{ptx, target};
 use super::layout::{self, each};
 use super::shared::Swizzle;
 use super::window::Window;
@@ -12,7 +13,7 @@ use super::window::Window;
 pub unsafe fn begin<T: Element, const R: usize, const C: usize>(window: Window<T>, memory: *mut u8) {
     if !(window.is_aligned(16) & (window.rows == R as u32) & (window.columns == C as u32)) {
         // SAFETY: the contract is the same.
-        return unsafe { begin_masked::<T, R, C>(window, memory) };
+        return unsafe { begin_masked::<T, R, C>(window, memory, layout::threads()) };
     }
     let width = Swizzle::<T, R, C>::WIDTH;
     let (own_row, own_byte) = (layout::thread() / (width / 16), layout::thread() % (width / 16) * 16);
@@ -32,20 +33,20 @@ pub unsafe fn begin<T: Element, const R: usize, const C: usize>(window: Window<T
     });
 }
 
-/// As [`begin`], for any window, in little code.
+/// As [`begin`], for any window, in little code, and by the first `threads`.
 ///
 /// # Safety
 ///
 /// As for [`begin`].
-pub unsafe fn begin_masked<T: Element, const R: usize, const C: usize>(window: Window<T>, memory: *mut u8) {
+pub unsafe fn begin_masked<T: Element, const R: usize, const C: usize>(window: Window<T>, memory: *mut u8, threads: u32) {
     let (in_chunk, in_row) = (const { 16 / size_of::<T>() as u32 }, const { (C * size_of::<T>() / 16) as u32 });
     let mut pass = 0;
     #[cfg_attr(any(), unroll(1))]
-    while pass < (R as u32 * in_row).div_ceil(layout::threads()) {
-        let chunk = pass * layout::threads() + layout::thread();
+    while pass < (R as u32 * in_row).div_ceil(threads) {
+        let chunk = opaque(pass * threads + layout::thread());
         let (row, column) = (chunk / in_row, chunk % in_row * in_chunk);
         let count = if row < window.rows { window.columns.saturating_sub(column) } else { 0 };
-        let from = window.row(row).wrapping_add(window.across.wrapping_mul(column as usize));
+        let mut from = window.row(row).wrapping_add(window.across.wrapping_mul(column as usize));
         let to = Swizzle::<T, R, C>::element(memory, row, column).cast::<Chunk>();
         // SAFETY: the first `count` elements are within the view, and a chunk in one of the rows is within the tile.
         unsafe {
@@ -56,12 +57,22 @@ pub unsafe fn begin_masked<T: Element, const R: usize, const C: usize>(window: W
                 let first = core::ptr::from_mut(&mut gathered).cast::<T>();
                 each(in_chunk, |index| {
                     if index < count {
-                        *first.add(index as usize) = *from.add(window.across * index as usize);
+                        *first.add(index as usize) = *from;
                     }
+                    from = from.wrapping_add(window.across);
                 });
                 *to = gathered;
             }
         }
         pass += 1;
     }
+}
+
+/// Keeps LLVM from computing what follows from `number` ahead of the loops around it, where it would take registers.
+fn opaque(mut number: u32) -> u32 {
+    if target::at_least(80) {
+        // SAFETY: it changes nothing.
+        unsafe { ptx!("mov.b32 {0}, {0};", inout(reg) number, options(nomem)) };
+    }
+    number
 }

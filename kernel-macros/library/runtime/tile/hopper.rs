@@ -1,9 +1,9 @@
 //! The barriers and copies of `sm_90a`, where no step waits for the whole block.
 //!
 //! Each stage has two barriers. A phase of *full* ends when the copy engine has filled the buffer, and one of *empty*
-//! when each warp has dropped the tile. One warp of the last warpgroup waits for *empty* and starts the next copy. That
-//! warpgroup soon runs behind the others, and then never waits, and the tensor cores are busy for one while another
-//! computes.
+//! when each warp has dropped the tile. One warp waits for *empty* and starts the next copy. It is one of the block's own,
+//! or better one of a *producer*: a further warpgroup that the compiler adds, in `passes/producer.rs`. The other warpgroups
+//! drift apart, so the tensor cores are busy for one while another computes.
 //!
 //! A panic ends only its own thread. Three things keep the rest from hanging, or from outliving the block:
 //!
@@ -14,7 +14,7 @@
 
 use super::super::strided::View;
 use super::super::tensor::{Barrier, Element};
-use super::super::{hardware, ptx};
+use super::super::{hardware, ptx, sync_threads, target};
 use super::layout::{self, each};
 use super::shared::Swizzle;
 use super::window::Window;
@@ -25,6 +25,41 @@ const STAGE_BYTES: u32 = 24;
 
 fn control(offset: u32) -> *mut u8 {
     hardware::tile_control().wrapping_add(offset as usize)
+}
+
+/// Whether this thread loads no tiles, since a producer does.
+pub fn is_consumer() -> bool {
+    target::exactly(90) && hardware::tile_role() == 1
+}
+
+/// The threads that load tiles.
+#[derive(Clone, Copy)]
+pub struct Loaders {
+    is_producer: bool,
+}
+
+impl Loaders {
+    /// Of all that the kernel does with threads and memory, a producer keeps only `work`.
+    pub fn run(work: impl FnOnce(Loaders)) {
+        hardware::tile_producing(true);
+        work(Loaders { is_producer: hardware::tile_role() == 2 });
+        hardware::tile_producing(false);
+    }
+
+    pub fn count(self) -> u32 {
+        if self.is_producer { 128 } else { layout::threads() }
+    }
+
+    /// Whether this warp starts the copies of the site with this number. It is among the last, so that only one
+    /// warpgroup waits for the others.
+    pub fn is_issuer(self, number: u32) -> bool {
+        let warps = self.count() / 32;
+        layout::warp() == warps - 1 - number % warps.min(4)
+    }
+
+    pub fn sync(self) {
+        if self.is_producer { meet(layout::threads() / 128) } else { sync_threads() }
+    }
 }
 
 /// True in one lane. The running lanes of a warp call it together.
@@ -56,13 +91,12 @@ fn wait(barrier: *mut u8, parity: u32) {
 }
 
 /// Returns in all 128 threads of the warpgroup, or in none.
-pub fn meet_warpgroup() {
-    let group = layout::warp() / 4;
+pub fn meet(group: u32) {
     let has_ended;
     // SAFETY: as in `wait`. Each thread arrives once in a phase.
     unsafe {
         ptx!(
-            ".reg .pred again; .reg .b64 phase; .reg .b32 flag; mbarrier.arrive.shared.b64 phase, [{0}];",
+            ".reg .pred again; .reg .b64 phase; .reg .b32 flag; setp.eq.u32 {ended}, 0, 0; /*SKIP*/ mbarrier.arrive.shared.b64 phase, [{0}];",
             "mbarrier.try_wait.shared.b64 {ended}, [{0}], phase; @{ended} bra done;",
             "retry: ld.acquire.cta.shared.u8 flag, [{1}]; mbarrier.try_wait.shared.b64 {ended}, [{0}], phase;",
             "setp.eq.and.u32 again, flag, 0, !{ended}; @again bra retry; done:",

@@ -4,20 +4,21 @@
 //!
 //! ```text
 //!            buffer 0    buffer 1    buffer 2
-//! tiles()    load 0      load 1      load 2
-//! next()     use 0
+//! tiles()    load 0      load 1
+//! next()     use 0                   load 2
 //! next()     load 3      use 1
 //! next()                 load 4      use 2
 //! ```
 //!
-//! On `sm_90a` that is ordered by `hopper`'s barriers. Elsewhere all threads copy, and each `next` waits for the block.
+//! After the last corner, buffers are filled with nothing. So the ring turns alike in threads that never see the corners.
+//! On `sm_90a` it is ordered by `hopper`'s barriers. Elsewhere all threads copy, and each `next` waits for the block.
 
 use super::super::strided::{Strided, View};
 use super::super::tensor::{Element, copy, tma};
 use super::super::{sync_threads, target};
-use super::hopper::{Mapped, Stage};
+use super::hopper::{self, Loaders, Mapped, Stage};
 use super::shared::{Shared, Swizzle};
-use super::site::Site;
+use super::site::{Cursor, Site};
 use super::window::Window;
 use super::{copying, layout};
 
@@ -26,27 +27,37 @@ pub struct Pipeline<'a, T, const N: usize, const R: usize, const C: usize, I> {
     view: View<'a, T, N>,
     corners: I,
     site: &'a mut Site,
+    /// How many buffers have been filled with nothing.
+    blanks: u32,
 }
 
 impl<'a, T: Element, const N: usize> Strided<&'a [T], N> {
     /// Starts to load a [`Shared`] tile of `R` by `C` elements at each of `corners`, as [`load`](Strided::load) would.
     ///
-    /// Up to `STAGES` of them are in shared memory at once, or fewer on a GPU that has no room for so many.
+    /// Up to `STAGES` of them are in shared memory at once, or fewer on a GPU that has no room for so many. Other threads
+    /// than the caller may run the iterator, which is why it is `Clone` and `Send`.
     pub fn tiles<const R: usize, const C: usize, const STAGES: usize>(
         self,
-        corners: impl IntoIterator<Item = [usize; N]>,
+        corners: impl Iterator<Item = [usize; N]> + Clone + Send,
     ) -> Pipeline<'a, T, N, R, C, impl Iterator<Item = [usize; N]>> {
         const { assert!(STAGES >= 1 && STAGES <= 16, "a pipeline has from 1 to 16 stages") };
         layout::collective(0);
         let site = Site::new(Swizzle::<T, R, C>::BYTES, STAGES);
         site.in_use = 1;
-        let mut pipeline = Pipeline { view: self, corners: corners.into_iter().fuse(), site };
-        if !target::exactly(90) {
+        if target::exactly(90) {
+            #[cfg_attr(any(), unroll(1))]
+            for _ in 0..site.left_over {
+                take(site, 0).1.release();
+            }
+        } else {
             // The last tile of this site may still be read.
             sync_threads();
+            site.tail = site.head;
         }
+        site.left_over = site.depth - 1;
+        let mut pipeline = Pipeline { view: self, corners, site, blanks: 0 };
         #[cfg_attr(any(), unroll(1))]
-        for _ in 0..pipeline.site.depth {
+        for _ in 1..pipeline.site.depth {
             pipeline.refill();
         }
         pipeline
@@ -54,12 +65,8 @@ impl<'a, T: Element, const N: usize> Strided<&'a [T], N> {
 
     /// Loads one tile into shared memory, as [`load`](Strided::load) does into registers.
     pub fn load_shared<const R: usize, const C: usize>(self, corner: [usize; N]) -> Shared<'a, T, R, C> {
-        let pipeline = self.tiles::<R, C, 1>(Some(corner));
-        if !target::exactly(90) {
-            copy::wait::<0>();
-            sync_threads();
-        }
-        let (memory, stage) = take(pipeline.site, 0);
+        let mut pipeline = self.tiles::<R, C, 1>(core::iter::once(corner));
+        let (memory, stage) = pipeline.advance();
         let tile = Shared::new(memory, &mut pipeline.site.in_use, Some(stage));
         core::mem::forget(pipeline);
         tile
@@ -73,6 +80,11 @@ where
     /// Waits for the next tile. It panics if there is none.
     #[allow(clippy::should_implement_trait, reason = "the tile borrows the pipeline")]
     pub fn next(&mut self) -> Shared<'_, T, R, C> {
+        let (memory, stage) = self.advance();
+        Shared::new(memory, &mut self.site.is_lent, Some(stage))
+    }
+
+    fn advance(&mut self) -> (*mut u8, Stage) {
         layout::collective(0);
         assert!(self.site.is_lent == 0, "the pipeline's last tile was never dropped");
         if !target::exactly(90) {
@@ -89,56 +101,56 @@ where
             copy::wait::<0>();
             sync_threads();
         }
-        assert!(!self.site.is_empty(), "the pipeline has no tile left: it was given too few corners");
-        let (memory, stage) = take(self.site, Swizzle::<T, R, C>::BYTES);
-        Shared::new(memory, &mut self.site.is_lent, Some(stage))
+        assert!(self.blanks < self.site.depth, "the pipeline has no tile left: it was given too few corners");
+        take(self.site, Swizzle::<T, R, C>::BYTES)
     }
 
-    /// Starts to load one more tile, if there is one and it has a buffer.
+    /// Starts to fill the buffer at the head, whose last tile this thread has dropped.
     fn refill(&mut self) {
-        if let Some(corner) = if self.site.is_full() { None } else { self.corners.next() } {
-            let window = Window::new(&self.view, self.view.data.as_ptr().cast_mut(), corner, [R, C]);
-            let memory = self.site.buffer(self.site.head.stage, Swizzle::<T, R, C>::BYTES);
-            // SAFETY: the buffer's last tile has been dropped, and the new one is handed out only after a wait.
-            unsafe {
-                if target::exactly(90) {
-                    self.load_on_hopper(window, memory);
-                } else {
-                    copying::begin::<T, R, C>(window, memory);
-                }
-            }
-            self.site.head = self.site.after(self.site.head);
+        if hopper::is_consumer() {
+            return;
         }
-        if !target::exactly(90) {
-            copy::commit();
+        let (head, corner) = (self.site.head, if self.blanks == 0 { self.corners.next() } else { None });
+        let window = corner.map(|corner| Window::new(&self.view, self.view.data.as_ptr().cast_mut(), corner, [R, C]));
+        self.blanks += u32::from(window.is_none());
+        self.site.head = self.site.after(head);
+        if target::exactly(90) {
+            return self.refill_on_hopper(head, window);
         }
+        if let Some(window) = window {
+            // SAFETY: the block has met since the last tile was dropped, and the new one is handed out after a wait.
+            unsafe { copying::begin::<T, R, C>(window, self.site.buffer(head.stage, Swizzle::<T, R, C>::BYTES)) }
+        }
+        copy::commit();
     }
 
-    /// # Safety
-    ///
-    /// `memory` is the buffer at the head, whose last tile this thread has dropped.
-    unsafe fn load_on_hopper(&self, window: Window<T>, memory: *mut u8) {
-        let (stage, parity) = (Stage(self.site.first_stage + self.site.head.stage), self.site.head.parity);
-        let warps = layout::threads() / 32;
-        let is_issuer = layout::warp() == warps - 1 - self.site.number % warps.min(4);
-        if let Some(mapped) = Mapped::new::<T, N, R, C>(self.view, window) {
+    fn refill_on_hopper(&self, head: Cursor, window: Option<Window<T>>) {
+        let (stage, bytes) = (Stage(self.site.first_stage + head.stage), Swizzle::<T, R, C>::BYTES);
+        let memory = self.site.buffer(head.stage, bytes);
+        let mapped = window.and_then(|window| Mapped::new::<T, N, R, C>(self.view, window));
+        Loaders::run(|loaders| {
+            let is_issuer = loaders.is_issuer(self.site.number);
             if is_issuer {
-                stage.wait_until_empty(parity);
+                stage.wait_until_empty(head.parity);
+            }
+            if let (Some(window), None) = (window, mapped) {
+                loaders.sync();
                 // SAFETY: every warp has released the buffer.
-                stage.fill(parity, Swizzle::<T, R, C>::BYTES, || unsafe { mapped.start::<T, R, C>(memory, stage) });
+                unsafe { copying::begin_masked::<T, R, C>(window, memory, loaders.count()) };
+                copy::commit();
+                copy::wait::<0>();
+                tma::fence();
+                loaders.sync();
             }
-        } else {
-            stage.wait_until_empty(parity);
-            // SAFETY: as above.
-            unsafe { copying::begin_masked::<T, R, C>(window, memory) };
-            copy::commit();
-            copy::wait::<0>();
-            tma::fence();
-            sync_threads();
             if is_issuer {
-                stage.fill(parity, 0, || ());
+                stage.fill(head.parity, if mapped.is_some() { bytes } else { 0 }, || {
+                    if let Some(mapped) = mapped {
+                        // SAFETY: as above.
+                        unsafe { mapped.start::<T, R, C>(memory, stage) }
+                    }
+                });
             }
-        }
+        });
     }
 }
 
@@ -156,17 +168,21 @@ impl<T, const N: usize, const R: usize, const C: usize, I> Drop for Pipeline<'_,
     fn drop(&mut self) {
         layout::collective(0);
         assert!(self.site.is_lent == 0, "the pipeline's last tile was never dropped");
-        if target::exactly(90) {
-            #[cfg_attr(any(), unroll(1))]
-            for _ in 0..self.site.depth {
-                if !self.site.is_empty() {
-                    take(self.site, 0).1.release();
-                }
-            }
-        } else {
-            copy::wait::<0>();
-            self.site.tail = self.site.head;
-        }
         self.site.in_use = 0;
+        // The block must outlast the copies that are in flight.
+        if !target::exactly(90) {
+            copy::wait::<0>();
+        } else if !hopper::is_consumer() {
+            Loaders::run(|loaders| {
+                let mut cursor = self.site.tail;
+                if loaders.is_issuer(self.site.number) {
+                    #[cfg_attr(any(), unroll(1))]
+                    for _ in 1..self.site.depth {
+                        Stage(self.site.first_stage + cursor.stage).wait_until_full(cursor.parity);
+                        cursor = self.site.after(cursor);
+                    }
+                }
+            });
+        }
     }
 }

@@ -16,7 +16,7 @@ pub fn dot<T: Factor, const M: usize, const K: usize, const N: usize>(
     b: impl RightFactor<T, K, N>,
 ) -> Tile<T::Sum, M, N> {
     let mut sums = Tile::unset();
-    multiply::<T, _, _, M, K, N>(&mut sums, a, b, false, || ());
+    multiply::<T, _, _, M, K, N>(&mut sums, a, b, false, Some(|| ()).filter(|_| false));
     sums
 }
 
@@ -27,7 +27,7 @@ impl<S: Copy, const M: usize, const N: usize> Tile<S, M, N> {
         a: impl LeftFactor<T, M, K>,
         b: impl RightFactor<T, K, N>,
     ) {
-        multiply::<T, _, _, M, K, N>(self, a, b, true, || ());
+        multiply::<T, _, _, M, K, N>(self, a, b, true, Some(|| ()).filter(|_| false));
     }
 
     /// Experiment.
@@ -37,7 +37,7 @@ impl<S: Copy, const M: usize, const N: usize> Tile<S, M, N> {
         b: impl RightFactor<T, K, N>,
         meanwhile: impl FnMut(),
     ) {
-        multiply::<T, _, _, M, K, N>(self, a, b, true, meanwhile);
+        multiply::<T, _, _, M, K, N>(self, a, b, true, Some(meanwhile));
     }
 }
 
@@ -46,7 +46,7 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
     a: A,
     b: B,
     add: bool,
-    mut meanwhile: impl FnMut(),
+    mut meanwhile: Option<impl FnMut()>,
 ) {
     const { assert!(M > 1 && (K * size_of::<T>()) & 31 == 0, "a left factor has 16 rows or more, each a multiple of 32 bytes") };
     layout::collective(M);
@@ -73,7 +73,7 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
     } else {
         by_warps::<T, A, B, M, K, N, 1>(sums, a, b);
     }
-    meanwhile();
+    if let Some(meanwhile) = &mut meanwhile { meanwhile() }
 }
 
 /// With `mma`, or with its emulation, whose code is too long to repeat. Both bands share each fragment of `b`.
@@ -114,7 +114,7 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
     a: A,
     b: B,
     add: bool,
-    mut meanwhile: impl FnMut(),
+    mut meanwhile: Option<impl FnMut()>,
 ) {
     let slices = const { (K / T::K) as u32 };
     each(layout::bands::<M>(), |band| {
@@ -131,7 +131,7 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
                 each(slices, |slice| *fragments.add(slice as usize) = A::held_fragment(a, false, false, band, 0, slice));
             }
             let mut own = *place;
-            hopper::meet_warpgroup();
+            hopper::meet(layout::warp() / 4);
             wgmma::fence(&mut own);
             each(slices, |slice| {
                 let right = (B::held_descriptor(b, B::HELD_BY_ROWS, 0, slice), B::HELD_BY_ROWS);
@@ -143,7 +143,10 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
                 }
             });
             wgmma::commit();
-            meanwhile();
+            if let Some(meanwhile) = &mut meanwhile {
+                meanwhile();
+                super::super::ptx!(".reg .pred p; .reg .b32 x; mov.u32 x, %nctaid.z; setp.eq.u32 p, x, 0x12345; again: @p nanosleep.u32 0; @p bra again;", requires(sm_90));
+            }
             wgmma::wait(&mut own, 0);
             *place = own;
         }

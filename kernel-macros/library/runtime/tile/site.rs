@@ -22,6 +22,8 @@ pub struct Site {
     pub head: Cursor,
     /// The next to hand out.
     pub tail: Cursor,
+    /// How many buffers the last pipeline filled and did not hand out.
+    pub left_over: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -43,15 +45,6 @@ impl Site {
 
     pub fn buffer(&self, stage: u32, bytes: usize) -> *mut u8 {
         self.memory.wrapping_add((stage * bytes.next_multiple_of(1024) as u32) as usize)
-    }
-
-    /// Whether no buffer is filled, or being filled.
-    pub fn is_empty(&self) -> bool {
-        self.head.stage == self.tail.stage && self.head.parity == self.tail.parity
-    }
-
-    pub fn is_full(&self) -> bool {
-        self.head.stage == self.tail.stage && self.head.parity != self.tail.parity
     }
 
     pub fn after(&self, Cursor { stage, parity }: Cursor) -> Cursor {

@@ -195,6 +195,12 @@ impl Variant {
         self.reason
     }
 
+    /// The threads along x that a launch must give each block, if those are fixed. They include a producer of tiles.
+    pub(crate) fn block_width(&self) -> Option<u32> {
+        let (_, after) = self.ptx.split_once("\n.reqntid ")?;
+        after.split([',', '\n']).next()?.parse().ok()
+    }
+
     pub(crate) fn header(&self) -> Result<(Target, PtxVersion)> {
         let target = self.target.parse().map_err(|error| Error::invalid(format!("{error}")))?;
         Ok((target, PtxVersion::new(self.version.0, self.version.1)))

@@ -23,6 +23,7 @@ impl Python {
         let folder = tempfile::tempdir()?;
         let script = folder.path().join("peers.py");
         fs::write(&script, include_str!("../peers/peers.py"))?;
+        fs::write(folder.path().join("tiles.py"), include_str!("../peers/tiles.py"))?;
         let mut command = Command::new("python3");
         command.arg(script).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().context("cannot run `python3`")?;

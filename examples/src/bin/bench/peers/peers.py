@@ -5,13 +5,16 @@ so many launches take. With 0 launches it runs once, and leaves the result in th
 """
 
 import ctypes
+import functools
 import sys
 from collections.abc import Callable
 
 try:
+    import tiles
     import torch
     import triton
     import triton.language as tl
+    from torch.nn.attention import SDPBackend, sdpa_kernel
 except ImportError as error:
     sys.exit(f"python3: {error}")
 
@@ -67,12 +70,58 @@ def torch_add(rows: int, a: torch.Tensor, row: torch.Tensor, c: torch.Tensor) ->
     return torch.add(a.view(rows, -1), row, out=c.view(rows, -1))
 
 
+def matrices(size: int, *arrays: torch.Tensor, dtype: torch.dtype = torch.bfloat16) -> list[torch.Tensor]:
+    return [array.view(dtype).view(size, -1) for array in arrays]
+
+
+def cublaslt_fp8(n: int, a: torch.Tensor, b: torch.Tensor, c: torch.Tensor) -> torch.Tensor:
+    (a, b), (c,) = matrices(n, a, b, dtype=torch.float8_e4m3fn), matrices(n, c)
+    one = constant_one()
+    return torch._scaled_mm(a, b.t(), one, one, out_dtype=torch.bfloat16, use_fast_accum=True, out=c)
+
+
+@functools.cache
+def constant_one() -> torch.Tensor:
+    return torch.ones((), device="cuda")
+
+
+def triton_gelu_gemm(n: int, a: torch.Tensor, b: torch.Tensor, bias: torch.Tensor, c: torch.Tensor) -> torch.Tensor:
+    tiles.gelu_gemm[tiles.product_grid(n)](*matrices(n, a, b, bias, c), n)
+    return c
+
+
+def triton_int4_gemm(n: int, x: torch.Tensor, w: torch.Tensor, scales: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+    x, scales, y = matrices(n, x, scales, y)
+    tiles.int4_gemm[tiles.product_grid(n)](x, w.view(torch.uint8), scales, y, n)
+    return y
+
+
+def heads(length: int, *arrays: torch.Tensor) -> list[torch.Tensor]:
+    return [array.view(torch.bfloat16).view(4, 32, length, -1) for array in arrays]
+
+
+def cudnn_attention(length: int, *arrays: torch.Tensor) -> torch.Tensor:
+    q, k, v, _ = heads(length, *arrays)
+    with sdpa_kernel(SDPBackend.CUDNN_ATTENTION):
+        return torch.nn.functional.scaled_dot_product_attention(q, k, v, is_causal=True)
+
+
+def triton_attention(length: int, *arrays: torch.Tensor, window: int = 0) -> torch.Tensor:
+    q, k, v, out = heads(length, *arrays)
+    tiles.attention[lambda sides: (length // sides["M"], 4 * 32)](q, k, v, out, length, q.shape[3], window)
+    return out
+
+
+def triton_window_attention(length: int, *arrays: torch.Tensor) -> torch.Tensor:
+    return triton_attention(length, *arrays, window=1024)
+
+
 class Handle(ctypes.Structure):
     _fields_ = (("bytes", ctypes.c_ubyte * 64),)
 
 
 class Mapping:
-    """A buffer of `f32` that belongs to the benchmark."""
+    """A buffer that belongs to the benchmark, seen as `f32`s."""
 
     def __init__(self, driver: ctypes.CDLL, text: str) -> None:
         digits, size = text.split(":")
@@ -92,7 +141,7 @@ def run(function: Callable[..., torch.Tensor], size: int, launches: int, arrays:
     # Keeps the GPU busy until the timed launches are queued.
     result = function(size, *arrays)
     if launches == 0:
-        arrays[-1].copy_(result.view(-1))
+        arrays[-1].copy_(result.reshape(-1).view(torch.float32))
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
     start.record()
     for _ in range(launches):

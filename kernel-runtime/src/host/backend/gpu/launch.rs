@@ -122,6 +122,9 @@ pub(crate) fn plan(gpu: &Gpu, launch: &Launch, module: &'static Module) -> Resul
     let function = &module.function;
     let planner = launch.planner(&gpu.description, function.max_threads);
     let mut plan = planner.plan(&launch.grid)?;
+    if launch.interface.tiles.is_some() {
+        plan.block[0] = module.variant.block_width().unwrap_or(plan.block[0]);
+    }
     let help = "keep large arrays in a buffer";
     planner.within(
         function.local_bytes.into(),
