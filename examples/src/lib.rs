@@ -1,11 +1,15 @@
 //! The kernels that the examples run and the benchmark times, each beside the same sum in plain Rust.
 
+pub mod attention;
+pub mod fused_gemm;
 pub mod gemm;
 pub mod heat;
 pub mod matmul;
 pub mod picture;
 pub mod saxpy;
+pub mod tile_gemm;
 pub mod tracer;
+pub mod window_attention;
 
 use std::process::ExitCode;
 

@@ -34,6 +34,9 @@ pub struct Tiles {
 /// The threads of a warpgroup.
 pub const WARPGROUP: u32 = 128;
 
+/// Stands for a warpgroup's meeting in PTX, until the place of the control block is filled in.
+pub const MEET: &str = "meet;";
+
 /// What a thread does about a pipeline. The library has the same numbers.
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -47,6 +50,8 @@ pub struct Site {
     /// Those of one buffer: a multiple of [`ALIGN`].
     pub bytes: u32,
     pub stages: u32,
+    /// Two neighbours in a cluster load its tiles once for both, where they can.
+    pub has_pair: bool,
 }
 
 /// A tensor map with three axes: a matrix's columns, its rows, and where it starts, in steps of 16 bytes from the

@@ -122,10 +122,12 @@ unsafe extern "intrinsic" {
     pub fn dynamic_shared() -> *mut u8;
     pub fn dynamic_shared_bytes() -> u32;
     pub fn warpgroup_counters() -> *mut u32;
-    pub fn tile_site(bytes: u32, stages: u32) -> *mut u8;
+    pub fn tile_site(bytes: u32, stages: u32, wants_pair: bool) -> *mut u8;
     pub fn tile_control() -> *mut u8;
     pub fn tile_warp() -> u32;
     pub fn tile_role() -> u32;
+    pub fn tile_loads(site: u32) -> bool;
+    pub fn tile_meet();
     pub fn tile_producing(starts: bool);
     pub fn tile_map(data: *const u8, rows: u64, columns: u64, stride: u64, size: u32, down: u32, across: u32) -> u64;
     pub fn tile_slice(data: *const u8) -> u64;

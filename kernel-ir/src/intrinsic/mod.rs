@@ -322,8 +322,8 @@ intrinsics! {
     WarpgroupCounters = warpgroup_counters<Fixed>() -> Ptr, PerBlock;
 
     /// `passes/tiles.rs` replaces this and the next six. It gives this thread's state of a site whose buffers have so many
-    /// bytes, and which has so many stages.
-    TileSite = tile_site<Fixed>(U32, U32) -> Ptr, Memory;
+    /// bytes, which has so many stages, and which may want a pair.
+    TileSite = tile_site<Fixed>(U32, U32, Bool) -> Ptr, Memory;
     /// The address of the block's control block.
     TileControl = tile_control<Fixed>() -> Ptr, PerBlock;
     /// The number of this thread's warp in its block.
@@ -338,10 +338,16 @@ intrinsics! {
     /// Does nothing. The whole block must get here with one first argument, and have at least as many threads as the
     /// second says.
     TileCollective = tile_collective<Fixed>(U64, U32), Block;
-    /// Which [`Role`](crate::tiles::Role) this thread has. `passes/producer.rs` answers it, and removes the next.
+    /// Which [`Role`](crate::tiles::Role) this thread has. `passes/producer.rs` answers it, and removes the next two.
     TileRole = tile_role<Fixed>() -> U32, PerLaunch;
+    /// Whether this warp takes part in loading the tiles of the site with this constant number.
+    TileLoads = tile_loads<Fixed>(U32) -> Bool, PerLaunch;
     /// Starts or ends code that is the producer's own.
     TileProducing = tile_producing<Fixed>(Bool), Memory;
+    /// All 128 threads of a warpgroup pass it, or else none, because one of them has left.
+    TileMeet = tile_meet<Fixed>(), Warp, "tile::dot" {
+        arch(90), (8, 0) => crate::tiles::MEET,
+    };
     /// The generic address of the kernel's tensor map with this constant number, or 0 if the launch has none.
     MapAddress = map_address<Fixed>(U32) -> U64, PerLaunch, "tile" {
         plain(20), (3, 2) => "mov.b64 $0, 0;",
@@ -561,7 +567,7 @@ impl Intrinsic {
     pub fn is_for_tiles(self) -> bool {
         matches!(self, Self::TileSite | Self::TileControl | Self::TileWarp | Self::TileCollective)
             || matches!(self, Self::TileMap | Self::TileSlice | Self::TileKnows)
-            || matches!(self, Self::TileRole | Self::TileProducing)
+            || matches!(self, Self::TileRole | Self::TileLoads | Self::TileProducing)
     }
 
     /// Whether this is a load or store that differs from a plain one only in how it is cached.

@@ -10,6 +10,7 @@ mod edit;
 mod fast;
 mod forward;
 mod inline;
+mod meetings;
 mod outline;
 mod overlay;
 mod partition;

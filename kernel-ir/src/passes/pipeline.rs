@@ -5,7 +5,7 @@ use super::fast::{self, FastVersion};
 use super::outline::{Outlined, outline};
 use super::partition::partition;
 use super::{
-    align, block_rows, blocks, checks, denest, forward, inline, overlay, peel, prefetch, producer, promote, questions,
+    align, block_rows, blocks, checks, denest, forward, inline, meetings, overlay, peel, prefetch, producer, promote, questions,
 };
 use super::{simplify, stride, strip, sweep, thread, tiles, warps};
 use crate::guard::Input;
@@ -172,10 +172,17 @@ impl Pipeline<'_> {
         let observer: Observer = &|pass, module| (self.observer)(&format!("{pass}, in the producer"), module);
         let mut pipeline = Pipeline { module: &mut sliced, observer };
         pipeline.take_role(Role::Producer);
-        let is_covered = pipeline.on_function("slice", |function| producer::slice(function, &consumer.functions[0]));
+        pipeline.on_function("slice", |function| producer::slice(function, &consumer.functions[0])).then_some(())?;
         pipeline.settle(false);
-        let function = sliced.functions.pop().filter(|function| is_covered && producer::is_complete(function))?;
-        producer::join(&mut consumer, function);
+        let for_warp = |warp| {
+            let mut own = sliced.clone();
+            let mut pipeline = Pipeline { module: &mut own, observer };
+            pipeline.on_function("choose sites", |function| producer::choose_sites(function, warp));
+            pipeline.settle(false);
+            own.functions.pop().filter(producer::is_complete)
+        };
+        let warps = producer::warps(&consumer).map(for_warp).collect::<Option<_>>()?;
+        producer::join(&mut consumer, warps);
         Some(consumer)
     }
 
@@ -217,6 +224,9 @@ impl Pipeline<'_> {
             }
         }
         self.move_blocks(&mut Vec::new());
+        if self.module.tiles.is_some() {
+            self.on_function("hoist meetings", meetings::hoist);
+        }
         fast
     }
 

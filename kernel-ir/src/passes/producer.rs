@@ -1,11 +1,12 @@
 //! Warp specialisation: gives the block one more warpgroup, the *producer*, which does nothing but load tiles.
 //!
 //! The block's own threads, the *consumers*, then only wait for tiles and compute. The producer runs a slice of the same
-//! kernel: all that the block's threads agree on, and the library's code between two `tile_producing` marks.
+//! kernel: all that the block's threads agree on, and the library's code between two `tile_producing` marks. Each of its
+//! four warps has a copy of that slice, for its own sites.
 //!
 //! ```text
-//! loop l(i) {                            if warpgroup() == 2 {
-//!   if tile_role() != CONSUMER {           loop l(i) { load tile i + 3; barrier(); continue l(i + 1) }
+//! loop l(i) {                            if warp() == 8 {
+//!   if tile_loads(0) {                     loop l(i) { load tile i + 3; barrier(); continue l(i + 1) }
 //!     load tile i + 3            =>        return
 //!   }                                    }
 //!   multiply tile i; barrier()           loop l(i) { multiply tile i; barrier(); continue l(i + 1) }
@@ -29,6 +30,7 @@ use crate::ir::*;
 use crate::target::{PtxVersion, Target};
 use crate::tiles::{Role, WARPGROUP};
 
+const WARPS: u32 = WARPGROUP / 32;
 const REGISTERS: u32 = 64 << 10;
 /// The fewest that a producer's thread keeps, and the most that any thread is given.
 const PRODUCER_REGISTERS: u32 = 32;
@@ -71,8 +73,29 @@ pub(super) fn assign(function: &mut Function, role: Role) {
     let (body, mut renaming) = (std::mem::take(&mut function.body), Renaming::default());
     function.body = rewrite(function, body, &mut |emitter, inst| match inst.op {
         Op::Intrinsic(TileRole) => renaming.set(inst.results[0], emitter.constant(Type::U32, role as u128)),
-        Op::Intrinsic(TileProducing) if !matches!(role, Role::Producer) => {}
+        Op::Intrinsic(TileLoads | TileProducing) if !matches!(role, Role::Producer) => {
+            let loads = emitter.constant(Type::Bool, matches!(role, Role::Both).into());
+            inst.results.iter().for_each(|&result| renaming.set(result, loads));
+        }
         _ => emitter.out.push(inst),
+    });
+    walk_mut(&mut function.body, &mut |inst| renaming.rename(&mut inst.args));
+}
+
+/// The producer's warps that have sites to load.
+pub(super) fn warps(module: &Module) -> std::ops::Range<u32> {
+    0..module.tiles.as_ref().map_or(0, |tiles| tiles.sites.len() as u32).min(WARPS)
+}
+
+pub(super) fn choose_sites(function: &mut Function, warp: u32) {
+    let (body, mut renaming) = (std::mem::take(&mut function.body), Renaming::default());
+    function.body = rewrite(function, body, &mut |emitter, inst| {
+        if inst.op != Op::Intrinsic(TileLoads) {
+            return emitter.out.push(inst);
+        }
+        let [warps, warp] = [WARPS, warp].map(|number| emitter.constant(Type::U32, number.into()));
+        let own = emitter.intrinsic(Rem, &[inst.args[0], warps], Type::U32);
+        renaming.set(inst.results[0], emitter.intrinsic(Eq, &[own, warp], Type::Bool));
     });
     walk_mut(&mut function.body, &mut |inst| renaming.rename(&mut inst.args));
 }
@@ -181,8 +204,6 @@ impl<'a> Slicer<'a> {
     fn keeps(&self, inst: &Inst, is_agreed: bool) -> bool {
         match inst.op {
             Op::Intrinsic(AssumeUniform) => is_agreed,
-            // The first gives the warp's number.
-            Op::Intrinsic(Shuffle) => self.source.body.iter().find(|it| it.op == inst.op) == Some(inst),
             ref op if is_speculable(op) => true,
             Op::Intrinsic(op) => is_agreed && matches!(op.info().effect, Effect::Partial | Effect::Block),
             Op::Check(_) => is_agreed,
@@ -248,30 +269,51 @@ fn lack(function: &mut Function, out: &mut Region, value: Value, loc: Loc) {
     out.push(Inst { op: Op::Intrinsic(op), args, results: vec![value], loc });
 }
 
-/// Puts `producer` before the module's own function, which has the consumer's role. Both have the same slots.
-pub(super) fn join(module: &mut Module, mut producer: Function) {
-    let (threads, at_start) = (threads(module), registers_at_start(module));
+/// Puts the functions of the producer's warps before the module's own, which has the consumer's role.
+pub(super) fn join(module: &mut Module, warps: Vec<Function>) {
+    let (threads, at_start, loc) = (threads(module), registers_at_start(module), module.loc);
     let pool = at_start * (threads + WARPGROUP);
     let consumers = ((pool - PRODUCER_REGISTERS * WARPGROUP) / threads / 8 * 8).min(MAX_REGISTERS);
     let producers = (pool - consumers * threads) / WARPGROUP / 8 * 8;
-    let [mut shrink, mut grow] = [Vec::new(), Vec::new()];
+    let [mut producer, mut grow] = [Vec::new(), Vec::new()];
     if at_start < MAX_REGISTERS {
         // Only with this does ptxas start from the number that was assumed.
         module.options.min_blocks.get_or_insert(1);
-        shrink.push(snippet(module, &format!("setmaxnreg.dec.sync.aligned.u32 {producers};"), None));
+        producer.push(snippet(module, &format!("setmaxnreg.dec.sync.aligned.u32 {producers};"), None));
         grow.push(snippet(module, &format!("setmaxnreg.inc.sync.aligned.u32 {consumers};"), None));
     }
-    let group = module.functions[0].new_value(Type::U32, ValueKind::Computed);
-    let text = ".reg .b32 own; mov.u32 own, %tid.x; shr.u32 own, own, 7; shfl.sync.idx.b32 $, own, 0, 31, -1;";
-    let mut code = vec![snippet(module, text, Some(group))];
+    let own = module.functions[0].new_value(Type::U32, ValueKind::Computed);
+    let text = ".reg .b32 own; mov.u32 own, %tid.x; shr.u32 own, own, 5; shfl.sync.idx.b32 $, own, 0, 31, -1;";
+    let mut code = vec![snippet(module, text, Some(own))];
 
     let function = &mut module.functions[0];
+    let mut emitter = Emitter { function, out: &mut code, loc };
+    // Each side has the same barriers, so to the later passes the block does not split here.
+    let own = emitter.intrinsic(SameInWarp, &[own], Type::U32);
+    let own = emitter.intrinsic(AssumeUniform, &[own], Type::U32);
+    let first = emitter.constant(Type::U32, (threads / 32).into());
+    let is_producer = emitter.intrinsic(Le, &[first, own], Type::Bool);
+    for (number, warp) in (threads / 32..).zip(warps) {
+        let body = adopt(function, warp);
+        let mut emitter = Emitter { function, out: &mut producer, loc };
+        let number = emitter.constant(Type::U32, number.into());
+        let is_own = emitter.intrinsic(Eq, &[own, number], Type::Bool);
+        producer.push(effect(Op::If(body), vec![is_own], loc));
+    }
+    producer.push(effect(Op::Return, Vec::new(), loc));
+    code.push(effect(Op::If(producer), vec![is_producer], loc));
+    function.body.splice(..0, code.into_iter().chain(grow));
+    module.tiles.iter_mut().for_each(|tiles| tiles.has_producer = true);
+}
+
+/// The body of `other`, with values and labels of `function`. Both have the same parameters and slots.
+fn adopt(function: &mut Function, mut other: Function) -> Region {
     let (values, labels) = (function.values.len() as u32, function.labels);
     let moved = |value: &mut Value| {
-        let param = producer.params.iter().position(|param| param == value);
+        let param = other.params.iter().position(|param| param == value);
         *value = param.map_or(Value(value.0 + values), |at| function.params[at]);
     };
-    walk_mut(&mut producer.body, &mut |inst| {
+    walk_mut(&mut other.body, &mut |inst| {
         inst.args.iter_mut().chain(&mut inst.results).for_each(moved);
         if let Op::Loop { params, .. } = &mut inst.op {
             params.iter_mut().for_each(moved);
@@ -280,19 +322,9 @@ pub(super) fn join(module: &mut Module, mut producer: Function) {
             label.0 += labels;
         }
     });
-    function.values.append(&mut producer.values);
-    function.labels += producer.labels;
-
-    let mut emitter = Emitter { function, out: &mut code, loc: module.loc };
-    // Each side has the same barriers, so to the later passes the block does not split here.
-    let group = emitter.intrinsic(SameInWarp, &[group], Type::U32);
-    let group = emitter.intrinsic(AssumeUniform, &[group], Type::U32);
-    let last = emitter.constant(Type::U32, (threads / WARPGROUP).into());
-    let is_producer = emitter.intrinsic(Eq, &[group, last], Type::Bool);
-    shrink.append(&mut producer.body);
-    code.push(effect(Op::If(shrink), vec![is_producer], module.loc));
-    function.body.splice(..0, code.into_iter().chain(grow));
-    module.tiles.iter_mut().for_each(|tiles| tiles.has_producer = true);
+    function.values.append(&mut other.values);
+    function.labels += other.labels;
+    other.body
 }
 
 /// Inline PTX without inputs. `$` stands for its result.

@@ -19,10 +19,11 @@ use crate::ir::{Function, Inst, MessageId, Module, Op, Region, Slot, SlotId, Slo
 use crate::message::{Message, Piece};
 use crate::tiles::{self, Map, Product, Site, Tiles};
 
-/// The state is a pointer to the buffers, and then words: how many, the number of the first among all stages, the
-/// site's number, whether it is in use, and the library's own.
-const STATE_WORDS: u64 = 10;
-const IN_USE: u64 = 20;
+/// The state is a pointer to the buffers, one to a word that all sites share, and then words: how many buffers, the number
+/// of the first among all stages, the site's number, whether it has a pair, whether it is in use, and the library's own.
+const WORDS: u64 = 16;
+const STATE_BYTES: u64 = WORDS + 4 * 14;
+const IN_USE: u64 = WORDS + 4 * 4;
 
 const FORGOTTEN: &str = "a tile or a pipeline was never dropped, so its copies may be in flight";
 
@@ -33,12 +34,14 @@ pub fn has_tiles(function: &Function) -> bool {
 /// Leaves only `tile_collective`, for the validator.
 pub(super) fn allocate(module: &mut Module) {
     let maps = resolve_maps(module);
+    let has_neighbour = module.options.cluster.is_some_and(|sides| sides.iter().product::<u32>() % 2 == 0);
     let function = &mut module.functions[0];
     let mut calls = Vec::new();
     walk(&function.body, &mut |inst| {
         if inst.op == Op::Intrinsic(TileSite) {
-            let [bytes, stages] = [0, 1].map(|at| function.constant(inst.args[at]).unwrap_or(1) as u32);
-            calls.push((inst.results[0], Site { bytes: bytes.next_multiple_of(tiles::ALIGN), stages }));
+            let [bytes, stages, wants_pair] = [0, 1, 2].map(|at| function.constant(inst.args[at]).unwrap_or(1) as u32);
+            let has_pair = has_neighbour && wants_pair == 1;
+            calls.push((inst.results[0], Site { bytes: bytes.next_multiple_of(tiles::ALIGN), stages, has_pair }));
         }
     });
     let tiles = Tiles { sites: calls.iter().map(|call| call.1).collect(), maps, has_producer: false };
@@ -109,27 +112,36 @@ fn set_up(emitter: &mut Emitter, tiles: &Tiles, control: Value) -> Vec<Value> {
         depth = emitter.intrinsic(Select, &[fits, deeper, depth], Type::U32);
     }
     let (mut offset, mut first_stage) = (emitter.constant(Type::U32, tiles::ALIGN.into()), 0u32);
+    let (shared_word, zero) = (local(emitter, 8), emitter.constant(Type::U32, 0));
+    store(emitter, shared_word, 0, zero);
     let state_of = |(number, site): (u32, &Site)| {
-        let slot = SlotId(emitter.function.slots.len() as u32);
-        let size = 8 + 4 * STATE_WORDS;
-        emitter.function.slots.push(Slot { size, align: 8, space: SlotSpace::Local, cleared: false });
-        let state = emitter.value(Op::Slot(slot), &[], Type::Ptr);
-        let [bytes, stages, first, number, zero] =
-            [site.bytes, site.stages, first_stage, number, 0].map(|it| emitter.constant(Type::U32, it.into()));
+        let state = local(emitter, STATE_BYTES);
+        let [bytes, stages, first, number, has_pair] =
+            [site.bytes, site.stages, first_stage, number, site.has_pair.into()].map(|it| emitter.constant(Type::U32, it.into()));
         let buffers = if site.stages == 1 { stages } else { emitter.intrinsic(Min, &[depth, stages], Type::U32) };
         let index = emitter.intrinsic(Cast, &[offset], Type::U64);
         let memory = emitter.value(Op::Element { stride: 1 }, &[control, index], Type::Ptr);
-        emitter.out.push(effect(Op::Store { align: 8 }, vec![state, memory], emitter.loc));
-        for (at, word) in (0..STATE_WORDS).zip([buffers, first, number].into_iter().chain(std::iter::repeat(zero))) {
-            let field = emitter.value(Op::Field(8 + 4 * at), &[state], Type::Ptr);
-            emitter.out.push(effect(Op::Store { align: 4 }, vec![field, word], emitter.loc));
-        }
+        store(emitter, state, 0, memory);
+        store(emitter, state, 8, shared_word);
+        let words = [buffers, first, number, has_pair].into_iter().chain(std::iter::repeat(zero));
+        (WORDS..STATE_BYTES).step_by(4).zip(words).for_each(|(offset, word)| store(emitter, state, offset, word));
         let ring = emitter.intrinsic(Mul, &[buffers, bytes], Type::U32);
         offset = emitter.intrinsic(Add, &[offset, ring], Type::U32);
         first_stage = first_stage.saturating_add(site.stages);
         state
     };
     (0..).zip(&tiles.sites).map(state_of).collect()
+}
+
+fn local(emitter: &mut Emitter, size: u64) -> Value {
+    let slot = SlotId(emitter.function.slots.len() as u32);
+    emitter.function.slots.push(Slot { size, align: 8, space: SlotSpace::Local, cleared: false });
+    emitter.value(Op::Slot(slot), &[], Type::Ptr)
+}
+
+fn store(emitter: &mut Emitter, state: Value, offset: u64, value: Value) {
+    let (field, align) = (emitter.value(Op::Field(offset), &[state], Type::Ptr), emitter.function.ty(value).size());
+    emitter.out.push(effect(Op::Store { align }, vec![field, value], emitter.loc));
 }
 
 fn check_unused(emitter: &mut Emitter, state: Value, message: MessageId) {

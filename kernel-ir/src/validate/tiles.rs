@@ -48,6 +48,10 @@ pub(super) fn violations(module: &Module, uniformity: &Uniformity) -> Vec<Violat
         let message = format!("this kernel's tiles have {stages} stages in all, but the limit is {MAX_STAGES}");
         refuse(module.loc, message, "use fewer; each call that puts a tile in shared memory counts as one");
     }
+    if tiles.sites.iter().filter(|site| site.has_pair).count() > 1 {
+        let message = "this kernel calls `common_tiles` in more than one place";
+        refuse(module.loc, message.to_owned(), "keep it for the largest tiles, and use `tiles` for the others");
+    }
     let bytes = static_shared_bytes(module) + tiles.bytes(1);
     if bytes > MAX_SHARED_BYTES {
         let message = format!(

@@ -288,7 +288,9 @@ impl Program<'_> {
                     layout.rearrange(adt);
                     let parts = || layout.variants[0].iter().filter(|field| field.layout.size > 0);
                     let differs = |field: &&Field| !(field.layout.same_size && field.layout.same_offsets);
+                    // The library's overlay only elements of one type.
                     if adt.is_union
+                        && self.built_in(def).is_empty()
                         && parts().count() > 1
                         && let Some(field) = parts().find(differs)
                     {

@@ -47,10 +47,12 @@ macro_rules! for_tiles {
 }
 
 for_tiles! {
-    tile_site(u32, u32) -> *mut u8;
+    tile_site(u32, u32, bool) -> *mut u8;
     tile_control() -> *mut u8;
     tile_warp() -> u32;
     tile_role() -> u32;
+    tile_loads(u32) -> bool;
+    tile_meet() -> ();
     tile_producing(bool) -> ();
     tile_map(*const u8, u64, u64, u64, u32, u32, u32) -> u64;
     tile_slice(*const u8) -> u64;

@@ -35,7 +35,7 @@ fn main() -> std::process::ExitCode {
         Some(Command::BuildTime) => build_time::run(),
         Some(Command::Cpu) => cpu::run(),
         Some(Command::Launch(options)) => options.run(),
-        None => options.suite.run(&[rows::ROWS, ports::ROWS].concat()),
+        None => options.suite.run(&[rows::ROWS, ports::ROWS, &rows::tiles::ROWS].concat()),
     })
 }
 

@@ -137,7 +137,7 @@ impl Lowering<'_> {
                 let answer = answer(self.target, intrinsic, sm as u32);
                 self.bind(inst.results[0], Source::Constant(answer.into()));
             }),
-            _ if intrinsic == Intrinsic::InlinePtx => None,
+            _ if matches!(intrinsic, Intrinsic::InlinePtx | Intrinsic::TileMeet) => None,
             _ if matches!(intrinsic, Intrinsic::ParamAddress | Intrinsic::MapAddress) => {
                 return self.bind(inst.results[0], Source::Constant(0));
             }

@@ -38,7 +38,9 @@ pub fn hoist(function: &mut Function, block: Option<[u32; 3]>, may_copy: bool) -
     let uniformity = (may_copy && is_convergent).then(|| Uniformity::new(function));
     let mut loops = Vec::new();
     walk(&function.body, &mut |inst| {
-        if let (Op::Loop { label, .. }, true) = (&inst.op, may_copy) {
+        if let (Op::Loop { label, body, .. }, true) = (&inst.op, may_copy)
+            && !moves_tiles(body)
+        {
             loops.push((*label, inst.loc));
         }
     });
@@ -143,4 +145,11 @@ impl Rewriter<'_> {
             true
         });
     }
+}
+
+/// Such a loop takes far longer than its checks, and has much code.
+fn moves_tiles(body: &[Inst]) -> bool {
+    let mut moves = false;
+    walk(body, &mut |inst| moves |= matches!(inst.op, Op::Intrinsic(Intrinsic::MapAddress | Intrinsic::TileMeet)));
+    moves
 }

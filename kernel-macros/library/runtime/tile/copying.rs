@@ -2,8 +2,7 @@
 
 use super::super::access::Wide;
 use super::super::tensor::{Chunk, Element, copy};
-use super::super::{ptx, target};
-use super::layout::{self, each};
+use super::layout::{self, each, opaque};
 use super::shared::Swizzle;
 use super::window::Window;
 
@@ -11,15 +10,15 @@ use super::window::Window;
 ///
 /// `memory` is a buffer for the tile that nothing else uses, until the copies have been waited for.
 pub unsafe fn begin<T: Element, const R: usize, const C: usize>(window: Window<T>, memory: *mut u8) {
-    if !(window.is_aligned(16) & (window.rows == R as u32) & (window.columns == C as u32)) {
+    if !window.is_plain() {
         // SAFETY: the contract is the same.
         return unsafe { begin_masked::<T, R, C>(window, memory, layout::threads()) };
     }
     let width = Swizzle::<T, R, C>::WIDTH;
     let (own_row, own_byte) = (layout::thread() / (width / 16), layout::thread() % (width / 16) * 16);
-    // A multiple of 8, unless the panel is the widest and there is an odd number of warps.
     let rows_at_once = layout::threads() / (width / 16);
-    let mut from = window.row(own_row).cast::<u8>().wrapping_add(own_byte as usize);
+    let own = window.down.wrapping_mul(own_row as usize * size_of::<T>()) + own_byte as usize;
+    let mut from = window.matrix.wrapping_add(window.top.wrapping_mul(window.down) + window.left).cast::<u8>().wrapping_add(own);
     each((R as u32).div_ceil(rows_at_once), |pass| {
         let row = pass * rows_at_once + own_row;
         if row < R as u32 {
@@ -39,40 +38,49 @@ pub unsafe fn begin<T: Element, const R: usize, const C: usize>(window: Window<T
 ///
 /// As for [`begin`].
 pub unsafe fn begin_masked<T: Element, const R: usize, const C: usize>(window: Window<T>, memory: *mut u8, threads: u32) {
-    let (in_chunk, in_row) = (const { 16 / size_of::<T>() as u32 }, const { (C * size_of::<T>() / 16) as u32 });
-    let mut pass = 0;
+    let (in_chunk, in_row) = (const { 16 / size_of::<T>() as u32 }, Swizzle::<T, R, C>::WIDTH / 16);
+    let thread = opaque(layout::thread() % threads);
     #[cfg_attr(any(), unroll(1))]
-    while pass < (R as u32 * in_row).div_ceil(threads) {
-        let chunk = opaque(pass * threads + layout::thread());
-        let (row, column) = (chunk / in_row, chunk % in_row * in_chunk);
-        let count = if row < window.rows { window.columns.saturating_sub(column) } else { 0 };
-        let mut from = window.row(row).wrapping_add(window.across.wrapping_mul(column as usize));
-        let to = Swizzle::<T, R, C>::element(memory, row, column).cast::<Chunk>();
-        // SAFETY: the first `count` elements are within the view, and a chunk in one of the rows is within the tile.
-        unsafe {
-            if window.is_aligned(16) & (count >= in_chunk) {
-                copy::begin(&mut *to, &*from.cast::<Chunk>());
-            } else if row < R as u32 {
-                let mut gathered = Wide([0_u32; 4]);
-                let first = core::ptr::from_mut(&mut gathered).cast::<T>();
-                each(in_chunk, |index| {
-                    if index < count {
-                        *first.add(index as usize) = *from;
-                    }
-                    from = from.wrapping_add(window.across);
-                });
-                *to = gathered;
+    for panel in 0..Swizzle::<T, R, C>::PANELS {
+        let (first_row, column) = (thread / in_row, (panel * in_row + thread % in_row) * in_chunk);
+        let (count, step) = (window.columns().saturating_sub(column), threads / in_row);
+        let is_whole = window.is_aligned(16) & (count >= in_chunk);
+        let mut from = window.row(first_row).wrapping_add(window.across.wrapping_mul(column as usize));
+        #[cfg_attr(any(), unroll(1))]
+        for pass in 0..(R as u32).div_ceil(step) {
+            let row = pass * step + first_row;
+            let to = Swizzle::<T, R, C>::element(memory, row, column).cast::<Chunk>();
+            // SAFETY: a row of the window has `count` elements from there on, and a chunk of a row is within the tile.
+            unsafe {
+                if is_whole & (row < window.rows()) {
+                    copy::begin(&mut *to, &*from.cast::<Chunk>());
+                } else if row < window.rows() {
+                    *to = gather(from, opaque(count), window.across);
+                } else if row < R as u32 {
+                    *to = Wide([0; 4]);
+                }
             }
+            from = from.wrapping_add(window.down.wrapping_mul(step as usize));
         }
-        pass += 1;
     }
 }
 
-/// Keeps LLVM from computing what follows from `number` ahead of the loops around it, where it would take registers.
-fn opaque(mut number: u32) -> u32 {
-    if target::at_least(80) {
-        // SAFETY: it changes nothing.
-        unsafe { ptx!("mov.b32 {0}, {0};", inout(reg) number, options(nomem)) };
-    }
-    number
+/// A chunk of at most `count` elements that lie `stride` apart, and then zeros.
+///
+/// # Safety
+///
+/// Those can be read.
+unsafe fn gather<T: Element>(mut from: *mut T, count: u32, stride: usize) -> Chunk {
+    let mut chunk = Wide([0_u32; 4]);
+    let first = core::ptr::from_mut(&mut chunk).cast::<T>();
+    let stride = stride.wrapping_add(opaque(0) as usize);
+    each(const { 16 / size_of::<T>() as u32 }, |index| {
+        if index < count {
+            // SAFETY: the caller's contract.
+            unsafe { *first.add(index as usize) = *from }
+        }
+        from = from.wrapping_add(stride);
+    });
+    chunk
 }
+

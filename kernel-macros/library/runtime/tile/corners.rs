@@ -1,5 +1,6 @@
-//! Shares out the tiles of a matrix among the blocks of a launch.
+//! Shares out work among the blocks of a launch.
 
+use super::super::strided::{each_axis, product};
 use super::super::{block_idx, grid_dim};
 
 /// The rows of tiles that are worked on together.
@@ -39,4 +40,24 @@ impl Iterator for Corners {
         let band = (self.down - top).clamp(1, BAND);
         Some([(top + within % band) as usize * self.height, (within / band) as usize * self.width])
     }
+}
+
+/// This block's share of the indices within `shape`, for a grid with any number of blocks along x.
+///
+/// Indices are dealt out with the last axis changing fastest, back and forth over the blocks. That evens out work whose
+/// size changes along the last axis, as in causal attention.
+pub fn indices<const N: usize>(shape: [usize; N]) -> impl Iterator<Item = [usize; N]> + Clone + Send {
+    let count = product(shape);
+    assert!(count < 1 << 31, "{} items of work are too many", count);
+    let (count, blocks, own) = (count as u32, grid_dim().x as u32, block_idx().x as u32);
+    let place = move |round: u32| if round & 1 == 0 { own } else { blocks - 1 - own };
+    let whole = count / blocks.max(1);
+    (0..whole + u32::from(place(whole) < count - whole * blocks)).map(move |round| {
+        let (mut rest, mut index) = (round * blocks + place(round), [0; N]);
+        each_axis::<N>(|turn| {
+            let side = (shape[N - 1 - turn] as u32).max(1);
+            (index[N - 1 - turn], rest) = ((rest % side) as usize, rest / side);
+        });
+        index
+    })
 }

@@ -11,7 +11,7 @@
 //!
 //! A thread numbers its *own* rows and columns from 0. Where a side is 1, every thread has it as its own row or column 0.
 
-use super::super::{block_dim, hardware, thread_idx};
+use super::super::{block_dim, hardware, ptx, target, thread_idx};
 
 pub fn threads() -> u32 {
     block_dim().x as u32
@@ -59,7 +59,12 @@ pub fn row<const R: usize>(own: u32) -> u32 {
 }
 
 pub fn column<const C: usize>(own: u32) -> u32 {
-    if const { C == 1 } { 0 } else { own / 2 * 8 + own % 2 + lane() % 4 * 2 }
+    if const { C == 1 } { 0 } else { column_step(own) + lane() % 4 * 2 }
+}
+
+/// How far an own column is from the first.
+pub fn column_step(own: u32) -> u32 {
+    own / 2 * 8 + own % 2
 }
 
 /// Whether this thread is the first of those that hold the same elements.
@@ -98,4 +103,13 @@ pub fn each_row<const R: usize>(mut visit: impl FnMut(u32)) {
 
 pub fn each_column<const C: usize>(visit: impl FnMut(u32)) {
     each(const { C.div_ceil(4) as u32 }, visit);
+}
+
+/// Keeps LLVM from computing what follows from `number` ahead of the loops around it, where it would take registers.
+pub fn opaque(mut number: u32) -> u32 {
+    if target::at_least(80) {
+        // SAFETY: it changes nothing.
+        unsafe { ptx!("mov.b32 {0}, {0};", inout(reg) number, options(nomem)) };
+    }
+    number
 }

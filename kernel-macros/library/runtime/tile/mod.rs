@@ -43,6 +43,7 @@ mod factors;
 mod floats;
 mod hopper;
 mod layout;
+mod pair;
 mod pipeline;
 mod product;
 mod reductions;
@@ -52,7 +53,7 @@ mod site;
 mod views;
 mod window;
 
-pub use self::corners::{Corners, corners};
+pub use self::corners::{Corners, corners, indices};
 pub use self::factors::{LeftFactor, RightFactor};
 pub use self::floats::TileFloat;
 pub use self::pipeline::Pipeline;

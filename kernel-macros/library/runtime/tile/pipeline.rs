@@ -14,13 +14,13 @@
 //! On `sm_90a` it is ordered by `hopper`'s barriers. Elsewhere all threads copy, and each `next` waits for the block.
 
 use super::super::strided::{Strided, View};
-use super::super::tensor::{Element, copy, tma};
+use super::super::tensor::{Element, cluster, copy, tma};
 use super::super::{sync_threads, target};
 use super::hopper::{self, Loaders, Mapped, Stage};
 use super::shared::{Shared, Swizzle};
 use super::site::{Cursor, Site};
 use super::window::Window;
-use super::{copying, layout};
+use super::{copying, layout, pair};
 
 /// A series of tiles from one view, which load while the block works on the earlier ones. [`Strided::tiles`] makes it.
 pub struct Pipeline<'a, T, const N: usize, const R: usize, const C: usize, I> {
@@ -29,6 +29,7 @@ pub struct Pipeline<'a, T, const N: usize, const R: usize, const C: usize, I> {
     site: &'a mut Site,
     /// How many buffers have been filled with nothing.
     blanks: u32,
+    wants_pair: bool,
 }
 
 impl<'a, T: Element, const N: usize> Strided<&'a [T], N> {
@@ -40,9 +41,27 @@ impl<'a, T: Element, const N: usize> Strided<&'a [T], N> {
         self,
         corners: impl Iterator<Item = [usize; N]> + Clone + Send,
     ) -> Pipeline<'a, T, N, R, C, impl Iterator<Item = [usize; N]>> {
+        self.pipeline::<R, C, STAGES, _>(corners, false)
+    }
+
+    /// As [`tiles`](Strided::tiles), for tiles that neighbouring blocks mostly have in common. A kernel has at most one.
+    ///
+    /// On Hopper with `#[kernel(cluster = 2)]`, two blocks that ask for the same tile read it from memory only once.
+    pub fn common_tiles<const R: usize, const C: usize, const STAGES: usize>(
+        self,
+        corners: impl Iterator<Item = [usize; N]> + Clone + Send,
+    ) -> Pipeline<'a, T, N, R, C, impl Iterator<Item = [usize; N]>> {
+        self.pipeline::<R, C, STAGES, _>(corners, true)
+    }
+
+    fn pipeline<const R: usize, const C: usize, const STAGES: usize, I: Iterator<Item = [usize; N]>>(
+        self,
+        corners: I,
+        wants_pair: bool,
+    ) -> Pipeline<'a, T, N, R, C, I> {
         const { assert!(STAGES >= 1 && STAGES <= 16, "a pipeline has from 1 to 16 stages") };
         layout::collective(0);
-        let site = Site::new(Swizzle::<T, R, C>::BYTES, STAGES);
+        let site = Site::new(Swizzle::<T, R, C>::BYTES, STAGES, wants_pair);
         site.in_use = 1;
         if target::exactly(90) {
             #[cfg_attr(any(), unroll(1))]
@@ -55,7 +74,7 @@ impl<'a, T: Element, const N: usize> Strided<&'a [T], N> {
             site.tail = site.head;
         }
         site.left_over = site.depth - 1;
-        let mut pipeline = Pipeline { view: self, corners, site, blanks: 0 };
+        let mut pipeline = Pipeline { view: self, corners, site, blanks: 0, wants_pair };
         #[cfg_attr(any(), unroll(1))]
         for _ in 1..pipeline.site.depth {
             pipeline.refill();
@@ -88,11 +107,16 @@ where
         layout::collective(0);
         assert!(self.site.is_lent == 0, "the pipeline's last tile was never dropped");
         if !target::exactly(90) {
-            // Each `refill` makes one group of copies. Those of other pipelines only make this wait for more.
-            match self.site.depth {
-                0..=2 => copy::wait::<0>(),
-                3 => copy::wait::<1>(),
-                _ => copy::wait::<2>(),
+            // Each `refill` makes one group of copies, and the groups since that of this tile may stay in flight.
+            // SAFETY: the count is this thread's own.
+            let of_others = unsafe { *self.site.groups }.wrapping_sub(self.site.groups_at_refill);
+            let pending = (self.site.depth + of_others.min(2)).saturating_sub(2);
+            copy::wait::<2>();
+            if pending < 2 {
+                copy::wait::<1>();
+                if pending < 1 {
+                    copy::wait::<0>();
+                }
             }
             sync_threads();
         }
@@ -107,7 +131,7 @@ where
 
     /// Starts to fill the buffer at the head, whose last tile this thread has dropped.
     fn refill(&mut self) {
-        if hopper::is_consumer() {
+        if !hopper::loads(self.site.number) {
             return;
         }
         let (head, corner) = (self.site.head, if self.blanks == 0 { self.corners.next() } else { None });
@@ -122,17 +146,25 @@ where
             unsafe { copying::begin::<T, R, C>(window, self.site.buffer(head.stage, Swizzle::<T, R, C>::BYTES)) }
         }
         copy::commit();
+        // SAFETY: the count is this thread's own.
+        unsafe {
+            *self.site.groups = (*self.site.groups).wrapping_add(1);
+            self.site.groups_at_refill = *self.site.groups;
+        }
     }
 
-    fn refill_on_hopper(&self, head: Cursor, window: Option<Window<T>>) {
+    fn refill_on_hopper(&mut self, head: Cursor, window: Option<Window<T>>) {
         let (stage, bytes) = (Stage(self.site.first_stage + head.stage), Swizzle::<T, R, C>::BYTES);
-        let memory = self.site.buffer(head.stage, bytes);
-        let mapped = window.and_then(|window| Mapped::new::<T, N, R, C>(self.view, window));
+        let (memory, count) = (self.site.buffer(head.stage, bytes), self.site.copies);
+        let down = if self.wants_pair { R as u32 / 2 } else { R as u32 };
+        let mapped = window.and_then(|window| Mapped::new::<T, N, R, C>(self.view, window, down));
+        self.site.copies = count.wrapping_add(1);
         Loaders::run(|loaders| {
             let is_issuer = loaders.is_issuer(self.site.number);
             if is_issuer {
                 stage.wait_until_empty(head.parity);
             }
+            let for_pair = loaders.is_producer && self.site.has_pair != 0 && pair::agree(count, mapped);
             if let (Some(window), None) = (window, mapped) {
                 loaders.sync();
                 // SAFETY: every warp has released the buffer.
@@ -142,12 +174,13 @@ where
                 tma::fence();
                 loaders.sync();
             }
+            // SAFETY: as above, and with `for_pair` the neighbour has said the same.
+            let start = |mapped: Mapped, top: u32| unsafe { mapped.start::<T, R, C>(memory, stage, top, for_pair) };
             if is_issuer {
-                stage.fill(head.parity, if mapped.is_some() { bytes } else { 0 }, || {
-                    if let Some(mapped) = mapped {
-                        // SAFETY: as above.
-                        unsafe { mapped.start::<T, R, C>(memory, stage) }
-                    }
+                stage.fill(head.parity, if mapped.is_some() { bytes } else { 0 }, || match mapped {
+                    Some(mapped) if for_pair => start(mapped, cluster::rank() as u32 % 2 * down),
+                    Some(mapped) => layout::each(R as u32 / down, |part| start(mapped, part * down)),
+                    None => {}
                 });
             }
         });
@@ -172,7 +205,7 @@ impl<T, const N: usize, const R: usize, const C: usize, I> Drop for Pipeline<'_,
         // The block must outlast the copies that are in flight.
         if !target::exactly(90) {
             copy::wait::<0>();
-        } else if !hopper::is_consumer() {
+        } else if hopper::loads(self.site.number) {
             Loaders::run(|loaders| {
                 let mut cursor = self.site.tail;
                 if loaders.is_issuer(self.site.number) {

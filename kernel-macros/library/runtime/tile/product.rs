@@ -1,6 +1,6 @@
 //! The product of two tiles.
 
-use super::super::target;
+use super::super::{hardware, target};
 use super::super::tensor::{Accumulator, Factor, multiply_words, require_whole_warp, wgmma};
 use super::factors::sealed::Held;
 use super::layout::{self, each};
@@ -16,7 +16,7 @@ pub fn dot<T: Factor, const M: usize, const K: usize, const N: usize>(
     b: impl RightFactor<T, K, N>,
 ) -> Tile<T::Sum, M, N> {
     let mut sums = Tile::unset();
-    multiply::<T, _, _, M, K, N>(&mut sums, a, b, false, Some(|| ()).filter(|_| false));
+    multiply::<T, _, _, M, K, N>(&mut sums, a, b, false);
     sums
 }
 
@@ -27,17 +27,7 @@ impl<S: Copy, const M: usize, const N: usize> Tile<S, M, N> {
         a: impl LeftFactor<T, M, K>,
         b: impl RightFactor<T, K, N>,
     ) {
-        multiply::<T, _, _, M, K, N>(self, a, b, true, Some(|| ()).filter(|_| false));
-    }
-
-    /// Experiment.
-    pub fn add_dot_while<T: Factor<Sum = S>, const K: usize>(
-        &mut self,
-        a: impl LeftFactor<T, M, K>,
-        b: impl RightFactor<T, K, N>,
-        meanwhile: impl FnMut(),
-    ) {
-        multiply::<T, _, _, M, K, N>(self, a, b, true, Some(meanwhile));
+        multiply::<T, _, _, M, K, N>(self, a, b, true);
     }
 }
 
@@ -46,7 +36,6 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
     a: A,
     b: B,
     add: bool,
-    mut meanwhile: Option<impl FnMut()>,
 ) {
     const { assert!(M > 1 && (K * size_of::<T>()) & 31 == 0, "a left factor has 16 rows or more, each a multiple of 32 bytes") };
     layout::collective(M);
@@ -56,7 +45,7 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
         macro_rules! widths {
             ($($eights:literal)*) => {$(
                 if const { N == 8 * $eights } {
-                    by_warpgroups::<T, A, B, M, K, N, $eights>(sums, a, b, add, meanwhile);
+                    by_warpgroups::<T, A, B, M, K, N, $eights>(sums, a, b, add);
                     return;
                 }
             )*};
@@ -73,7 +62,6 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
     } else {
         by_warps::<T, A, B, M, K, N, 1>(sums, a, b);
     }
-    if let Some(meanwhile) = &mut meanwhile { meanwhile() }
 }
 
 /// With `mma`, or with its emulation, whose code is too long to repeat. Both bands share each fragment of `b`.
@@ -114,7 +102,6 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
     a: A,
     b: B,
     add: bool,
-    mut meanwhile: Option<impl FnMut()>,
 ) {
     let slices = const { (K / T::K) as u32 };
     each(layout::bands::<M>(), |band| {
@@ -128,10 +115,14 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
         // borrowed until then. Only a copy of the sums is in flight, which is sure to stay in registers.
         unsafe {
             if const { A::HELD_IN_REGISTERS } {
-                each(slices, |slice| *fragments.add(slice as usize) = A::held_fragment(a, false, false, band, 0, slice));
+                let zero = hopper::fresh_zero();
+                each(slices, |slice| {
+                    let [w, x, y, z] = A::held_fragment(a, false, false, band, 0, slice);
+                    *fragments.add(slice as usize) = [w + zero, x + zero, y + zero, z + zero];
+                });
             }
             let mut own = *place;
-            hopper::meet(layout::warp() / 4);
+            hardware::tile_meet();
             wgmma::fence(&mut own);
             each(slices, |slice| {
                 let right = (B::held_descriptor(b, B::HELD_BY_ROWS, 0, slice), B::HELD_BY_ROWS);
@@ -143,10 +134,6 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
                 }
             });
             wgmma::commit();
-            if let Some(meanwhile) = &mut meanwhile {
-                meanwhile();
-                super::super::ptx!(".reg .pred p; .reg .b32 x; mov.u32 x, %nctaid.z; setp.eq.u32 p, x, 0x12345; again: @p nanosleep.u32 0; @p bra again;", requires(sm_90));
-            }
             wgmma::wait(&mut own, 0);
             *place = own;
         }

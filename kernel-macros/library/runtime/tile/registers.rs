@@ -86,7 +86,18 @@ impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
 
     /// As [`map`](Tile::map), and `change` also gets the element's row and column in the tile. That makes masks.
     pub fn map_at<U: Copy>(&self, mut change: impl FnMut([usize; 2], T) -> U) -> Tile<U, R, C> {
-        Tile::from_own(|row, column| change(Self::position(row, column), self.get(row, column)))
+        let (mut tile, first) = (Tile::unset(), layout::opaque(layout::column::<C>(0)) & 6);
+        // A column's number serves both rows of a band at once, and then needs no register.
+        layout::each(layout::bands::<R>(), |band| {
+            if layout::holds::<R>(band) {
+                layout::each(const { (C.div_ceil(4) * if R == 1 { 1 } else { 2 }) as u32 }, |own| {
+                    let (row, column) = if const { R == 1 } { (0, own) } else { (2 * band + own % 2, own / 2) };
+                    let position = [layout::row::<R>(row) as usize, (first + layout::column_step(column)) as usize];
+                    tile.set(row, column, change(position, self.get(row, column)));
+                });
+            }
+        });
+        tile
     }
 
     /// Combines each element with the one at its place in `other`, whose sides are the same or 1.

@@ -125,7 +125,7 @@ impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
     /// A copy in shared memory, where it can be transposed, be a right factor, or be read by any thread.
     pub fn to_shared(&self) -> Shared<'static, T, R, C> {
         layout::collective(R);
-        let site = Site::new(Swizzle::<T, R, C>::BYTES, 1);
+        let site = Site::new(Swizzle::<T, R, C>::BYTES, 1, false);
         let memory = site.buffer(0, 0);
         // The last tile of this site may still be read.
         sync_threads();

@@ -4,16 +4,20 @@ use super::super::hardware;
 
 /// One thread's state of a site. It lasts for the whole kernel, and all threads have the same.
 ///
-/// `kernel-ir`'s `passes/tiles.rs` fills in the first four fields, zeroes the others, and checks `in_use` at the end.
+/// `kernel-ir`'s `passes/tiles.rs` fills in the first six fields, zeroes the others, and checks `in_use` at the end.
 #[repr(C)]
 pub struct Site {
     memory: *mut u8,
+    /// How many groups of copies all sites have committed, modulo 2^32.
+    pub groups: *mut u32,
     /// The number of buffers.
     pub depth: u32,
     /// The first one's number among all stages of the kernel.
     pub first_stage: u32,
     /// Its own among the kernel's sites.
     pub number: u32,
+    /// It wants a pair, and the block has a neighbour in its cluster.
+    pub has_pair: u32,
     /// A pipeline or a tile has the site.
     pub in_use: u32,
     /// That pipeline has handed out a tile, which has not been dropped.
@@ -24,6 +28,10 @@ pub struct Site {
     pub tail: Cursor,
     /// How many buffers the last pipeline filled and did not hand out.
     pub left_over: u32,
+    /// How many have been filled, modulo 2^32.
+    pub copies: u32,
+    /// What `groups` counted after this site's last.
+    pub groups_at_refill: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -36,9 +44,9 @@ pub struct Cursor {
 
 impl Site {
     /// Each call in the source has a site of its own, as with `shared()`. The arguments are constants.
-    pub fn new(bytes: usize, stages: usize) -> &'static mut Site {
+    pub fn new(bytes: usize, stages: usize, wants_pair: bool) -> &'static mut Site {
         // SAFETY: the state has this layout, and is this thread's own.
-        let site = unsafe { &mut *hardware::tile_site(bytes as u32, stages as u32).cast::<Site>() };
+        let site = unsafe { &mut *hardware::tile_site(bytes as u32, stages as u32, wants_pair).cast::<Site>() };
         assert!(site.in_use == 0, "what this call gave the last time still has its shared memory: drop that first");
         site
     }

@@ -62,7 +62,7 @@ struct Pair<T>([T; 2]);
 
 /// How many columns of the window there are from `first` on, in one of this thread's rows.
 fn room<T>(window: Window<T>, row: u32, first: u32) -> i32 {
-    if row < window.rows { window.columns as i32 - first as i32 } else { 0 }
+    if row < window.rows() { window.columns() as i32 - first as i32 } else { 0 }
 }
 
 /// Calls `visit` with each own row and column, and the element's place if that is within the view.
@@ -73,7 +73,7 @@ fn each_place<T: Copy, const R: usize, const C: usize>(window: Window<T>, mut vi
         // A product for each column would leave a loop around this, and take a register there.
         let mut place = window.row(row).wrapping_add(window.across.wrapping_mul(first as usize));
         each_column::<C>(|own| {
-            visit(own_row, own, (((own / 2 * 8 + own % 2) as i32) < room).then_some(place));
+            visit(own_row, own, ((layout::column_step(own) as i32) < room).then_some(place));
             place = place.wrapping_add(window.across.wrapping_mul(if own & 1 == 0 { 1 } else { 7 }));
         });
     });

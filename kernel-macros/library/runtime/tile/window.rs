@@ -10,9 +10,10 @@ pub struct Window<T> {
     pub matrix: *mut T,
     pub top: usize,
     pub left: usize,
-    /// How many rows and columns lie within the matrix.
-    pub rows: u32,
-    pub columns: u32,
+    /// The matrix's.
+    height: usize,
+    width: usize,
+    sides: [usize; 2],
     /// From one row to the next, and from one column to the next.
     pub down: usize,
     pub across: usize,
@@ -35,11 +36,29 @@ impl<T> Window<T> {
             matrix,
             top,
             left,
-            rows: view.shape[N - 2].saturating_sub(top).min(sides[0]) as u32,
-            columns: view.shape[N - 1].saturating_sub(left).min(sides[1]) as u32,
+            height: view.shape[N - 2],
+            width: view.shape[N - 1],
+            sides,
             down: view.strides[N - 2],
             across: view.strides[N - 1],
         }
+    }
+
+    /// How many of its rows lie within the matrix.
+    pub fn rows(&self) -> u32 {
+        self.height.saturating_sub(self.top).min(self.sides[0]) as u32
+    }
+
+    pub fn columns(&self) -> u32 {
+        self.width.saturating_sub(self.left).min(self.sides[1]) as u32
+    }
+
+    /// Whether all of it lies within the matrix, and is aligned to 16 bytes. Little of that depends on the corner.
+    pub fn is_plain(&self) -> bool {
+        let is_aligned = (self.across == 1) & ((self.matrix.addr() | self.down.wrapping_mul(size_of::<T>())) & 15 == 0);
+        let tops = if is_aligned { self.height.saturating_sub(self.sides[0] - 1) } else { 0 };
+        let lefts = self.width.saturating_sub(self.sides[1] - 1);
+        (self.top < tops) & (self.left < lefts) & (self.left & (16 / size_of::<T>() - 1) == 0)
     }
 
     /// The place in its first column, which may be outside the matrix.
@@ -56,6 +75,6 @@ impl<T> Window<T> {
 
     /// Whether it can be moved in aligned runs of `count` elements.
     pub fn has_runs(&self, count: u32) -> bool {
-        self.is_aligned(count as usize * size_of::<T>()) & (self.columns & (count - 1) == 0)
+        self.is_aligned(count as usize * size_of::<T>()) & (self.columns() & (count - 1) == 0)
     }
 }

@@ -27,7 +27,7 @@ use std::process::Command;
 #[derive(clap::Parser)]
 #[group(skip)]
 pub struct Options {
-    /// The rows to run, or whole tables: `suite`, `ports`, `library` and `algorithms` [default: all]
+    /// The rows to run, or whole tables: `suite`, `ports`, `library`, `algorithms` and `tiles` [default: all]
     rows: Vec<String>,
     /// Launch each kernel once and check it, with no timing. Without a GPU the data is small
     #[arg(long)]

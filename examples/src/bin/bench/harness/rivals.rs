@@ -2,7 +2,7 @@
 
 use super::cuda::{Library, Nvcc};
 use super::python::Python;
-use super::row::{Group, Peer, Row};
+use super::row::{Peer, Row};
 use anyhow::{Context, Result};
 use kernel_runtime::Device;
 use rayon::prelude::*;
@@ -57,7 +57,7 @@ pub(super) fn find_rivals(dev: &Device, rows: &[&Row], use_tools: bool) -> (Vec<
             || rows.par_iter().map(|row| row.peers.par_iter().map(build_peer).collect()).collect(),
             || {
                 rows.par_iter()
-                    .map(|row| (row.group != Group::Algorithms).then(|| build(row.twin))?)
+                    .map(|row| row.group.has_twins().then(|| build(row.twin))?)
                     .collect()
             },
         );

@@ -15,7 +15,7 @@ pub struct Row {
     pub small: usize,
     /// Makes the data for `Bench::size`, and hands it to `Bench::measure`.
     pub run: fn(&mut Bench) -> Result<()>,
-    /// The same algorithm in CUDA C++. A row of the algorithms has none.
+    /// The same algorithm in CUDA C++. It counts only in a group that has twins.
     pub twin: Source,
     pub peers: &'static [Peer],
     /// The bytes that a launch of this size must move, or the operations that it must do.
@@ -53,10 +53,16 @@ pub enum Group {
     Ports,
     /// An algorithm or a kernel on views, beside its peers alone.
     Algorithms,
+    /// A kernel on tiles, beside its peers alone.
+    Tiles,
 }
 
 impl Group {
-    pub const ALL: [Group; 4] = [Group::Suite, Group::Ports, Group::Library, Group::Algorithms];
+    pub const ALL: [Group; 5] = [Group::Suite, Group::Ports, Group::Library, Group::Algorithms, Group::Tiles];
+
+    pub fn has_twins(self) -> bool {
+        !matches!(self, Group::Algorithms | Group::Tiles)
+    }
 
     /// The word that selects all of its rows.
     pub fn name(self) -> &'static str {
@@ -65,6 +71,7 @@ impl Group {
             Group::Library => "library",
             Group::Ports => "ports",
             Group::Algorithms => "algorithms",
+            Group::Tiles => "tiles",
         }
     }
 }

@@ -23,7 +23,7 @@ impl Outcome<'_> {
             cells.push(format!("{rate:.*} {}", if rate < 100.0 { 2 } else { 0 }, row.unit));
         }
         cells.push(milliseconds(*ours));
-        if row.group != Group::Algorithms {
+        if row.group.has_twins() {
             cells.push(self.twin.map(milliseconds).unwrap_or_default());
             cells.push(self.ratio().map(|ratio| format!("{ratio:.3}")).unwrap_or_default());
         }
@@ -59,9 +59,10 @@ fn table(group: Group, outcomes: &[&Outcome]) -> String {
         Group::Library => ("Function | Data | Rust's rate", "--- | --- | ---:"),
         Group::Ports => ("Port | Data", "--- | ---"),
         Group::Algorithms => ("Algorithm | Data", "--- | ---"),
+        Group::Tiles => ("Kernel on tiles | Data", "--- | ---"),
     };
     let (twin_titles, twin_rules) =
-        if group == Group::Algorithms { ("", "") } else { (" Twin, ms | Ratio |", " ---: | ---: |") };
+        if group.has_twins() { (" Twin, ms | Ratio |", " ---: | ---: |") } else { ("", "") };
     let (titles, rules) =
         if with_peers { (" Peers, ms | Our speed to the best |", " --- | ---: |") } else { ("", "") };
     let mut text = format!("\n| {first_titles} | Rust, ms |{twin_titles}{titles}\n");

@@ -71,7 +71,6 @@ fn attempt(
     if on_panic == OnPanic::EndContext {
         ptx = gpu.mailbox()?.rewrite(kernel, &ptx).into();
     }
-    if std::env::var_os("HACK_SKIP").is_some() { ptx = ptx.replace("/*SKIP*/", "bra done;").into(); }
     let compiled = match interface.foreign[..] {
         [] => gpu.context.enter()?.compile(&ptx, kernel.entry),
         _ => link::compile(kernel, gpu, &ptx, code)?,
