@@ -13,14 +13,21 @@ pub const THREADS: usize = 2 * M;
 ///
 /// Launch it with a block of [`THREADS`] for each multiprocessor.
 #[kernel(block = THREADS, D = [64, 128])]
-pub fn attention<const D: usize>(q: View<'_, bf16, 4>, k: View<'_, bf16, 4>, v: View<'_, bf16, 4>, mut out: ViewMut<'_, bf16, 4>) {
+pub fn attention<const D: usize>(
+    q: View<'_, bf16, 4>,
+    k: View<'_, bf16, 4>,
+    v: View<'_, bf16, 4>,
+    mut out: ViewMut<'_, bf16, 4>,
+) {
     let ([batches, heads, len, _], shared_heads) = (q.shape(), k.shape()[1]);
-    let fits = k.shape() == [batches, shared_heads, len, D] && v.shape() == k.shape() && heads % shared_heads == 0;
+    let fits =
+        k.shape() == [batches, shared_heads, len, D] && v.shape() == k.shape() && heads % shared_heads == 0;
     assert!(fits && q.shape()[3] == D && out.shape() == q.shape(), "the shapes do not fit");
     // Tiles of queries are counted from the end, so the one that is cut short has the fewest keys.
     let items = tile::indices([batches, heads, len.div_ceil(M)]).map(|[b, h, n]| (b, h, len - n * M));
     let group = heads / shared_heads;
-    let seen = items.clone().flat_map(|(b, h, end)| (0..end).step_by(N).map(move |left| [b, h / group, left, 0]));
+    let seen =
+        items.clone().flat_map(|(b, h, end)| (0..end).step_by(N).map(move |left| [b, h / group, left, 0]));
     let mut queries = q.tiles::<M, D, 1>(items.clone().map(|(b, h, end)| [b, h, end.saturating_sub(M), 0]));
     let (mut keys, mut values) = (k.tiles::<N, D, 2>(seen.clone()), v.tiles::<N, D, 2>(seen));
     let scale = core::f32::consts::LOG2_E / (D as f32).sqrt();

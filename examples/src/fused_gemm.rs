@@ -18,7 +18,12 @@ pub fn gelu(x: f32) -> f32 {
 
 /// `c = gelu(a * bᵀ + bias)`, with a bias for each column.
 #[kernel(block = THREADS, cluster = 2)]
-pub fn gelu_gemm(a: View<'_, bf16, 2>, b: View<'_, bf16, 2>, bias: View<'_, bf16, 1>, mut c: ViewMut<'_, bf16, 2>) {
+pub fn gelu_gemm(
+    a: View<'_, bf16, 2>,
+    b: View<'_, bf16, 2>,
+    bias: View<'_, bf16, 1>,
+    mut c: ViewMut<'_, bf16, 2>,
+) {
     let fits = a.columns() == b.columns() && c.shape() == [a.rows(), b.rows()];
     assert!(fits && bias.len() == b.rows(), "the shapes do not fit");
     let (corners, depths) = (tile::corners(c.shape(), [128, 256]), || (0..a.columns()).step_by(64));
@@ -45,13 +50,19 @@ pub fn weight(bits: u8, scale: f32) -> f32 {
 ///
 /// Only a left factor can stay in registers, so it computes `w * xᵀ`, and stores that to `y.t()`.
 #[kernel(block = THREADS)]
-pub fn int4_gemm(x: View<'_, bf16, 2>, w: View<'_, u8, 2>, scales: View<'_, bf16, 2>, mut y: ViewMut<'_, bf16, 2>) {
+pub fn int4_gemm(
+    x: View<'_, bf16, 2>,
+    w: View<'_, u8, 2>,
+    scales: View<'_, bf16, 2>,
+    mut y: ViewMut<'_, bf16, 2>,
+) {
     let ([tokens, depth], features) = (x.shape(), w.rows());
     let fits = 2 * w.columns() == depth && scales.shape() == [features, depth.div_ceil(GROUP)];
     assert!(fits && y.shape() == [tokens, features], "the shapes do not fit");
     let (corners, groups) = (tile::corners([features, tokens], [128, 256]), 0..scales.columns());
     let steps = corners.clone().flat_map(|corner| groups.clone().map(move |group| (corner, group)));
-    let mut w_tiles = w.tiles::<128, { GROUP / 2 }, 3>(steps.clone().map(|([top, _], n)| [top, n * GROUP / 2]));
+    let mut w_tiles =
+        w.tiles::<128, { GROUP / 2 }, 3>(steps.clone().map(|([top, _], n)| [top, n * GROUP / 2]));
     let mut x_tiles = x.tiles::<256, GROUP, 3>(steps.map(|([_, left], n)| [left, n * GROUP]));
     for [top, left] in corners {
         let (mut sums, mut scale) = (Tile::splat(0.0), scales.load::<128, 1>([top, 0]));

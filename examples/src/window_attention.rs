@@ -11,7 +11,13 @@ pub const THREADS: usize = 2 * M;
 
 /// Each view is heads by positions by 128. Launch it with a block of [`THREADS`] for each multiprocessor.
 #[kernel(block = THREADS)]
-pub fn window_attention(window: usize, q: View<'_, bf16, 3>, k: View<'_, bf16, 3>, v: View<'_, bf16, 3>, mut out: ViewMut<'_, bf16, 3>) {
+pub fn window_attention(
+    window: usize,
+    q: View<'_, bf16, 3>,
+    k: View<'_, bf16, 3>,
+    v: View<'_, bf16, 3>,
+    mut out: ViewMut<'_, bf16, 3>,
+) {
     let [heads, len, _] = q.shape();
     let fits = [q.shape(), k.shape(), v.shape(), out.shape()] == [[heads, len, D]; 4];
     assert!(fits && (1..1 << 30).contains(&window), "the shapes or the window do not fit");

@@ -129,7 +129,15 @@ unsafe extern "intrinsic" {
     pub fn tile_loads(site: u32) -> bool;
     pub fn tile_meet();
     pub fn tile_producing(starts: bool);
-    pub fn tile_map(data: *const u8, rows: u64, columns: u64, stride: u64, size: u32, down: u32, across: u32) -> u64;
+    pub fn tile_map(
+        data: *const u8,
+        rows: u64,
+        columns: u64,
+        stride: u64,
+        size: u32,
+        down: u32,
+        across: u32,
+    ) -> u64;
     pub fn tile_slice(data: *const u8) -> u64;
     pub fn tile_knows(number: u64) -> bool;
     pub fn tile_collective(word: u64, rows: u32);

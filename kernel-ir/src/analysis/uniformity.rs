@@ -148,7 +148,9 @@ impl<'a> Analysis<'a> {
 
     fn region(&mut self, region: &'a [Inst]) {
         for (at, inst) in region.iter().enumerate() {
-            if self.split().is_some() || matches!(inst.op, Op::Loop { label, .. } if self.uneven[label.index()].is_some()) {
+            if self.split().is_some()
+                || matches!(inst.op, Op::Loop { label, .. } if self.uneven[label.index()].is_some())
+            {
                 self.apart.push(inst);
             }
             match &inst.op {

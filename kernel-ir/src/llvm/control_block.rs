@@ -36,7 +36,8 @@ struct ControlBlock {
 
 pub(super) fn add(mut ptx: String, valid: &Valid) -> String {
     let module = valid.module();
-    let (Some(tiles), Some([threads, ..]), true) = (&module.tiles, module.options.block, ptx.contains("dynamic_shared"))
+    let (Some(tiles), Some([threads, ..]), true) =
+        (&module.tiles, module.options.block, ptx.contains("dynamic_shared"))
     else {
         return ptx;
     };
@@ -45,7 +46,11 @@ pub(super) fn add(mut ptx: String, valid: &Valid) -> String {
         start: if static_bytes > MAX_DECLARED_SHARED { static_bytes } else { 0 },
         threads,
         stages: tiles.sites.iter().map(|site| site.stages).sum::<u32>().max(1),
-        paired_warp: tiles.sites.iter().position(|site| site.has_pair).map(|site| threads / 32 + site as u32 % 4),
+        paired_warp: tiles
+            .sites
+            .iter()
+            .position(|site| site.has_pair)
+            .map(|site| threads / 32 + site as u32 % 4),
     };
     // One product has no other with which to share its registers.
     if ptx.matches(FRESH_ZERO).count() == 1 {
@@ -71,9 +76,14 @@ impl ControlBlock {
     /// phase has ended.
     fn enter(&self) -> String {
         let ControlBlock { start, stages: count, .. } = *self;
-        let [groups, gone, messages, stages] = [GROUP_BARRIERS, GONE, MESSAGES, STAGES].map(|offset| start + offset);
+        let [groups, gone, messages, stages] =
+            [GROUP_BARRIERS, GONE, MESSAGES, STAGES].map(|offset| start + offset);
         let (warps, group_count) = (self.threads / 32, self.threads.div_ceil(128));
-        let sync = if self.paired_warp.is_some() { "barrier.cluster.arrive; barrier.cluster.wait;" } else { "bar.sync 0;" };
+        let sync = if self.paired_warp.is_some() {
+            "barrier.cluster.arrive; barrier.cluster.wait;"
+        } else {
+            "bar.sync 0;"
+        };
         format!(
             "\n\t{{ .reg .pred own, fits; .reg .b32 warp, number, block, at; mov.u32 warp, %tid.x; shr.u32 warp, warp, 5; \
              mov.u32 number, %laneid; mad.lo.u32 number, number, {warps}, warp; setp.lt.u32 fits, warp, {warps}; \

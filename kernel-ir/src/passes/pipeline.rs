@@ -5,7 +5,8 @@ use super::fast::{self, FastVersion};
 use super::outline::{Outlined, outline};
 use super::partition::partition;
 use super::{
-    align, block_rows, blocks, checks, denest, forward, inline, meetings, overlay, peel, prefetch, producer, promote, questions,
+    align, block_rows, blocks, checks, denest, forward, inline, meetings, overlay, peel, prefetch, producer,
+    promote, questions,
 };
 use super::{simplify, stride, strip, sweep, thread, tiles, warps};
 use crate::guard::Input;
@@ -172,7 +173,9 @@ impl Pipeline<'_> {
         let observer: Observer = &|pass, module| (self.observer)(&format!("{pass}, in the producer"), module);
         let mut pipeline = Pipeline { module: &mut sliced, observer };
         pipeline.take_role(Role::Producer);
-        pipeline.on_function("slice", |function| producer::slice(function, &consumer.functions[0])).then_some(())?;
+        pipeline
+            .on_function("slice", |function| producer::slice(function, &consumer.functions[0]))
+            .then_some(())?;
         pipeline.settle(false);
         let for_warp = |warp| {
             let mut own = sliced.clone();

@@ -24,8 +24,8 @@ use super::edit::{Emitter, Renaming, effect, is_speculable, walk_mut};
 use super::tiles::rewrite;
 use crate::analysis::roots::{Root, Roots};
 use crate::analysis::uniformity::Uniformity;
-use crate::intrinsic::Intrinsic::{self, *};
 use crate::intrinsic::Effect;
+use crate::intrinsic::Intrinsic::{self, *};
 use crate::ir::*;
 use crate::target::{PtxVersion, Target};
 use crate::tiles::{Role, WARPGROUP};
@@ -46,7 +46,9 @@ pub(super) fn may_have(module: &Module) -> bool {
     walk(&function.body, &mut |inst| {
         let mentions = |words: &[&str]| {
             let texts = module.snippet(function, inst).into_iter().flat_map(|(snippet, _)| &snippet.parts);
-            texts.into_iter().any(|part| matches!(part, Part::Text(text) if words.iter().any(|word| text.contains(word))))
+            texts
+                .into_iter()
+                .any(|part| matches!(part, Part::Text(text) if words.iter().any(|word| text.contains(word))))
         };
         widest_product = widest_product.max(mentions(&["wgmma"]).then_some(inst.results.len() as u32));
         objects |= mentions(&["bar.sync", "barrier.sync", "barrier.cluster", "setmaxnreg"]);
@@ -146,9 +148,12 @@ impl<'a> Slicer<'a> {
             let (is_producing, rest) = (self.is_producing, &region[at + 1..]);
             let is_agreed = !self.uniformity.is_split_at(inst)
                 && (inst.op.is_terminator() || inst.args.iter().all(|&arg| self.uniformity.is_uniform(arg)));
-            let around = |op: Op| Inst { op, args: inst.args.clone(), results: inst.results.clone(), loc: inst.loc };
+            let around =
+                |op: Op| Inst { op, args: inst.args.clone(), results: inst.results.clone(), loc: inst.loc };
             match &inst.op {
-                Op::Intrinsic(TileProducing) => self.is_producing = self.source.constant(inst.args[0]) == Some(1),
+                Op::Intrinsic(TileProducing) => {
+                    self.is_producing = self.source.constant(inst.args[0]) == Some(1)
+                }
                 Op::Block(label, body) => {
                     self.labels[label.index()] = LabelState { leads_on: self.leads_on(rest), is_producing };
                     out.push(around(Op::Block(*label, self.region(function, body))));
@@ -178,7 +183,9 @@ impl<'a> Slicer<'a> {
                 Op::Continue(label) if !self.labels[label.index()].leads_on => {
                     out.push(effect(Op::Return, Vec::new(), inst.loc));
                 }
-                Op::Fault(_) if !is_producing && !inst.args.iter().all(|&arg| self.uniformity.is_uniform(arg)) => {
+                Op::Fault(_)
+                    if !is_producing && !inst.args.iter().all(|&arg| self.uniformity.is_uniform(arg)) =>
+                {
                     self.shared.push(inst);
                     out.push(effect(Op::Return, Vec::new(), inst.loc));
                 }
@@ -189,7 +196,8 @@ impl<'a> Slicer<'a> {
                     out.push(inst.clone());
                 }
                 _ if is_producing || self.keeps(inst, is_agreed) => {
-                    self.shared.extend(matches!(inst.op, Op::Intrinsic(Barrier | FullBarrier)).then_some(inst));
+                    self.shared
+                        .extend(matches!(inst.op, Op::Intrinsic(Barrier | FullBarrier)).then_some(inst));
                     out.push(inst.clone());
                 }
                 _ => {
@@ -208,9 +216,13 @@ impl<'a> Slicer<'a> {
             Op::Intrinsic(op) => is_agreed && matches!(op.info().effect, Effect::Partial | Effect::Block),
             Op::Check(_) => is_agreed,
             // It waits for no tile.
-            Op::Load { .. } => is_agreed && !self.roots.reach(inst.args[0]).any(|root| root == Root::DynamicShared),
+            Op::Load { .. } => {
+                is_agreed && !self.roots.reach(inst.args[0]).any(|root| root == Root::DynamicShared)
+            }
             Op::Store { .. } | Op::Copy { .. } => {
-                is_agreed && self.is_local(inst.args[0]) && !self.roots.reach(inst.args[1]).any(|root| root == Root::DynamicShared)
+                is_agreed
+                    && self.is_local(inst.args[0])
+                    && !self.roots.reach(inst.args[1]).any(|root| root == Root::DynamicShared)
             }
             _ => false,
         }
@@ -283,7 +295,8 @@ pub(super) fn join(module: &mut Module, warps: Vec<Function>) {
         grow.push(snippet(module, &format!("setmaxnreg.inc.sync.aligned.u32 {consumers};"), None));
     }
     let own = module.functions[0].new_value(Type::U32, ValueKind::Computed);
-    let text = ".reg .b32 own; mov.u32 own, %tid.x; shr.u32 own, own, 5; shfl.sync.idx.b32 $, own, 0, 31, -1;";
+    let text =
+        ".reg .b32 own; mov.u32 own, %tid.x; shr.u32 own, own, 5; shfl.sync.idx.b32 $, own, 0, 31, -1;";
     let mut code = vec![snippet(module, text, Some(own))];
 
     let function = &mut module.functions[0];
@@ -318,7 +331,9 @@ fn adopt(function: &mut Function, mut other: Function) -> Region {
         if let Op::Loop { params, .. } = &mut inst.op {
             params.iter_mut().for_each(moved);
         }
-        if let Op::Block(label, _) | Op::Loop { label, .. } | Op::Break(label) | Op::Continue(label) = &mut inst.op {
+        if let Op::Block(label, _) | Op::Loop { label, .. } | Op::Break(label) | Op::Continue(label) =
+            &mut inst.op
+        {
             label.0 += labels;
         }
     });
@@ -341,5 +356,10 @@ fn snippet(module: &mut Module, text: &str, result: Option<Value>) -> Inst {
         reads: false,
         writes: false,
     });
-    Inst { op: Op::Intrinsic(InlinePtx), args: vec![number], results: result.into_iter().collect(), loc: module.loc }
+    Inst {
+        op: Op::Intrinsic(InlinePtx),
+        args: vec![number],
+        results: result.into_iter().collect(),
+        loc: module.loc,
+    }
 }

@@ -15,7 +15,9 @@ use super::edit::{Emitter, Renaming, effect, walk_mut};
 use crate::analysis::roots::{Root, Roots};
 use crate::interface::Param;
 use crate::intrinsic::Intrinsic::{self, *};
-use crate::ir::{Function, Inst, MessageId, Module, Op, Region, Slot, SlotId, SlotSpace, Type, Value, has, walk};
+use crate::ir::{
+    Function, Inst, MessageId, Module, Op, Region, Slot, SlotId, SlotSpace, Type, Value, has, walk,
+};
 use crate::message::{Message, Piece};
 use crate::tiles::{self, Map, Product, Site, Tiles};
 
@@ -39,9 +41,13 @@ pub(super) fn allocate(module: &mut Module) {
     let mut calls = Vec::new();
     walk(&function.body, &mut |inst| {
         if inst.op == Op::Intrinsic(TileSite) {
-            let [bytes, stages, wants_pair] = [0, 1, 2].map(|at| function.constant(inst.args[at]).unwrap_or(1) as u32);
+            let [bytes, stages, wants_pair] =
+                [0, 1, 2].map(|at| function.constant(inst.args[at]).unwrap_or(1) as u32);
             let has_pair = has_neighbour && wants_pair == 1;
-            calls.push((inst.results[0], Site { bytes: bytes.next_multiple_of(tiles::ALIGN), stages, has_pair }));
+            calls.push((
+                inst.results[0],
+                Site { bytes: bytes.next_multiple_of(tiles::ALIGN), stages, has_pair },
+            ));
         }
     });
     let tiles = Tiles { sites: calls.iter().map(|call| call.1).collect(), maps, has_producer: false };
@@ -82,7 +88,11 @@ pub(super) fn drop_collectives(function: &mut Function) {
 }
 
 /// `region` with what `replace` emits for each instruction.
-pub(super) fn rewrite(function: &mut Function, region: Region, replace: &mut dyn FnMut(&mut Emitter, Inst)) -> Region {
+pub(super) fn rewrite(
+    function: &mut Function,
+    region: Region,
+    replace: &mut dyn FnMut(&mut Emitter, Inst),
+) -> Region {
     let mut out = Vec::with_capacity(region.len());
     for mut inst in region {
         if let Some(inner) = inst.op.region_mut() {
@@ -107,7 +117,8 @@ fn set_up(emitter: &mut Emitter, tiles: &Tiles, control: Value) -> Vec<Value> {
     let given = emitter.intrinsic(DynamicSharedBytes, &[], Type::U32);
     let mut depth = emitter.constant(Type::U32, 1);
     for (deeper, bytes) in (1..).zip(tiles.sizes().take(tiles::MAX_STAGES as usize)).skip(1) {
-        let [deeper, bytes] = [deeper, bytes.min(u32::MAX.into())].map(|it| emitter.constant(Type::U32, it.into()));
+        let [deeper, bytes] =
+            [deeper, bytes.min(u32::MAX.into())].map(|it| emitter.constant(Type::U32, it.into()));
         let fits = emitter.intrinsic(Le, &[bytes, given], Type::Bool);
         depth = emitter.intrinsic(Select, &[fits, deeper, depth], Type::U32);
     }
@@ -117,14 +128,19 @@ fn set_up(emitter: &mut Emitter, tiles: &Tiles, control: Value) -> Vec<Value> {
     let state_of = |(number, site): (u32, &Site)| {
         let state = local(emitter, STATE_BYTES);
         let [bytes, stages, first, number, has_pair] =
-            [site.bytes, site.stages, first_stage, number, site.has_pair.into()].map(|it| emitter.constant(Type::U32, it.into()));
-        let buffers = if site.stages == 1 { stages } else { emitter.intrinsic(Min, &[depth, stages], Type::U32) };
+            [site.bytes, site.stages, first_stage, number, site.has_pair.into()]
+                .map(|it| emitter.constant(Type::U32, it.into()));
+        let buffers =
+            if site.stages == 1 { stages } else { emitter.intrinsic(Min, &[depth, stages], Type::U32) };
         let index = emitter.intrinsic(Cast, &[offset], Type::U64);
         let memory = emitter.value(Op::Element { stride: 1 }, &[control, index], Type::Ptr);
         store(emitter, state, 0, memory);
         store(emitter, state, 8, shared_word);
         let words = [buffers, first, number, has_pair].into_iter().chain(std::iter::repeat(zero));
-        (WORDS..STATE_BYTES).step_by(4).zip(words).for_each(|(offset, word)| store(emitter, state, offset, word));
+        (WORDS..STATE_BYTES)
+            .step_by(4)
+            .zip(words)
+            .for_each(|(offset, word)| store(emitter, state, offset, word));
         let ring = emitter.intrinsic(Mul, &[buffers, bytes], Type::U32);
         offset = emitter.intrinsic(Add, &[offset, ring], Type::U32);
         first_stage = first_stage.saturating_add(site.stages);
@@ -140,7 +156,8 @@ fn local(emitter: &mut Emitter, size: u64) -> Value {
 }
 
 fn store(emitter: &mut Emitter, state: Value, offset: u64, value: Value) {
-    let (field, align) = (emitter.value(Op::Field(offset), &[state], Type::Ptr), emitter.function.ty(value).size());
+    let (field, align) =
+        (emitter.value(Op::Field(offset), &[state], Type::Ptr), emitter.function.ty(value).size());
     emitter.out.push(effect(Op::Store { align }, vec![field, value], emitter.loc));
 }
 
@@ -168,7 +185,8 @@ fn resolve_maps(module: &mut Module) -> Vec<Map> {
                 None => emitter.constant(Type::U64, 0),
             },
             Op::Intrinsic(TileMap) => {
-                let number = launch.map(emitter.function, &inst.args).and_then(|map| number_of(&mut maps, map));
+                let number =
+                    launch.map(emitter.function, &inst.args).and_then(|map| number_of(&mut maps, map));
                 match number.map(|number| emitter.constant(Type::U32, number as u128)) {
                     Some(number) => emitter.intrinsic(MapAddress, &[number], Type::U64),
                     None => emitter.constant(Type::U64, 0),
@@ -203,10 +221,12 @@ impl Launch {
         let mut operations = vec![None; function.values.len()];
         walk(&function.body, &mut |inst| {
             if let Op::Intrinsic(op @ (Mul | Shl | Cast)) = inst.op {
-                operations[inst.results[0].index()] = Some((op, [inst.args[0], inst.args[inst.args.len() - 1]]));
+                operations[inst.results[0].index()] =
+                    Some((op, [inst.args[0], inst.args[inst.args.len() - 1]]));
             }
         });
-        let params = params.iter().enumerate().flat_map(|(at, &param)| param.types().map(move |_| (at, param)));
+        let params =
+            params.iter().enumerate().flat_map(|(at, &param)| param.types().map(move |_| (at, param)));
         Launch { roots: Roots::new(function), params: params.collect(), operations }
     }
 
@@ -243,7 +263,9 @@ impl Launch {
     }
 
     fn map(&self, function: &Function, args: &[Value]) -> Option<Map> {
-        let [pointer, rows, columns, stride, element_size, tile_rows, tile_columns] = *args else { return None };
+        let [pointer, rows, columns, stride, element_size, tile_rows, tile_columns] = *args else {
+            return None;
+        };
         let unbounded = || Product { factor: tiles::UNBOUNDED, params: Vec::new() };
         Some(Map {
             slice: self.params[self.slice(pointer)?].0,

@@ -31,8 +31,13 @@ pub(crate) fn before_allocation(module: &Module) -> Result<(), InvalidIr> {
     });
     let (rows, loc) = highest;
     if rows > threads.into() {
-        let message = format!("a `Tile` has at most a row for each of the block's {threads} threads, not {rows}");
-        refuse(loc, message, "use a larger block or fewer rows; two threads for each row are usually fastest");
+        let message =
+            format!("a `Tile` has at most a row for each of the block's {threads} threads, not {rows}");
+        refuse(
+            loc,
+            message,
+            "use a larger block or fewer rows; two threads for each row are usually fastest",
+        );
     }
     outcome(violations)
 }
@@ -45,12 +50,17 @@ pub(super) fn violations(module: &Module, uniformity: &Uniformity) -> Vec<Violat
     };
     let stages: u64 = tiles.sites.iter().map(|site| u64::from(site.stages)).sum();
     if stages > MAX_STAGES.into() {
-        let message = format!("this kernel's tiles have {stages} stages in all, but the limit is {MAX_STAGES}");
+        let message =
+            format!("this kernel's tiles have {stages} stages in all, but the limit is {MAX_STAGES}");
         refuse(module.loc, message, "use fewer; each call that puts a tile in shared memory counts as one");
     }
     if tiles.sites.iter().filter(|site| site.has_pair).count() > 1 {
         let message = "this kernel calls `common_tiles` in more than one place";
-        refuse(module.loc, message.to_owned(), "keep it for the largest tiles, and use `tiles` for the others");
+        refuse(
+            module.loc,
+            message.to_owned(),
+            "keep it for the largest tiles, and use `tiles` for the others",
+        );
     }
     let bytes = static_shared_bytes(module) + tiles.bytes(1);
     if bytes > MAX_SHARED_BYTES {

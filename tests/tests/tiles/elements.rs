@@ -26,7 +26,8 @@ fn edges_are_masked_in_every_layout() -> Result<()> {
         let dev = kernel_tests::device();
         let shapes = [[64, 96], [70, 56], [33, 51], [1, 1], [0, 5]];
         for case @ (shape, layout) in shapes.into_iter().flat_map(|shape| LAYOUTS.map(|it| (shape, it))) {
-            let (x, mut same) = (Matrix::<T>::new(&dev, shape, layout, 1), Matrix::new(&dev, shape, layout, 2));
+            let (x, mut same) =
+                (Matrix::<T>::new(&dev, shape, layout, 1), Matrix::new(&dev, shape, layout, 2));
             let mut transposed = Matrix::new(&dev, [shape[1], shape[0]], layout, 3);
             copy::<T>::launch(&dev, Grid::new(3, 64), x.view(), same.view_mut(), transposed.view_mut())?;
             same.assert_is(case, |i, j| x.at(i, j));
@@ -41,7 +42,12 @@ fn edges_are_masked_in_every_layout() -> Result<()> {
 }
 
 #[kernel(block = 64, R = [16, 48, 64])]
-fn statistics<const R: usize>(x: View<'_, i32, 2>, mut y: ViewMut<'_, i32, 2>, mut best: ViewMut<'_, i32, 2>, visits: &mut [u32]) {
+fn statistics<const R: usize>(
+    x: View<'_, i32, 2>,
+    mut y: ViewMut<'_, i32, 2>,
+    mut best: ViewMut<'_, i32, 2>,
+    visits: &mut [u32],
+) {
     let tile = x.load::<R, 32>([0, 0]);
     let (rows, columns) = (tile.row_sums(), tile.column_sums());
     let mut mixed = -tile * 3 + rows - columns * rows.column_sums();
@@ -62,12 +68,16 @@ fn reductions_broadcast_and_closures_see_each_place_once() -> Result<()> {
         statistics<R>: Instance,
     {
         let dev = kernel_tests::device();
-        let [x, mut y, mut best] = [32, 32, 1].map(|columns| Matrix::<i32>::new(&dev, [R, columns], Layout::Aligned, 1));
+        let [x, mut y, mut best] =
+            [32, 32, 1].map(|columns| Matrix::<i32>::new(&dev, [R, columns], Layout::Aligned, 1));
         let mut visits = dev.zeros(2144)?;
         statistics::<R>::launch(&dev, 64, x.view(), y.view_mut(), best.view_mut(), &mut visits)?;
-        let (row, column) = (|i| (0..32).map(|j| x.at(i, j)).sum::<i32>(), |j| (0..R).map(|i| x.at(i, j)).sum::<i32>());
+        let (row, column) =
+            (|i| (0..32).map(|j| x.at(i, j)).sum::<i32>(), |j| (0..R).map(|i| x.at(i, j)).sum::<i32>());
         let all: i32 = (0..R).map(row).sum();
-        y.assert_is(R, |i, j| -3 * x.at(i, j) + row(i) - column(j) * all + x.at(1, j) + 1000 * i32::from(j <= i));
+        y.assert_is(R, |i, j| {
+            -3 * x.at(i, j) + row(i) - column(j) * all + x.at(1, j) + 1000 * i32::from(j <= i)
+        });
         best.assert_is(R, |i, _| (0..32).min_by_key(|&j| -x.at(i, j)).unwrap() as i32);
         let once = (0..2144).map(|at| u32::from(at < R * 32 || (2048..2048 + R).contains(&at) || at >= 2112));
         assert_eq!(visits.to_vec()?, Vec::from_iter(once));
@@ -91,10 +101,14 @@ fn deal(shape: [usize; 3], by_corner: &mut [u32], by_index: &mut [u32]) {
 #[test]
 fn each_piece_of_work_goes_to_one_block() -> Result<()> {
     let dev = kernel_tests::device();
-    for (shape, blocks) in [([2, 37, 10], 7), ([1, 1, 1], 3), ([3, 0, 4], 2), ([1, 70, 5], 1), ([2, 3, 4], 12)] {
-        let (mut by_corner, mut by_index) = (dev.zeros(shape[1] * shape[2])?, dev.zeros(shape.iter().product())?);
+    for (shape, blocks) in
+        [([2, 37, 10], 7), ([1, 1, 1], 3), ([3, 0, 4], 2), ([1, 70, 5], 1), ([2, 3, 4], 12)]
+    {
+        let (mut by_corner, mut by_index) =
+            (dev.zeros(shape[1] * shape[2])?, dev.zeros(shape.iter().product())?);
         deal::launch(&dev, Grid::new(blocks, 32), shape, &mut by_corner, &mut by_index)?;
-        let corners = (0..by_corner.len()).map(|at| u32::from(at / shape[2] % 2 == 0 && at % shape[2] % 3 == 0));
+        let corners =
+            (0..by_corner.len()).map(|at| u32::from(at / shape[2] % 2 == 0 && at % shape[2] % 3 == 0));
         assert_eq!(by_corner.to_vec()?, Vec::from_iter(corners));
         assert_eq!(by_index.to_vec()?, vec![1; by_index.len()]);
     }

@@ -23,7 +23,8 @@ enum Mistake {
 fn stumble<const FENCES: bool>(mistake: Mistake, x: View<'_, f16, 3>, mut out: ViewMut<'_, f32, 2>) {
     let (one, errs) = (identity(), block_idx().x % 3 == 1);
     let count = if errs && matches!(mistake, Mistake::TooFewCorners) { 7 } else { STEPS };
-    let matrix = move |step: usize| usize::from(errs && step == 7 && matches!(mistake, Mistake::NoSuchMatrix));
+    let matrix =
+        move |step: usize| usize::from(errs && step == 7 && matches!(mistake, Mistake::NoSuchMatrix));
     let mut tiles = x.common_tiles::<128, 16, 4>((0..count).map(|step| [matrix(step), 0, 16 * step]));
     let mut sums = Tile::<f32, 128, 16>::splat(0.0);
     for step in 0..STEPS {
@@ -45,7 +46,8 @@ fn a_panic_with_copies_in_flight_ends_only_its_launch() -> Result<()> {
     let blocks = if dev.is_gpu() { 900 } else { 2 };
     let x = Matrix::<f16>::new(&dev, [128, 16 * STEPS], Layout::Aligned, 1);
     let threads = [(0, 1), (255, 256), (32, 64), (100, 240), (128, 256), (0, 256)];
-    let others = [(Mistake::TooFewCorners, "no tile left"), (Mistake::NoSuchMatrix, "the index is 1, on axis 0")];
+    let others =
+        [(Mistake::TooFewCorners, "no tile left"), (Mistake::NoSuchMatrix, "the index is 1, on axis 0")];
     for fences in [false, true] {
         let launch = |mistake| {
             let mut out = Matrix::new(&dev, [128 * blocks, 16], Layout::Aligned, 2);
@@ -56,12 +58,15 @@ fn a_panic_with_copies_in_flight_ends_only_its_launch() -> Result<()> {
             }
             .map(|()| out)
         };
-        for (mistake, words) in threads.map(|(first, end)| (Mistake::Panic(first, end), "on purpose")).into_iter().chain(others) {
+        for (mistake, words) in
+            threads.map(|(first, end)| (Mistake::Panic(first, end), "on purpose")).into_iter().chain(others)
+        {
             let _out = launch(mistake)?;
             let text = kernel_tests::fault(&dev);
             assert!(text.contains(words) && text.contains("tiles/faults.rs"), "{mistake:?}: {text}");
         }
-        launch(Mistake::None)?.assert_is(fences, |i, j| (0..STEPS).map(|step| x.at(i % 128, 16 * step + j)).sum());
+        launch(Mistake::None)?
+            .assert_is(fences, |i, j| (0..STEPS).map(|step| x.at(i % 128, 16 * step + j)).sum());
     }
     Ok(())
 }
@@ -92,7 +97,11 @@ fn hoard(how: u32, x: View<'_, f16, 2>, mut out: ViewMut<'_, f32, 2>) {
 fn a_tile_that_is_kept_is_never_overwritten() -> Result<()> {
     let dev = kernel_tests::device();
     let x = Matrix::<f16>::new(&dev, [64, 16], Layout::Aligned, 1);
-    for (how, words) in (0..).zip(["last tile was never dropped", "drop that first", "a tile or a pipeline was never dropped"]) {
+    for (how, words) in (0..).zip([
+        "last tile was never dropped",
+        "drop that first",
+        "a tile or a pipeline was never dropped",
+    ]) {
         let mut out = Matrix::new(&dev, [64, 16], Layout::Aligned, 2);
         hoard::launch(&dev, 128, how, x.view(), out.view_mut())?;
         let text = kernel_tests::fault(&dev);

@@ -75,12 +75,14 @@ impl<T: Number> Matrix<T> {
 
     fn view(&self) -> ArrayView<'_, T, 2> {
         let [rows, columns] = self.shape;
-        ArrayView::with_strides([rows, columns + self.start], self.strides, &self.buffer).slice_axis(1, self.start..)
+        ArrayView::with_strides([rows, columns + self.start], self.strides, &self.buffer)
+            .slice_axis(1, self.start..)
     }
 
     fn view_mut(&mut self) -> nd::ArrayViewMut<'_, T, 2> {
         let [rows, columns] = self.shape;
-        let whole = nd::ArrayViewMut::with_strides([rows, columns + self.start], self.strides, &mut self.buffer);
+        let whole =
+            nd::ArrayViewMut::with_strides([rows, columns + self.start], self.strides, &mut self.buffer);
         whole.slice_axis(1, self.start..)
     }
 
@@ -104,7 +106,11 @@ impl<T: Number> Matrix<T> {
         let got = self.buffer.to_vec().unwrap();
         if let Some(at) = (0..all.len()).find(|&at| got[at].value() != all[at]) {
             let (ty, strides) = (std::any::type_name::<T>(), self.strides);
-            panic!("{case:?}: `{ty}` {at}, with strides {strides:?}, is {}, not {}", got[at].value(), all[at]);
+            panic!(
+                "{case:?}: `{ty}` {at}, with strides {strides:?}, is {}, not {}",
+                got[at].value(),
+                all[at]
+            );
         }
     }
 }

@@ -43,9 +43,21 @@ fn neighbours_may_differ_and_a_pipeline_may_end_early() -> Result<()> {
         let used = Vec::from_iter((0..blocks * 4).map(|_| rng.u32(0..=6)));
         let x = Matrix::<f16>::new(&dev, [200, 16], layout, 1);
         let mut out = Matrix::new(&dev, [64 * blocks, 16], Layout::Aligned, 2);
-        let (all_tops, counts) = (nd::Array::from_shape([blocks, 4, 6], dev.upload(&tops)?), nd::Array::from_shape([blocks, 4], dev.upload(&used)?));
-        lists::launch(&dev, Grid::new(blocks, 128), x.view(), all_tops.view(), counts.view(), out.view_mut())?;
-        let taken = |block: usize| (4 * block..4 * block + 4).flat_map(|list| &tops[6 * list..][..used[list] as usize]);
+        let (all_tops, counts) = (
+            nd::Array::from_shape([blocks, 4, 6], dev.upload(&tops)?),
+            nd::Array::from_shape([blocks, 4], dev.upload(&used)?),
+        );
+        lists::launch(
+            &dev,
+            Grid::new(blocks, 128),
+            x.view(),
+            all_tops.view(),
+            counts.view(),
+            out.view_mut(),
+        )?;
+        let taken = |block: usize| {
+            (4 * block..4 * block + 4).flat_map(|list| &tops[6 * list..][..used[list] as usize])
+        };
         out.assert_is(layout, |i, j| taken(i / 64).map(|&top| x.at(top as usize + i % 64, j)).sum());
     }
     Ok(())
@@ -72,11 +84,21 @@ fn add(sums: &mut Sums, tile: &Shared<'_, f16, 64, 16>, one: &Shared<'_, f16, 16
 fn a_view_that_the_kernel_makes_ends_where_it_says() -> Result<()> {
     assert!(ragged::kernel().ir().contains("map_address"));
     let (dev, starts) = (kernel_tests::device(), [0, 130, 130, 131, 259]);
-    let (x, mut out) = (Matrix::<f16>::new(&dev, [260, 48], Layout::Aligned, 1), Matrix::new(&dev, [256, 16], Layout::Aligned, 2));
+    let (x, mut out) = (
+        Matrix::<f16>::new(&dev, [260, 48], Layout::Aligned, 1),
+        Matrix::new(&dev, [256, 16], Layout::Aligned, 2),
+    );
     let starts_there = dev.upload(&starts)?;
-    let graph = dev.capture(|stream| ragged::launch(stream, Grid::new(4, 128), &x.buffer, 32, &starts_there, out.view_mut()))?;
+    let graph = dev.capture(|stream| {
+        ragged::launch(stream, Grid::new(4, 128), &x.buffer, 32, &starts_there, out.view_mut())
+    })?;
     graph.replay(&dev)?;
-    out.assert_is((), |i, j| (starts[i / 64] as usize + i % 64..starts[i / 64 + 1] as usize).step_by(64).map(|row| x.at(row, j)).sum());
+    out.assert_is((), |i, j| {
+        (starts[i / 64] as usize + i % 64..starts[i / 64 + 1] as usize)
+            .step_by(64)
+            .map(|row| x.at(row, j))
+            .sum()
+    });
     Ok(())
 }
 
@@ -106,8 +128,11 @@ fn corners_may_come_from_the_threads() -> Result<()> {
     assert!(has_producer(queued::<false>::kernel()) && !has_producer(queued::<true>::kernel()));
     let dev = kernel_tests::device();
     let rows = if dev.is_gpu() { 50_000 } else { 200 };
-    for case @ (by_vote, layout) in [(false, Layout::Aligned), (true, Layout::Aligned), (true, Layout::Unaligned)] {
-        let (x, mut out) = (Matrix::<f16>::new(&dev, [rows, 48], layout, 1), Matrix::new(&dev, [rows, 16], layout, 2));
+    for case @ (by_vote, layout) in
+        [(false, Layout::Aligned), (true, Layout::Aligned), (true, Layout::Unaligned)]
+    {
+        let (x, mut out) =
+            (Matrix::<f16>::new(&dev, [rows, 48], layout, 1), Matrix::new(&dev, [rows, 16], layout, 2));
         let (grid, next) = (Grid::new(3, 128), &mut dev.zeros(1)?);
         match by_vote {
             true => queued::<true>::launch(&dev, grid, x.view(), next, out.view_mut())?,

@@ -45,7 +45,8 @@ fn four_ways<T: Factor, const THREADS: usize, const M: usize, const K: usize, co
     c.store([0, 0], sums);
 }
 
-fn check<T: Factor + Number, const THREADS: usize, const M: usize, const K: usize, const N: usize>() -> Result<()>
+fn check<T: Factor + Number, const THREADS: usize, const M: usize, const K: usize, const N: usize>()
+-> Result<()>
 where
     T::Sum: Number,
     four_ways<T, THREADS, M, K, N>: Instance,
@@ -53,12 +54,27 @@ where
     let dev = kernel_tests::device();
     // The interpreter is slow at products, and the layouts have tests of their own.
     let ragged = LAYOUTS.map(|layout| ([M - 3, 4 * K + 5, N - 1], layout));
-    let cases = if dev.is_gpu() { [&ragged[..], &[([M, 7 * K, N], Layout::Aligned)]].concat() } else { vec![([M - 3, K + 5, N - 1], Layout::Aligned)] };
+    let cases = if dev.is_gpu() {
+        [&ragged[..], &[([M, 7 * K, N], Layout::Aligned)]].concat()
+    } else {
+        vec![([M - 3, K + 5, N - 1], Layout::Aligned)]
+    };
     for case @ ([m, k, n], layout) in cases {
-        let [a, b, at, bt] = [([m, k], 1), ([k, n], 2), ([k, m], 3), ([n, k], 4)].map(|(shape, seed)| Matrix::<T>::new(&dev, shape, layout, seed));
+        let [a, b, at, bt] = [([m, k], 1), ([k, n], 2), ([k, m], 3), ([n, k], 4)]
+            .map(|(shape, seed)| Matrix::<T>::new(&dev, shape, layout, seed));
         let mut c = Matrix::<T::Sum>::new(&dev, [m, n], layout, 5);
-        four_ways::<T, THREADS, M, K, N>::launch(&dev, THREADS, a.view(), b.view(), at.view(), bt.view(), c.view_mut())?;
-        let term = |i, j, x| (a.at(i, x) + a.at(i, x % K)) * b.at(x, j) + (at.at(x, i) + a.at(i, x % K)) * bt.at(j, x);
+        four_ways::<T, THREADS, M, K, N>::launch(
+            &dev,
+            THREADS,
+            a.view(),
+            b.view(),
+            at.view(),
+            bt.view(),
+            c.view_mut(),
+        )?;
+        let term = |i, j, x| {
+            (a.at(i, x) + a.at(i, x % K)) * b.at(x, j) + (at.at(x, i) + a.at(i, x % K)) * bt.at(j, x)
+        };
         c.assert_is(case, |i, j| c.at(i, j) + (0..k).map(|x| term(i, j, x)).sum::<i32>());
     }
     Ok(())
@@ -124,7 +140,8 @@ fn every_8_bit_float_is_multiplied_exactly() -> Result<()> {
         widened<T>: Instance,
     {
         let (dev, all) = (kernel_tests::device(), Vec::from_iter((0..=255).map(from_bits)));
-        let (x, mut out) = (nd::Array::from_shape([256, 1], dev.upload(&all)?), nd::Array::zeros(&dev, [256, 1])?);
+        let (x, mut out) =
+            (nd::Array::from_shape([256, 1], dev.upload(&all)?), nd::Array::zeros(&dev, [256, 1])?);
         widened::<T>::launch(&dev, Grid::new(16, 32), x.view(), out.view_mut())?;
         for (got, wanted) in out.to_vec()?.into_iter().zip(all.into_iter().map(T::into)) {
             assert!(got == wanted || got.is_nan() && f32::is_nan(wanted), "{got} is not {wanted}");

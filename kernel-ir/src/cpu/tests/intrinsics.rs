@@ -130,7 +130,14 @@ fn as_uniform(intrinsic: Intrinsic, params: &[Type], result: Type, cases: &[Case
 
 #[test]
 fn every_other_intrinsic_has_a_meaning_too() {
-    let apart = [Intrinsic::InlinePtx, Intrinsic::ParamAddress, Intrinsic::MapAddress, Intrinsic::TileMeet, Intrinsic::IsLocal, Intrinsic::Prefetch];
+    let apart = [
+        Intrinsic::InlinePtx,
+        Intrinsic::ParamAddress,
+        Intrinsic::MapAddress,
+        Intrinsic::TileMeet,
+        Intrinsic::IsLocal,
+        Intrinsic::Prefetch,
+    ];
     for &intrinsic in Intrinsic::ALL.iter().filter(|it| !apart.contains(it) && !it.is_for_passes()) {
         let answered = matches!(intrinsic.info().effect, Effect::Pure | Effect::Partial | Effect::Target);
         let known =

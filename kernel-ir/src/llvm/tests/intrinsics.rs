@@ -56,7 +56,10 @@ fn approximates(intrinsic: Intrinsic) -> bool {
 fn compile_all(wanted: fn(Effect) -> bool, memory: &str) -> Ptx {
     let (mut body, mut offset) = (String::new(), 0);
     for &intrinsic in Intrinsic::ALL.iter().filter(|intrinsic| wanted(intrinsic.info().effect)) {
-        let is_special = matches!(intrinsic, Intrinsic::InlinePtx | Intrinsic::ParamAddress | Intrinsic::MapAddress | Intrinsic::TileMeet);
+        let is_special = matches!(
+            intrinsic,
+            Intrinsic::InlinePtx | Intrinsic::ParamAddress | Intrinsic::MapAddress | Intrinsic::TileMeet
+        );
         if !approximates(intrinsic) && !is_special && !intrinsic.is_for_passes() {
             body += &statements(intrinsic, memory, &mut offset);
         }

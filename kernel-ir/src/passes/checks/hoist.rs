@@ -150,6 +150,8 @@ impl Rewriter<'_> {
 /// Such a loop takes far longer than its checks, and has much code.
 fn moves_tiles(body: &[Inst]) -> bool {
     let mut moves = false;
-    walk(body, &mut |inst| moves |= matches!(inst.op, Op::Intrinsic(Intrinsic::MapAddress | Intrinsic::TileMeet)));
+    walk(body, &mut |inst| {
+        moves |= matches!(inst.op, Op::Intrinsic(Intrinsic::MapAddress | Intrinsic::TileMeet))
+    });
     moves
 }

@@ -8,8 +8,8 @@
 mod axes;
 mod elements;
 
-pub use self::axes::product;
 pub(crate) use self::axes::each_axis;
+pub use self::axes::product;
 use self::axes::standard_strides;
 
 /// A slice with a shape, to read. As a kernel's parameter, it is written with its lifetime: `nd::View<'_, f32, 2>`.

@@ -41,7 +41,11 @@ impl<S: Copy> Accumulator<S> {
     }
 
     /// Combines each sum with the one at its place in `other`.
-    pub fn zip<U: Copy, V>(self, other: Accumulator<U>, mut combine: impl FnMut(S, U) -> V) -> Accumulator<V> {
+    pub fn zip<U: Copy, V>(
+        self,
+        other: Accumulator<U>,
+        mut combine: impl FnMut(S, U) -> V,
+    ) -> Accumulator<V> {
         Accumulator(core::array::from_fn(|index| combine(self.0[index], other.0[index])))
     }
 

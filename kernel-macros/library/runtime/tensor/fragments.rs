@@ -125,4 +125,3 @@ impl<T: Factor> MatrixB<T> {
         self.0
     }
 }
-

@@ -42,13 +42,13 @@ pub mod tma;
 pub mod warpgroup;
 pub mod wgmma;
 
-pub use self::barrier::Barrier;
-pub use self::element::{Element, Factor, ShortFactor, tf32};
-pub(crate) use self::element::sealed::Narrows;
-pub(crate) use self::fragments::multiply_words;
-pub(crate) use self::matrices::{load_matrices, require_whole_warp};
 pub use self::accumulator::Accumulator;
+pub use self::barrier::Barrier;
+pub(crate) use self::element::sealed::Narrows;
+pub use self::element::{Element, Factor, ShortFactor, tf32};
+pub(crate) use self::fragments::multiply_words;
 pub use self::fragments::{MatrixA, MatrixB, mma};
 pub use self::matrices::{ldmatrix, ldmatrix_transposed, stmatrix};
+pub(crate) use self::matrices::{load_matrices, require_whole_warp};
 pub use self::tile::{Chunk, Tile, dynamic_shared, dynamic_shared_bytes};
 pub use super::tensor_map::{TensorMap, TensorMapMut};

@@ -18,14 +18,23 @@ pub unsafe fn begin<T: Element, const R: usize, const C: usize>(window: Window<T
     let (own_row, own_byte) = (layout::thread() / (width / 16), layout::thread() % (width / 16) * 16);
     let rows_at_once = layout::threads() / (width / 16);
     let own = window.down.wrapping_mul(own_row as usize * size_of::<T>()) + own_byte as usize;
-    let mut from = window.matrix.wrapping_add(window.top.wrapping_mul(window.down) + window.left).cast::<u8>().wrapping_add(own);
+    let mut from = window
+        .matrix
+        .wrapping_add(window.top.wrapping_mul(window.down) + window.left)
+        .cast::<u8>()
+        .wrapping_add(own);
     each((R as u32).div_ceil(rows_at_once), |pass| {
         let row = pass * rows_at_once + own_row;
         if row < R as u32 {
             each(Swizzle::<T, R, C>::PANELS, |panel| {
                 let to = memory.wrapping_add(Swizzle::<T, R, C>::offset(row, panel * width + own_byte));
                 // SAFETY: both chunks are aligned, and within the tile.
-                unsafe { copy::begin(&mut *to.cast::<Chunk>(), &*from.add((panel * width) as usize).cast::<Chunk>()) }
+                unsafe {
+                    copy::begin(
+                        &mut *to.cast::<Chunk>(),
+                        &*from.add((panel * width) as usize).cast::<Chunk>(),
+                    )
+                }
             });
         }
         from = from.wrapping_add(window.down.wrapping_mul(rows_at_once as usize * size_of::<T>()));
@@ -37,7 +46,11 @@ pub unsafe fn begin<T: Element, const R: usize, const C: usize>(window: Window<T
 /// # Safety
 ///
 /// As for [`begin`].
-pub unsafe fn begin_masked<T: Element, const R: usize, const C: usize>(window: Window<T>, memory: *mut u8, threads: u32) {
+pub unsafe fn begin_masked<T: Element, const R: usize, const C: usize>(
+    window: Window<T>,
+    memory: *mut u8,
+    threads: u32,
+) {
     let (in_chunk, in_row) = (const { 16 / size_of::<T>() as u32 }, Swizzle::<T, R, C>::WIDTH / 16);
     let thread = opaque(layout::thread() % threads);
     #[cfg_attr(any(), unroll(1))]
@@ -83,4 +96,3 @@ unsafe fn gather<T: Element>(mut from: *mut T, count: u32, stride: usize) -> Chu
     });
     chunk
 }
-

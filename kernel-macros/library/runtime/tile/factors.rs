@@ -3,9 +3,9 @@
 use self::sealed::Held;
 use super::super::tensor::{Chunk, Factor, MatrixA, load_matrices};
 use super::super::warp;
+use super::Tile;
 use super::layout::{self, lane};
 use super::shared::{Shared, Swizzle, Transposed};
-use super::Tile;
 
 /// What can stand on the left of a product: `&Tile`, `&Shared`, or the transpose of that. The trait is sealed.
 #[diagnostic::on_unimplemented(
@@ -31,7 +31,14 @@ pub(super) mod sealed {
         const HELD_BY_ROWS: bool = true;
 
         /// For 16 lines and one slice, the quarters in the order of `MatrixA`. With `as_right`, the middle two are swapped.
-        fn held_fragment(factor: Self, across: bool, as_right: bool, band: u32, first: u32, slice: u32) -> [u32; 4];
+        fn held_fragment(
+            factor: Self,
+            across: bool,
+            as_right: bool,
+            band: u32,
+            first: u32,
+            slice: u32,
+        ) -> [u32; 4];
 
         fn held_descriptor(_factor: Self, _across: bool, _first: u32, _slice: u32) -> u64 {
             0
@@ -65,7 +72,10 @@ fn word_of<T: Factor, const R: usize, const C: usize>(tile: &Tile<T, R, C>, row:
         let (even, odd) = (from(bits(pair), neighbour), from(bits(pair + 1), neighbour));
         if lane() & 1 == 0 { even } else { odd }
     } else {
-        let own = bits(4 * chunk) | bits(4 * chunk + 1) << 8 | bits(4 * chunk + 2) << 16 | bits(4 * chunk + 3) << 24;
+        let own = bits(4 * chunk)
+            | bits(4 * chunk + 1) << 8
+            | bits(4 * chunk + 2) << 16
+            | bits(4 * chunk + 3) << 24;
         let half = |neighbour: u32| from(own, lane() % 2 * 2 + neighbour) >> ((lane() & 2) * 8) & 0xffff;
         half(0) | half(1) << 16
     }
@@ -77,13 +87,21 @@ impl<T: Factor, const R: usize, const C: usize> Held<T> for &Shared<'_, T, R, C>
         let (low, high) = (layout::lane() / 8 % 2, layout::lane() / 16);
         let (line, half) = if as_right { (high, low) } else { (low, high) };
         // SAFETY: the chunk is within the tile.
-        let chunk = |row: u32, byte: u32| unsafe { &*tile.memory.add(Swizzle::<T, R, C>::offset(row, byte)).cast::<Chunk>() };
+        let chunk = |row: u32, byte: u32| unsafe {
+            &*tile.memory.add(Swizzle::<T, R, C>::offset(row, byte)).cast::<Chunk>()
+        };
         if !across {
             load_matrices(chunk(first + 8 * line + lane() % 8, 32 * slice + 16 * half), false)
         } else if const { size_of::<T>() == 2 } {
             load_matrices(chunk(16 * slice + 8 * half + lane() % 8, 2 * first + 16 * line), true)
         } else {
-            let place = |line: usize, depth: usize| Swizzle::<T, R, C>::element(tile.memory, slice * T::K as u32 + depth as u32, first + line as u32);
+            let place = |line: usize, depth: usize| {
+                Swizzle::<T, R, C>::element(
+                    tile.memory,
+                    slice * T::K as u32 + depth as u32,
+                    first + line as u32,
+                )
+            };
             // SAFETY: as above.
             let [a, b, c, d] = MatrixA::from_fn(|line, depth| unsafe { *place(line, depth) }).to_words();
             if as_right { [a, c, b, d] } else { [a, b, c, d] }
@@ -93,19 +111,32 @@ impl<T: Factor, const R: usize, const C: usize> Held<T> for &Shared<'_, T, R, C>
     fn held_descriptor(tile: Self, across: bool, first: u32, slice: u32) -> u64 {
         let width = Swizzle::<T, R, C>::WIDTH;
         let (offset, panel) = match across {
-            true => (Swizzle::<T, R, C>::straight(16 * slice, 0) + Swizzle::<T, R, C>::straight(0, 2 * first), R as u32 * width),
+            true => (
+                Swizzle::<T, R, C>::straight(16 * slice, 0) + Swizzle::<T, R, C>::straight(0, 2 * first),
+                R as u32 * width,
+            ),
             false => (Swizzle::<T, R, C>::straight(0, 32 * slice) + first * width, 16),
         };
         // The swizzle's code, and the bytes from eight rows to the next.
         let layout = (8 - width.trailing_zeros()) << 30 | (8 * width / 16);
-        u64::from(layout) << 32 | u64::from(super::super::tensor::wgmma::start_of(tile.memory) + offset / 16 + ((panel / 16) << 16))
+        u64::from(layout) << 32
+            | u64::from(
+                super::super::tensor::wgmma::start_of(tile.memory) + offset / 16 + ((panel / 16) << 16),
+            )
     }
 }
 
 impl<T: Factor, const R: usize, const C: usize> Held<T> for Transposed<'_, T, R, C> {
     const HELD_BY_ROWS: bool = false;
 
-    fn held_fragment(tile: Self, across: bool, as_right: bool, band: u32, first: u32, slice: u32) -> [u32; 4] {
+    fn held_fragment(
+        tile: Self,
+        across: bool,
+        as_right: bool,
+        band: u32,
+        first: u32,
+        slice: u32,
+    ) -> [u32; 4] {
         Held::<T>::held_fragment(tile.0, across, as_right, band, first, slice)
     }
 

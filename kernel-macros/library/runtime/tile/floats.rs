@@ -73,7 +73,9 @@ impl<T: TileFloat, const R: usize, const C: usize> Tile<T, R, C> {
             each(const { C as u32 / 8 }, |pair| {
                 let (first, second) = (self.get(row, 2 * pair), self.get(row, 2 * pair + 1));
                 // SAFETY: an even column and the next are adjacent, and the first is aligned to both.
-                unsafe { U::write_singles(cast.place_mut(row, 2 * pair), T::to_single(first), T::to_single(second)) }
+                unsafe {
+                    U::write_singles(cast.place_mut(row, 2 * pair), T::to_single(first), T::to_single(second))
+                }
             });
         });
         cast

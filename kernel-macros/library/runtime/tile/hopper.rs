@@ -163,16 +163,20 @@ impl Mapped {
         down: u32,
     ) -> Option<Mapped> {
         let (data, size) = (view.data.as_ptr().cast::<u8>(), size_of::<T>() as u32);
-        let (rows, columns, stride) = (view.shape[N - 2] as u64, view.shape[N - 1] as u64, window.down as u64);
-        let map = hardware::tile_map(data, rows, columns, stride, size, down, Swizzle::<T, R, C>::WIDTH / size);
+        let (rows, columns, stride) =
+            (view.shape[N - 2] as u64, view.shape[N - 1] as u64, window.down as u64);
+        let map =
+            hardware::tile_map(data, rows, columns, stride, size, down, Swizzle::<T, R, C>::WIDTH / size);
         let offset = window.matrix.addr().wrapping_sub(hardware::tile_slice(data) as usize & !15);
-        let is_aligned = (window.across == 1) & ((offset | window.left.wrapping_mul(size as usize)) & 15 == 0);
+        let is_aligned =
+            (window.across == 1) & ((offset | window.left.wrapping_mul(size as usize)) & 15 == 0);
         // With 256 more, a coordinate still fits an `i32`.
         let is_near = (window.top | window.left | (offset / 32)) >> 30 == 0;
         // The map does not end where the view does, if only the kernel knows that.
         let is_masked = (hardware::tile_knows(rows) | (window.rows() == R as u32))
             & (hardware::tile_knows(columns) | (window.columns() == C as u32));
-        let mapped = Mapped { map, column: window.left as u32, row: window.top as u32, matrix: (offset / 16) as u32 };
+        let mapped =
+            Mapped { map, column: window.left as u32, row: window.top as u32, matrix: (offset / 16) as u32 };
         ((map != 0) & is_aligned & is_near & is_masked).then_some(mapped)
     }
 
@@ -181,7 +185,13 @@ impl Mapped {
     /// # Safety
     ///
     /// `memory` is the stage's buffer, which nothing uses in those blocks, and their [`Stage::fill`] expects all of its bytes.
-    pub unsafe fn start<T, const R: usize, const C: usize>(self, memory: *mut u8, stage: Stage, top: u32, for_pair: bool) {
+    pub unsafe fn start<T, const R: usize, const C: usize>(
+        self,
+        memory: *mut u8,
+        stage: Stage,
+        top: u32,
+        for_pair: bool,
+    ) {
         let width = Swizzle::<T, R, C>::WIDTH;
         each(Swizzle::<T, R, C>::PANELS, |panel| {
             let corner = [self.column + panel * width / size_of::<T>() as u32, self.row + top, self.matrix];

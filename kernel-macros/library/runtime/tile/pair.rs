@@ -25,7 +25,9 @@ const MESSAGES: u32 = 80;
 pub fn agree(count: u32, own: Option<Mapped>) -> bool {
     // Each word has a mark, which differs from that of the message it replaces.
     let mark = u64::from(1 + count / 2 % 2) << 62;
-    let words = own.map_or([0; 2], |own| [u64::from(own.row) << 31 | u64::from(own.column), 1 << 32 | u64::from(own.matrix)]);
+    let words = own.map_or([0; 2], |own| {
+        [u64::from(own.row) << 31 | u64::from(own.column), 1 << 32 | u64::from(own.matrix)]
+    });
     let words = [mark | words[0], mark | words[1]];
     let is_same: bool;
     // SAFETY: the kernel's start has cleared the words in both blocks, and the neighbour runs until this warp has ended.

@@ -135,7 +135,8 @@ where
             return;
         }
         let (head, corner) = (self.site.head, if self.blanks == 0 { self.corners.next() } else { None });
-        let window = corner.map(|corner| Window::new(&self.view, self.view.data.as_ptr().cast_mut(), corner, [R, C]));
+        let window =
+            corner.map(|corner| Window::new(&self.view, self.view.data.as_ptr().cast_mut(), corner, [R, C]));
         self.blanks += u32::from(window.is_none());
         self.site.head = self.site.after(head);
         if target::exactly(90) {
@@ -143,7 +144,9 @@ where
         }
         if let Some(window) = window {
             // SAFETY: the block has met since the last tile was dropped, and the new one is handed out after a wait.
-            unsafe { copying::begin::<T, R, C>(window, self.site.buffer(head.stage, Swizzle::<T, R, C>::BYTES)) }
+            unsafe {
+                copying::begin::<T, R, C>(window, self.site.buffer(head.stage, Swizzle::<T, R, C>::BYTES))
+            }
         }
         copy::commit();
         // SAFETY: the count is this thread's own.
@@ -175,7 +178,8 @@ where
                 loaders.sync();
             }
             // SAFETY: as above, and with `for_pair` the neighbour has said the same.
-            let start = |mapped: Mapped, top: u32| unsafe { mapped.start::<T, R, C>(memory, stage, top, for_pair) };
+            let start =
+                |mapped: Mapped, top: u32| unsafe { mapped.start::<T, R, C>(memory, stage, top, for_pair) };
             if is_issuer {
                 stage.fill(head.parity, if mapped.is_some() { bytes } else { 0 }, || match mapped {
                     Some(mapped) if for_pair => start(mapped, cluster::rank() as u32 % 2 * down),

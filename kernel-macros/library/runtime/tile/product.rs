@@ -1,7 +1,7 @@
 //! The product of two tiles.
 
-use super::super::{hardware, target};
 use super::super::tensor::{Accumulator, Factor, multiply_words, require_whole_warp, wgmma};
+use super::super::{hardware, target};
 use super::factors::sealed::Held;
 use super::layout::{self, each};
 use super::{LeftFactor, RightFactor, Tile, hopper};
@@ -37,10 +37,16 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
     b: B,
     add: bool,
 ) {
-    const { assert!(M > 1 && (K * size_of::<T>()) & 31 == 0, "a left factor has 16 rows or more, each a multiple of 32 bytes") };
+    const {
+        assert!(
+            M > 1 && (K * size_of::<T>()) & 31 == 0,
+            "a left factor has 16 rows or more, each a multiple of 32 bytes"
+        )
+    };
     layout::collective(M);
     // `wgmma` can transpose only factors of 16 bits.
-    let suits_warpgroups = const { M & 63 == 0 && (size_of::<T>() == 2 || A::HELD_BY_ROWS && !B::HELD_BY_ROWS) };
+    let suits_warpgroups =
+        const { M & 63 == 0 && (size_of::<T>() == 2 || A::HELD_BY_ROWS && !B::HELD_BY_ROWS) };
     if suits_warpgroups && layout::threads() & 127 == 0 && target::exactly(90) {
         macro_rules! widths {
             ($($eights:literal)*) => {$(
@@ -65,7 +71,15 @@ fn multiply<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
 }
 
 /// With `mma`, or with its emulation, whose code is too long to repeat. Both bands share each fragment of `b`.
-fn by_warps<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, const N: usize, const UNROLL: usize>(
+fn by_warps<
+    T: Factor,
+    A: Held<T>,
+    B: Held<T>,
+    const M: usize,
+    const K: usize,
+    const N: usize,
+    const UNROLL: usize,
+>(
     sums: &mut Tile<T::Sum, M, N>,
     a: A,
     b: B,
@@ -77,7 +91,16 @@ fn by_warps<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
     let has_lower = layout::bands::<M>() == 2 && layout::holds::<M>(1);
     #[cfg_attr(any(), unroll(UNROLL))]
     for slice in 0..(K / T::K) as u32 {
-        let left = |band: u32| A::held_fragment(a, !A::HELD_BY_ROWS, false, band, layout::top(band, layout::thread() / 32), slice);
+        let left = |band: u32| {
+            A::held_fragment(
+                a,
+                !A::HELD_BY_ROWS,
+                false,
+                band,
+                layout::top(band, layout::thread() / 32),
+                slice,
+            )
+        };
         let (upper, lower) = (left(0), if has_lower { left(1) } else { [0; 4] });
         #[cfg_attr(any(), unroll(UNROLL))]
         for sixteen in 0..N as u32 / 16 {
@@ -89,7 +112,9 @@ fn by_warps<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
                     let right = if is_second { [right[2], right[3]] } else { [right[0], right[1]] };
                     let place = sums.place_mut(2 * band, 4 * sixteen + part % 2 * 2).cast::<[T::Sum; 4]>();
                     // SAFETY: a thread's four sums of 8 columns are adjacent.
-                    unsafe { *place = multiply_words::<T>(if band == 0 { upper } else { lower }, right, *place) }
+                    unsafe {
+                        *place = multiply_words::<T>(if band == 0 { upper } else { lower }, right, *place)
+                    }
                 }
             }
         }
@@ -97,7 +122,15 @@ fn by_warps<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, c
 }
 
 /// With `wgmma`, a band at a time. `EIGHTS` is `N / 8`.
-fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usize, const N: usize, const EIGHTS: usize>(
+fn by_warpgroups<
+    T: Factor,
+    A: Held<T>,
+    B: Held<T>,
+    const M: usize,
+    const K: usize,
+    const N: usize,
+    const EIGHTS: usize,
+>(
     sums: &mut Tile<T::Sum, M, N>,
     a: A,
     b: B,
@@ -129,7 +162,12 @@ fn by_warpgroups<T: Factor, A: Held<T>, B: Held<T>, const M: usize, const K: usi
                 if const { A::HELD_IN_REGISTERS } {
                     T::factor_wgmma_held(&mut own, *fragments.add(slice as usize), right, add | (slice > 0));
                 } else {
-                    let left = A::held_descriptor(a, !A::HELD_BY_ROWS, layout::top(band, layout::warp() & !3), slice);
+                    let left = A::held_descriptor(
+                        a,
+                        !A::HELD_BY_ROWS,
+                        layout::top(band, layout::warp() & !3),
+                        slice,
+                    );
                     T::factor_wgmma(&mut own, (left, !A::HELD_BY_ROWS), right, add | (slice > 0));
                 }
             });

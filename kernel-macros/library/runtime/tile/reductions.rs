@@ -44,7 +44,9 @@ impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
         }
         let warps = (R as u32 / 16).min(layout::threads() / 32);
         let parts = Site::new(warps as usize * size_of::<[T; C]>(), 1, false).buffer(0, 0).cast::<T>();
-        let part = |warp: u32, column: u32| parts.wrapping_add((warp * C as u32 + layout::column::<C>(column)) as usize);
+        let part = |warp: u32, column: u32| {
+            parts.wrapping_add((warp * C as u32 + layout::column::<C>(column)) as usize)
+        };
         // The last use of this site may still be reading.
         sync_threads();
         if layout::holds::<R>(0) {

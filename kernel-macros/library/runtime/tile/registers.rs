@@ -28,7 +28,10 @@ impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
     pub(super) fn unset() -> Self {
         const {
             let fits = (R == 1 || R & 15 == 0) && (C == 1 || C & 15 == 0);
-            assert!(fits && R * C != 0 && R <= 256 && C <= 256, "a side of a `Tile` is 1, or a multiple of 16 up to 256");
+            assert!(
+                fits && R * C != 0 && R <= 256 && C <= 256,
+                "a side of a `Tile` is 1, or a multiple of 16 up to 256"
+            );
         };
         // SAFETY: all that it holds may be uninitialised.
         unsafe { MaybeUninit::uninit().assume_init() }
@@ -91,8 +94,10 @@ impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
         layout::each(layout::bands::<R>(), |band| {
             if layout::holds::<R>(band) {
                 layout::each(const { (C.div_ceil(4) * if R == 1 { 1 } else { 2 }) as u32 }, |own| {
-                    let (row, column) = if const { R == 1 } { (0, own) } else { (2 * band + own % 2, own / 2) };
-                    let position = [layout::row::<R>(row) as usize, (first + layout::column_step(column)) as usize];
+                    let (row, column) =
+                        if const { R == 1 } { (0, own) } else { (2 * band + own % 2, own / 2) };
+                    let position =
+                        [layout::row::<R>(row) as usize, (first + layout::column_step(column)) as usize];
                     tile.set(row, column, change(position, self.get(row, column)));
                 });
             }
@@ -107,7 +112,10 @@ impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
         mut combine: impl FnMut(T, U) -> V,
     ) -> Tile<V, R, C> {
         const {
-            assert!((H == R || H == 1) && (W == C || W == 1), "each side of the second tile is that of the first, or 1");
+            assert!(
+                (H == R || H == 1) && (W == C || W == 1),
+                "each side of the second tile is that of the first, or 1"
+            );
         };
         Tile::from_own(|row, column| combine(self.get(row, column), other.get(row, column)))
     }
@@ -116,7 +124,9 @@ impl<T: Copy, const R: usize, const C: usize> Tile<T, R, C> {
     pub fn for_each(&self, mut visit: impl FnMut([usize; 2], T)) {
         layout::collective(R);
         if layout::is_first_holder::<R, C>() {
-            each_row::<R>(|row| each_column::<C>(|column| visit(Self::position(row, column), self.get(row, column))));
+            each_row::<R>(|row| {
+                each_column::<C>(|column| visit(Self::position(row, column), self.get(row, column)))
+            });
         }
     }
 }

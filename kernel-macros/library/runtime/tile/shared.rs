@@ -11,10 +11,10 @@
 
 use super::super::tensor::{Element, tma};
 use super::super::{sync_threads, target};
+use super::Tile;
 use super::hopper::Stage;
 use super::layout::{self, each, each_column, each_row};
 use super::site::Site;
-use super::Tile;
 use core::cell::Cell;
 use core::marker::PhantomData;
 use core::ops::Index;
@@ -102,7 +102,14 @@ impl<T: Element, const R: usize, const C: usize> Index<[usize; 2]> for Shared<'_
     type Output = T;
 
     fn index(&self, [row, column]: [usize; 2]) -> &T {
-        assert!(row < R && column < C, "index out of bounds: the tile is {} by {} but the index is [{}, {}]", R, C, row, column);
+        assert!(
+            row < R && column < C,
+            "index out of bounds: the tile is {} by {} but the index is [{}, {}]",
+            R,
+            C,
+            row,
+            column
+        );
         self.element(row, column)
     }
 }
@@ -130,11 +137,15 @@ impl<T: Element, const R: usize, const C: usize> Tile<T, R, C> {
         // The last tile of this site may still be read.
         sync_threads();
         each_row::<R>(|row| {
-            let place = |column: u32| Swizzle::<T, R, C>::element(memory, layout::row::<R>(row), layout::column::<C>(column));
+            let place = |column: u32| {
+                Swizzle::<T, R, C>::element(memory, layout::row::<R>(row), layout::column::<C>(column))
+            };
             // SAFETY: each place is within the buffer, and that of an even column is aligned to two elements.
             unsafe {
                 if const { size_of::<T>() == 2 } {
-                    each(const { C as u32 / 8 }, |pair| place(2 * pair).cast::<u32>().write(self.word(row, 2 * pair)));
+                    each(const { C as u32 / 8 }, |pair| {
+                        place(2 * pair).cast::<u32>().write(self.word(row, 2 * pair))
+                    });
                 } else {
                     each_column::<C>(|column| place(column).write(self.get(row, column)));
                 }

@@ -46,8 +46,12 @@ impl Site {
     /// Each call in the source has a site of its own, as with `shared()`. The arguments are constants.
     pub fn new(bytes: usize, stages: usize, wants_pair: bool) -> &'static mut Site {
         // SAFETY: the state has this layout, and is this thread's own.
-        let site = unsafe { &mut *hardware::tile_site(bytes as u32, stages as u32, wants_pair).cast::<Site>() };
-        assert!(site.in_use == 0, "what this call gave the last time still has its shared memory: drop that first");
+        let site =
+            unsafe { &mut *hardware::tile_site(bytes as u32, stages as u32, wants_pair).cast::<Site>() };
+        assert!(
+            site.in_use == 0,
+            "what this call gave the last time still has its shared memory: drop that first"
+        );
         site
     }
 

@@ -19,7 +19,11 @@ impl<T: Element, const N: usize> Strided<&[T], N> {
         if const { size_of::<T>() == 2 && C > 1 } && window.has_runs(2) {
             each_pair::<T, R, C>(window, |row, column, place| {
                 // SAFETY: a pair is aligned to a word on both sides, and the place is within the view.
-                unsafe { tile.place_mut(row, column).cast::<u32>().write(place.map_or(0, |place| *place.cast::<u32>())) }
+                unsafe {
+                    tile.place_mut(row, column)
+                        .cast::<u32>()
+                        .write(place.map_or(0, |place| *place.cast::<u32>()))
+                }
             });
         } else {
             each_place::<T, R, C>(window, |row, column, place| {
@@ -43,7 +47,11 @@ impl<T: Element, const N: usize> Strided<&mut [T], N> {
             each_pair::<T, R, C>(window, |row, column, place| {
                 if let Some(place) = place {
                     // SAFETY: the pair is aligned, and within the view.
-                    unsafe { place.cast::<Pair<T>>().write(Pair([tile.get(row, column), tile.get(row, column + 1)])) }
+                    unsafe {
+                        place
+                            .cast::<Pair<T>>()
+                            .write(Pair([tile.get(row, column), tile.get(row, column + 1)]))
+                    }
                 }
             });
         } else if layout::is_first_holder::<R, C>() {
@@ -66,7 +74,10 @@ fn room<T>(window: Window<T>, row: u32, first: u32) -> i32 {
 }
 
 /// Calls `visit` with each own row and column, and the element's place if that is within the view.
-fn each_place<T: Copy, const R: usize, const C: usize>(window: Window<T>, mut visit: impl FnMut(u32, u32, Option<*mut T>)) {
+fn each_place<T: Copy, const R: usize, const C: usize>(
+    window: Window<T>,
+    mut visit: impl FnMut(u32, u32, Option<*mut T>),
+) {
     each_row::<R>(|own_row| {
         let (row, first) = (layout::row::<R>(own_row), layout::column::<C>(0));
         let room = room(window, row, first);
@@ -80,12 +91,19 @@ fn each_place<T: Copy, const R: usize, const C: usize>(window: Window<T>, mut vi
 }
 
 /// The same for each even column, in a window that has runs of two.
-fn each_pair<T: Copy, const R: usize, const C: usize>(window: Window<T>, mut visit: impl FnMut(u32, u32, Option<*mut T>)) {
+fn each_pair<T: Copy, const R: usize, const C: usize>(
+    window: Window<T>,
+    mut visit: impl FnMut(u32, u32, Option<*mut T>),
+) {
     each_row::<R>(|own_row| {
         let (row, first) = (layout::row::<R>(own_row), layout::column::<C>(0));
         let (room, start) = (room(window, row, first), window.row(row).wrapping_add(first as usize));
         each(const { C as u32 / 8 }, |pair| {
-            visit(own_row, 2 * pair, (((8 * pair) as i32) < room).then_some(start.wrapping_add(8 * pair as usize)));
+            visit(
+                own_row,
+                2 * pair,
+                (((8 * pair) as i32) < room).then_some(start.wrapping_add(8 * pair as usize)),
+            );
         });
     });
 }
@@ -96,7 +114,9 @@ fn store_chunks<T: Element, const R: usize, const C: usize>(window: Window<T>, t
         let (row, first) = (layout::row::<R>(own_row), layout::lane() % 4 * 8);
         let (room, start) = (room(window, row, first), window.row(row).wrapping_add(first as usize));
         each(const { C.div_ceil(32) as u32 }, |group| {
-            let word = |pair: u32| if 32 * group + 8 * pair < C as u32 { tile.word(own_row, 8 * group + 2 * pair) } else { 0 };
+            let word = |pair: u32| {
+                if 32 * group + 8 * pair < C as u32 { tile.word(own_row, 8 * group + 2 * pair) } else { 0 }
+            };
             let ((a, b), (c, d)) = (trade(word(0), word(1), 1), trade(word(2), word(3), 1));
             let ((a, c), (b, d)) = (trade(a, c, 2), trade(b, d, 2));
             if ((32 * group) as i32) < room {

@@ -21,7 +21,12 @@ pub struct Window<T> {
 
 impl<T> Window<T> {
     /// `data` is the view's storage. It panics unless the corner's other indices are within the shape.
-    pub fn new<S, const N: usize>(view: &Strided<S, N>, data: *mut T, corner: [usize; N], sides: [usize; 2]) -> Self {
+    pub fn new<S, const N: usize>(
+        view: &Strided<S, N>,
+        data: *mut T,
+        corner: [usize; N],
+        sides: [usize; 2],
+    ) -> Self {
         const { assert!(N >= 2, "a tile needs a view with two axes or more: use `insert_axis`") };
         let mut start = view.start;
         each_axis::<N>(|axis| {
@@ -55,7 +60,8 @@ impl<T> Window<T> {
 
     /// Whether all of it lies within the matrix, and is aligned to 16 bytes. Little of that depends on the corner.
     pub fn is_plain(&self) -> bool {
-        let is_aligned = (self.across == 1) & ((self.matrix.addr() | self.down.wrapping_mul(size_of::<T>())) & 15 == 0);
+        let is_aligned =
+            (self.across == 1) & ((self.matrix.addr() | self.down.wrapping_mul(size_of::<T>())) & 15 == 0);
         let tops = if is_aligned { self.height.saturating_sub(self.sides[0] - 1) } else { 0 };
         let lefts = self.width.saturating_sub(self.sides[1] - 1);
         (self.top < tops) & (self.left < lefts) & (self.left & (16 / size_of::<T>() - 1) == 0)

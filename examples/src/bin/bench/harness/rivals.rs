@@ -55,11 +55,7 @@ pub(super) fn find_rivals(dev: &Device, rows: &[&Row], use_tools: bool) -> (Vec<
         // The peers go first, because their headers take longest.
         let (peers, twins): (Vec<Vec<_>>, Vec<_>) = rayon::join(
             || rows.par_iter().map(|row| row.peers.par_iter().map(build_peer).collect()).collect(),
-            || {
-                rows.par_iter()
-                    .map(|row| row.group.has_twins().then(|| build(row.twin))?)
-                    .collect()
-            },
+            || rows.par_iter().map(|row| row.group.has_twins().then(|| build(row.twin))?).collect(),
         );
         (python.join().expect("starting Python does not panic"), (nvcc, twins, peers))
     });

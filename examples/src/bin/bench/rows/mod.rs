@@ -93,6 +93,9 @@ mod tests {
     #[test]
     fn every_row_passes_its_check_at_a_small_size() -> Result<()> {
         let dev = kernel_runtime::Device::best()?;
-        super::ROWS.iter().chain(&super::tiles::ROWS).try_for_each(|row| Bench::check(&dev, row).context(row.name))
+        super::ROWS
+            .iter()
+            .chain(&super::tiles::ROWS)
+            .try_for_each(|row| Bench::check(&dev, row).context(row.name))
     }
 }

@@ -37,7 +37,13 @@ const fn python(name: &'static str, function: &'static str) -> Peer {
     Peer::Python { name, function }
 }
 
-const fn row(name: &'static str, data: &'static str, size: usize, run: fn(&mut Bench) -> Result<()>, peers: &'static [Peer]) -> Row {
+const fn row(
+    name: &'static str,
+    data: &'static str,
+    size: usize,
+    run: fn(&mut Bench) -> Result<()>,
+    peers: &'static [Peer],
+) -> Row {
     Row { name, data, size, run, peers, small: 6, group: Group::Tiles, ..Row::DEFAULT }
 }
 
@@ -67,8 +73,12 @@ fn bf16_gemm(bench: &mut Bench) -> Result<()> {
         let [a, b] = [&a, &b].map(|input| ArrayView::of([n, n], &input.buffer));
         match is_hopper {
             true => tile_gemm::<bf16, 256, 64, 4>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c)),
-            false if which == "96" => tile_gemm::<bf16, 128, 96, 2>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c)),
-            false if which == "2" => tile_gemm::<bf16, 128, 64, 2>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c)),
+            false if which == "96" => {
+                tile_gemm::<bf16, 128, 96, 2>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c))
+            }
+            false if which == "2" => {
+                tile_gemm::<bf16, 128, 64, 2>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c))
+            }
             false => tile_gemm::<bf16, 128, 64, 3>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c)),
         }
     };
@@ -104,7 +114,8 @@ fn with_gelu(bench: &mut Bench) -> Result<()> {
 fn with_int4(bench: &mut Bench) -> Result<()> {
     let (dev, n, grid) = (bench.dev, bench.size, grid(bench, 1, fused_gemm::THREADS));
     let (x, groups) = (bench.input(numbers(n * n, 1, 1.0))?, n.div_ceil(GROUP));
-    let (w, scales) = (bench.input(generate(n * n / 2, 2, |rng| rng.u8(..)))?, bench.input(numbers(n * groups, 3, 0.1))?);
+    let (w, scales) =
+        (bench.input(generate(n * n / 2, 2, |rng| rng.u8(..)))?, bench.input(numbers(n * groups, 3, 0.1))?);
     let launch = |y: &mut Buffer<bf16>| {
         let (w, scales) = (ArrayView::of([n, n / 2], &w.buffer), ArrayView::of([n, groups], &scales.buffer));
         int4_gemm::launch(dev, grid, ArrayView::of([n, n], &x.buffer), w, scales, ArrayViewMut::of([n, n], y))
@@ -140,7 +151,9 @@ fn attend(bench: &mut Bench, d: usize, window: Option<usize>) -> Result<()> {
         let seen = (query + 1).saturating_sub(window.unwrap_or(len)).max(first)..=query;
         let score = |key: usize| (0..d).map(|x| q.at(query * d + x) * k.at(key * d + x)).sum::<f64>();
         let weights = seen.map(|key| (key, (score(key) / (d as f64).sqrt()).exp()));
-        let add = |(sum, total), (key, weight): (usize, f64)| (sum + weight * v.at(key * d + i % d), total + weight);
+        let add = |(sum, total), (key, weight): (usize, f64)| {
+            (sum + weight * v.at(key * d + i % d), total + weight)
+        };
         let (sum, total) = weights.fold((0.0, 0.0), add);
         sum / total
     };

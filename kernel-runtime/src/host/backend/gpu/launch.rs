@@ -154,7 +154,17 @@ pub(crate) fn plan(gpu: &Gpu, launch: &Launch, module: &'static Module) -> Resul
     let shared_record = if shares_record { Some(gpu.mailbox()?.shared_record) } else { None };
     let maps = launch.interface.tiles.as_ref().map_or(&[][..], |tiles| &tiles.maps);
     let uses_maps = module.variant.target() == "sm_90a";
-    Ok(Prepared { function, plan, shared, shared_seen, shared_record, cooperative, reciprocals: None, maps, uses_maps })
+    Ok(Prepared {
+        function,
+        plan,
+        shared,
+        shared_seen,
+        shared_record,
+        cooperative,
+        reciprocals: None,
+        maps,
+        uses_maps,
+    })
 }
 
 impl Prepared {
@@ -196,7 +206,8 @@ impl Prepared {
             }
         }
         push((&raw const record).cast());
-        let maps = (!self.maps.is_empty()).then(|| TileMaps::new(self.maps, self.uses_maps.then_some(current), args));
+        let maps = (!self.maps.is_empty())
+            .then(|| TileMaps::new(self.maps, self.uses_maps.then_some(current), args));
         if let Some(TileMaps { descriptors, valid }) = &maps {
             descriptors.iter().for_each(|descriptor| push(std::ptr::from_ref(descriptor).cast()));
             push(std::ptr::from_ref(valid).cast());

@@ -58,7 +58,11 @@ fn evaluate(product: &Product, args: &[Value]) -> u64 {
         let Value::Bytes { data, size } = args[param] else { unreachable!("a factor is a number") };
         // SAFETY: the argument is borrowed for the launch, and is a `u32` or a `u64`.
         product.wrapping_mul(unsafe {
-            if size == 4 { data.cast::<u32>().read_unaligned().into() } else { data.cast::<u64>().read_unaligned() }
+            if size == 4 {
+                data.cast::<u32>().read_unaligned().into()
+            } else {
+                data.cast::<u64>().read_unaligned()
+            }
         })
     })
 }
