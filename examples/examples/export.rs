@@ -1,11 +1,12 @@
-//! Writes two kernels' PTX and manifests, which `python/on_tensors.py` launches from PyTorch.
+//! Writes some kernels' PTX and manifests, which the programs in `examples/python` launch from PyTorch.
 
 use clap::Parser;
+use kernel_examples::attention::attention;
 use kernel_examples::matmul::matmul;
 use kernel_examples::saxpy::saxpy;
 use std::path::PathBuf;
 
-/// Exports saxpy and matmul for other languages.
+/// Exports saxpy, matmul and attention for other languages.
 #[derive(Parser)]
 struct Options {
     /// Where to write them
@@ -15,7 +16,7 @@ struct Options {
 
 fn main() -> anyhow::Result<()> {
     let Options { folder } = Options::parse();
-    for kernel in [saxpy::kernel(), matmul::kernel()] {
+    for kernel in [saxpy::kernel(), matmul::kernel(), attention::<64>::kernel(), attention::<128>::kernel()] {
         println!("wrote {}", kernel.export(&folder)?.display());
     }
     Ok(())

@@ -10,7 +10,7 @@ use tensor::Factor;
 #[kernel(
     block = N,
     cluster = 2,
-    (T, N, K, STAGES) = [(bf16, 256, 64, 4), (f8e4m3, 256, 128, 4), (bf16, 128, 64, 3), (bf16, 128, 96, 2), (bf16, 128, 64, 2)],
+    (T, N, K, STAGES) = [(bf16, 256, 64, 4), (f8e4m3, 256, 128, 4), (bf16, 128, 64, 3)],
 )]
 pub fn tile_gemm<T: Factor<Sum = f32>, const N: usize, const K: usize, const STAGES: usize>(
     a: View<'_, T, 2>,

@@ -1,6 +1,8 @@
 //! The test that the host makes at a launch, to see whether a kernel's fast module may run.
 //!
 //! It is arithmetic on whole numbers, without branches. If any step would overflow, the guard fails.
+//!
+//! An exported manifest has these types as JSON, and `python/rust_kernel/guard.py` evaluates them too.
 
 use crate::ir::Type;
 use serde::{Deserialize, Serialize};
@@ -100,6 +102,7 @@ impl Coarsening {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Input {
     /// An integer or `bool` that lies `offset` bytes into an argument, or the length of one that is a slice.
     /// A `u64` reads as an `i64`.
@@ -108,7 +111,7 @@ pub enum Input {
         offset: u16,
         ty: Type,
     },
-    /// Where the slice that is this argument starts.
+    /// Where the slice that is this argument starts. It appears only among the multiples.
     Address(u16),
     /// The number of blocks along an axis.
     Blocks(u8),
@@ -118,6 +121,7 @@ pub enum Input {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Step {
     MulAdd,
     Max,

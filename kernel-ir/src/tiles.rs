@@ -55,7 +55,7 @@ pub struct Site {
 }
 
 /// A tensor map with three axes: a matrix's columns, its rows, and where it starts, in steps of 16 bytes from the
-/// slice's address rounded down. So one map serves every matrix of that shape in the slice.
+/// slice's address rounded down. So one map serves every matrix of that shape in the slice. A manifest has it as JSON.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Map {
     /// A position among the parameters.

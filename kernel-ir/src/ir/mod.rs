@@ -60,8 +60,8 @@ pub struct Module {
     pub name: String,
     pub params: Vec<Param>,
     pub repairs: Vec<Repairs>,
-    /// The positions of the `u64` parameters that are 1 as a rule: the stride of each view's last axis.
-    pub unit_strides: Vec<usize>,
+    /// The position of each view's slice among the parameters, and its rank. Its lengths follow it, and then its strides.
+    pub views: Vec<(usize, usize)>,
     /// What the user calls each of `params`, for reports. It may be empty.
     pub param_names: Vec<String>,
     /// The Rust type of each, or of its elements, for a manifest. It may be empty.
@@ -79,6 +79,13 @@ pub struct Module {
     pub locations: Locations,
     /// Where the kernel is declared.
     pub loc: Loc,
+}
+
+impl Module {
+    /// The positions of the `u64` parameters that are 1 as a rule: the stride of each view's last axis.
+    pub fn unit_strides(&self) -> impl Iterator<Item = usize> {
+        self.views.iter().filter(|(_, rank)| *rank > 0).map(|(slice, rank)| slice + 2 * rank)
+    }
 }
 
 /// What `#[kernel(...)]` asked for.

@@ -65,6 +65,7 @@ pub(super) fn add(mut ptx: String, valid: &Valid) -> String {
         .replace(PANIC_THREAD, &own_index)
         .replace("@late exit;", ".reg .b32 lower; @late bra leave;")
         .replace(PANIC_END, &format!("leave: {leave} @late exit; {PANIC_END}"))
+        .replace("\texit;", &format!("{part}\texit;"))
         .replace("\tret;", &format!("{part}\tret;"));
     let body = ptx.find(".entry ").and_then(|entry| Some(entry + ptx[entry..].find("\n{\n")?));
     ptx.insert_str(body.expect("a kernel has an entry") + 2, &block.enter());

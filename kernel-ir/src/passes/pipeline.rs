@@ -50,10 +50,10 @@ pub fn unobserved(pass: &str, module: &Module) {
 
 /// The kernel for the launches in which the last axis of each view is contiguous, if it takes views.
 pub fn with_unit_strides(module: &Module) -> Option<Module> {
-    let mut contiguous = (!module.unit_strides.is_empty()).then(|| module.clone())?;
+    let mut contiguous = module.unit_strides().next().map(|_| module.clone())?;
     let function = &mut contiguous.functions[0];
-    let value = |&param: &usize| function.params[Param::of_each_value(&module.params[..param]).count()];
-    let strides: Vec<Value> = module.unit_strides.iter().map(value).collect();
+    let value = |param: usize| function.params[Param::of_each_value(&module.params[..param]).count()];
+    let strides: Vec<Value> = module.unit_strides().map(value).collect();
     let ones = vec![function.new_value(Type::U64, ValueKind::Const(1)); strides.len()];
     Renaming::default().substitute(&mut function.body, &strides, &ones);
     Pipeline { module: &mut contiguous, observer: &unobserved }.settle(false);

@@ -68,7 +68,7 @@ fn describe(program: &Program, module: &mut Module, index: usize, part: Part, si
         let list = program.repairs(&part.ty, &layout, 0, is_slice);
         module.repairs.extend((!list.is_empty()).then_some(Repairs { param: index, list }));
     }
-    module.unit_strides.extend(part.is_last_stride.then_some(index));
+    module.views.extend(part.rank.map(|rank| (index, rank)));
     module.param_types.push(program.show(&part.ty));
     module.param_names.push(part.name);
     module.params.push(part.param);

@@ -53,7 +53,8 @@ pub struct Part {
     /// Its own type, or that of its elements.
     pub ty: Ty,
     pub param: Param,
-    pub is_last_stride: bool,
+    /// Only the slice of a view has one.
+    pub rank: Option<usize>,
 }
 
 impl Parameter {
@@ -184,7 +185,7 @@ impl Program<'_> {
 
     /// None for a value without bytes.
     pub(super) fn parts(&self, Parameter { name, ty, passed }: &Parameter, site: Site) -> Result<Vec<Part>> {
-        let part = |ty: &Ty, param| Part { name: name.clone(), ty: ty.clone(), param, is_last_stride: false };
+        let part = |ty: &Ty, param| Part { name: name.clone(), ty: ty.clone(), param, rank: None };
         let number = |name: String| {
             let ty = Ty::scalar(Scalar::Usize);
             Part { name, ..part(&ty, Param::Scalar(scalar_type(Scalar::Usize))) }
@@ -209,11 +210,9 @@ impl Program<'_> {
             }
             &Passed::View { ref data, rank } => {
                 let lengths = (0..rank).map(|axis| number(format!("{name}.shape[{axis}]")));
-                let stride = |axis| Part {
-                    is_last_stride: axis + 1 == rank,
-                    ..number(format!("{name}.strides[{axis}]"))
-                };
-                self.parts(data, site)?.into_iter().chain(lengths).chain((0..rank).map(stride)).collect()
+                let strides = (0..rank).map(|axis| number(format!("{name}.strides[{axis}]")));
+                let slice = |part| Part { rank: Some(rank as usize), ..part };
+                self.parts(data, site)?.into_iter().map(slice).chain(lengths).chain(strides).collect()
             }
             Passed::TensorMap(data) => {
                 let descriptor = part(&Ty::unit(), DESCRIPTOR);

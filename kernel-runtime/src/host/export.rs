@@ -4,18 +4,18 @@ use super::backend::Kernel;
 use super::backend::gpu::{dynamic_shared_bytes, lift_grid_limit};
 use super::to_json;
 use crate::error::{Error, Result};
+use kernel_ir::guard::{COARSE_SUFFIX, Guard};
 use kernel_ir::interface::{DESCRIPTOR, Interface, Param};
 use kernel_ir::ir::{Loc, Module};
-use kernel_ir::message::{ArgKind, FaultRecord, Piece};
+use kernel_ir::message::{ArgKind, FaultRecord, PANIC_END, PANIC_START, Piece};
 use kernel_ir::target::Target;
+use kernel_ir::tiles::Map;
 use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::mem::offset_of;
 use std::path::{Path, PathBuf};
 
-/// It rises when a reader of the last version would launch wrongly. New fields alone do not raise it.
-const VERSION: u32 = 1;
 /// A driver may hold older code to 65,535 blocks.
 const OLDEST: Target = Target::plain(30);
 
@@ -74,20 +74,36 @@ impl Kernel {
             let target = own.max(OLDEST);
             let file = format!("{stem}.{target}.ptx");
             write(&file, &lift_grid_limit(variant.ptx(), own, OLDEST.sm))?;
-            variants.insert(
-                target,
-                VariantFile { target: target.to_string(), ptx_version: version.to_string(), file },
-            );
+            let fast = variant.fast.map(|(ptx, guard)| {
+                let guard = Guard::from_bytes(guard).map_err(|error| self.damaged(&error))?;
+                let coarse_entry =
+                    guard.coarsening.as_ref().map(|_| format!("{}{COARSE_SUFFIX}", self.entry));
+                let file = format!("{stem}.{target}.fast.ptx");
+                write(&file, &lift_grid_limit(ptx, own, OLDEST.sm)).map(|_| FastFile {
+                    file,
+                    guard,
+                    coarse_entry,
+                })
+            });
+            let exported = VariantFile {
+                target: target.to_string(),
+                ptx_version: version.to_string(),
+                file,
+                threads: interface.tiles.as_ref().and(variant.block_width()),
+                fast: fast.transpose()?,
+            };
+            variants.insert(target, exported);
         }
         let manifest = Manifest::new(self, interface, module, variants.into_values().collect());
         write(&format!("{stem}.json"), &(to_json(&manifest) + "\n"))
     }
 }
 
-/// `docs/inspecting.md` says what each field means.
+/// `docs/python.md` says what each field means.
 #[derive(Serialize)]
 struct Manifest<'a> {
     format: &'a str,
+    /// The lowest whose readers launch the kernel rightly. They ignore the fields that they do not know.
     version: u32,
     name: &'a str,
     entry: &'a str,
@@ -99,6 +115,8 @@ struct Manifest<'a> {
     stride_only: bool,
     cooperative: bool,
     reserved_shared_bytes: u32,
+    tiles: Option<TileNeeds<'a>>,
+    panic_marks: [&'a str; 2],
     fault_record: RecordLayout,
     messages: Vec<Vec<MessagePiece<'a>>>,
     strings: &'a [String],
@@ -110,6 +128,21 @@ struct VariantFile {
     target: String,
     ptx_version: String,
     file: String,
+    threads: Option<u32>,
+    fast: Option<FastFile>,
+}
+
+#[derive(Serialize)]
+struct FastFile {
+    file: String,
+    guard: Guard,
+    coarse_entry: Option<String>,
+}
+
+#[derive(Serialize)]
+struct TileNeeds<'a> {
+    shared_bytes: Vec<u64>,
+    maps: &'a [Map],
 }
 
 #[derive(Serialize)]
@@ -120,6 +153,8 @@ struct Parameter<'a> {
     r#type: &'a str,
     size: u64,
     align: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    rank: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -156,21 +191,31 @@ struct Location<'a> {
 }
 
 impl<'a> Manifest<'a> {
-    fn new(kernel: &Kernel, interface: &Interface, module: &'a Module, variants: Vec<VariantFile>) -> Self {
+    fn new(
+        kernel: &Kernel,
+        interface: &'a Interface,
+        module: &'a Module,
+        variants: Vec<VariantFile>,
+    ) -> Self {
         let params = interface.params.iter().zip(&module.param_names).zip(&module.param_types);
+        let mut parameters: Vec<_> = params.map(|((&param, name), ty)| parameter(param, name, ty)).collect();
+        module.views.iter().for_each(|&(slice, rank)| parameters[slice].rank = Some(rank));
+        let tiles = interface.tiles.as_ref();
         Manifest {
             format: "kernel-runtime",
-            version: VERSION,
+            version: if tiles.is_some() { 2 } else { 1 },
             name: kernel.name(),
             entry: kernel.entry,
             variants,
-            parameters: params.map(|((&param, name), ty)| parameter(param, name, ty)).collect(),
+            parameters,
             block: interface.block,
             cluster: interface.cluster,
             max_threads: interface.max_threads,
             stride_only: interface.stride_only,
             cooperative: interface.cooperative,
             reserved_shared_bytes: dynamic_shared_bytes(interface.static_shared_bytes as u32, 0),
+            tiles: tiles.map(|tiles| TileNeeds { shared_bytes: tiles.sizes().collect(), maps: &tiles.maps }),
+            panic_marks: [PANIC_START, PANIC_END],
             fault_record: RecordLayout {
                 bytes: size_of::<FaultRecord>(),
                 message: offset_of!(FaultRecord, message),
@@ -194,7 +239,7 @@ fn parameter<'a>(param: Param, name: &'a str, ty: &'a str) -> Parameter<'a> {
             (ParameterKind::Slice { mutable, optional }, element_size, align)
         }
     };
-    Parameter { name, kind, r#type: ty, size, align }
+    Parameter { name, kind, r#type: ty, size, align, rank: None }
 }
 
 fn piece(piece: &Piece) -> MessagePiece<'_> {

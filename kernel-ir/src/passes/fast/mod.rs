@@ -126,8 +126,8 @@ impl Builder {
         coarse: Option<Coarse>,
     ) -> Option<FastVersion> {
         let coarsening = coarse.as_ref().map(|coarse| coarse.coarsening.clone());
-        let unit = |&param: &usize| Input::Argument { param: param as u16, offset: 0, ty: Type::U64 };
-        let units = module.unit_strides.iter().map(unit).collect();
+        let unit = |param: usize| Input::Argument { param: param as u16, offset: 0, ty: Type::U64 };
+        let units = module.unit_strides().map(unit).collect();
         let guard = Guard { multiples: self.multiples, units, coarsening, ..self.host.finish()? };
         (self.pays || coarse.is_some()).then_some(FastVersion {
             module,
@@ -181,7 +181,7 @@ fn pays(
     let (mut size, mut saving, mut checks) = (0, 0, 0);
     // A check in a loop gives that loop a second copy, and the kernel the registers of the worse. A thread seldom
     // takes many turns of `grid_stride`.
-    let (mut strides, mut loop_ends, mut is_hot) = (Vec::new(), 0, !module.unit_strides.is_empty());
+    let (mut strides, mut loop_ends, mut is_hot) = (Vec::new(), 0, module.unit_strides().next().is_some());
     walk(&function.body, &mut |inst: &Inst| {
         size += 1;
         match &inst.op {

@@ -38,7 +38,9 @@ pub fn agree(count: u32, own: Option<Mapped>) -> bool {
             "setp.eq.u32 first, {lane}, 0; mapa.shared::cluster.u32 there, {slot}, {rank};",
             "@first st.relaxed.cluster.shared::cluster.b64 [there], {words[0]};",
             "@first st.relaxed.cluster.shared::cluster.b64 [there+8], {words[1]};",
-            "poll: ld.volatile.shared.b32 gone, [{gone}]; ld.volatile.shared.v2.b64 {{low, high}}, [{slot}];",
+            // A load of 16 bytes serves the warp's halves at different times, but ptxas counts on them to agree.
+            "poll: ld.volatile.shared.b32 gone, [{gone}];",
+            "ld.volatile.shared.b64 low, [{slot}]; ld.volatile.shared.b64 high, [{slot}+8];",
             "and.b64 marks, low, high; and.b64 marks, marks, {mark}; setp.eq.b64 waits, marks, 0;",
             "setp.eq.and.b32 waits, gone, 0, waits; @waits bra poll;",
             // What a neighbour that has ended left there must not pass for a later message.

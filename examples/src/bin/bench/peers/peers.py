@@ -85,12 +85,16 @@ def constant_one() -> torch.Tensor:
     return torch.ones((), device="cuda")
 
 
-def triton_gelu_gemm(n: int, a: torch.Tensor, b: torch.Tensor, bias: torch.Tensor, c: torch.Tensor) -> torch.Tensor:
+def triton_gelu_gemm(
+    n: int, a: torch.Tensor, b: torch.Tensor, bias: torch.Tensor, c: torch.Tensor
+) -> torch.Tensor:
     tiles.gelu_gemm[tiles.product_grid(n)](*matrices(n, a, b, bias, c), n)
     return c
 
 
-def triton_int4_gemm(n: int, x: torch.Tensor, w: torch.Tensor, scales: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+def triton_int4_gemm(
+    n: int, x: torch.Tensor, w: torch.Tensor, scales: torch.Tensor, y: torch.Tensor
+) -> torch.Tensor:
     x, scales, y = matrices(n, x, scales, y)
     tiles.int4_gemm[tiles.product_grid(n)](x, w.view(torch.uint8), scales, y, n)
     return y

@@ -7,7 +7,12 @@ import triton.language as tl
 
 PRODUCTS = [
     triton.Config({"M": m, "N": n, "K": k}, num_warps=warps, num_stages=stages)
-    for m, n, k, warps, stages in [(128, 256, 64, 8, 3), (256, 128, 64, 8, 4), (128, 128, 64, 4, 4), (128, 128, 128, 8, 3)]
+    for m, n, k, warps, stages in [
+        (128, 256, 64, 8, 3),
+        (256, 128, 64, 8, 4),
+        (128, 128, 64, 4, 4),
+        (128, 128, 128, 8, 3),
+    ]
 ]
 ATTENTIONS = [
     triton.Config({"M": m, "N": n}, num_warps=warps, num_stages=stages)
@@ -29,7 +34,14 @@ def own_lines(n: tl.constexpr, M: tl.constexpr, N: tl.constexpr) -> tuple[tl.ten
 @triton.autotune(configs=PRODUCTS, key=[])  # type: ignore[untyped-decorator]
 @triton.jit  # type: ignore[untyped-decorator]
 def gelu_gemm(
-    a: tl.tensor, b: tl.tensor, bias: tl.tensor, c: tl.tensor, n: tl.constexpr, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr
+    a: tl.tensor,
+    b: tl.tensor,
+    bias: tl.tensor,
+    c: tl.tensor,
+    n: tl.constexpr,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    K: tl.constexpr,
 ) -> None:
     rows, columns = own_lines(n, M, N)
     sums = tl.zeros((M, N), tl.float32)
@@ -44,7 +56,14 @@ def gelu_gemm(
 @triton.autotune(configs=PRODUCTS, key=[])  # type: ignore[untyped-decorator]
 @triton.jit  # type: ignore[untyped-decorator]
 def int4_gemm(
-    x: tl.tensor, w: tl.tensor, scales: tl.tensor, y: tl.tensor, n: tl.constexpr, M: tl.constexpr, N: tl.constexpr, K: tl.constexpr
+    x: tl.tensor,
+    w: tl.tensor,
+    scales: tl.tensor,
+    y: tl.tensor,
+    n: tl.constexpr,
+    M: tl.constexpr,
+    N: tl.constexpr,
+    K: tl.constexpr,
 ) -> None:
     """The weights are the left factor, as in our kernel, since that is the one that may stay in registers."""
     features, tokens = own_lines(n, M, N)
@@ -53,20 +72,34 @@ def int4_gemm(
         packed = tl.load(w + features[:, None] * (n // 2) + depth // 2 + tl.arange(0, K // 2))
         scale = tl.load(scales + features * (n // 128) + depth // 128).to(tl.float32)
         weights = (tl.interleave(packed & 15, packed >> 4).to(tl.float32) - 8.0) * scale[:, None]
-        sums = tl.dot(weights.to(tl.bfloat16), tl.load(x + tokens * n + (depth + tl.arange(0, K))[:, None]), sums)
+        sums = tl.dot(
+            weights.to(tl.bfloat16), tl.load(x + tokens * n + (depth + tl.arange(0, K))[:, None]), sums
+        )
     tl.store(y + tokens * n + features[:, None], sums.to(tl.bfloat16))
 
 
 @triton.autotune(configs=ATTENTIONS, key=["D", "WINDOW"])  # type: ignore[untyped-decorator]
 @triton.jit  # type: ignore[untyped-decorator]
 def attention(
-    q: tl.tensor, k: tl.tensor, v: tl.tensor, out: tl.tensor, length: int, D: tl.constexpr, WINDOW: tl.constexpr, M: tl.constexpr, N: tl.constexpr
+    q: tl.tensor,
+    k: tl.tensor,
+    v: tl.tensor,
+    out: tl.tensor,
+    length: int,
+    D: tl.constexpr,
+    WINDOW: tl.constexpr,
+    M: tl.constexpr,
+    N: tl.constexpr,
 ) -> None:
     """Causal, within `WINDOW` keys unless that is 0. Only the first and the last part of the keys need a mask."""
     top, head = (tl.num_programs(0) - 1 - tl.program_id(0)) * M, tl.program_id(1) * length * D
     rows, across = top + tl.arange(0, M), head + tl.arange(0, D)
     queries, scale = tl.load(q + rows[:, None] * D + across), 1.442695 * D**-0.5
-    most, total, sums = tl.full((M,), -1e30, tl.float32), tl.zeros((M,), tl.float32), tl.zeros((M, D), tl.float32)
+    most, total, sums = (
+        tl.full((M,), -1e30, tl.float32),
+        tl.zeros((M,), tl.float32),
+        tl.zeros((M, D), tl.float32),
+    )
     start, whole = 0, 0
     if WINDOW:
         start, whole = tl.maximum(top - WINDOW, 0), tl.maximum(top + M - WINDOW, 0)
@@ -81,5 +114,7 @@ def attention(
             new_most = tl.maximum(most, tl.max(scores, 1) * scale)
             weights, fade = tl.exp2(scores * scale - new_most[:, None]), tl.exp2(most - new_most)
             most, total = new_most, total * fade + tl.sum(weights, 1)
-            sums = tl.dot(weights.to(tl.bfloat16), tl.load(v + keys[:, None] * D + across), sums * fade[:, None])
+            sums = tl.dot(
+                weights.to(tl.bfloat16), tl.load(v + keys[:, None] * D + across), sums * fade[:, None]
+            )
     tl.store(out + rows[:, None] * D + across, (sums / total[:, None]).to(tl.bfloat16))

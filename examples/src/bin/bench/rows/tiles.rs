@@ -68,17 +68,10 @@ fn bf16_gemm(bench: &mut Bench) -> Result<()> {
     let variant = tile_gemm::<bf16, 256, 64, 4>::kernel().variant_for(dev)?;
     let is_hopper = variant.is_some_and(|variant| variant.target() == "sm_90a");
     let grid = if is_hopper { grid(bench, 1, 256) } else { grid(bench, 2, 128) };
-    let which = std::env::var("WHICH").unwrap_or_default();
     let launch = |c: &mut Buffer<bf16>| {
         let [a, b] = [&a, &b].map(|input| ArrayView::of([n, n], &input.buffer));
         match is_hopper {
             true => tile_gemm::<bf16, 256, 64, 4>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c)),
-            false if which == "96" => {
-                tile_gemm::<bf16, 128, 96, 2>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c))
-            }
-            false if which == "2" => {
-                tile_gemm::<bf16, 128, 64, 2>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c))
-            }
             false => tile_gemm::<bf16, 128, 64, 3>::launch(dev, grid, a, b, ArrayViewMut::of([n, n], c)),
         }
     };
