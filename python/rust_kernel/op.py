@@ -96,4 +96,4 @@ def unused_name(kernel: str) -> str:
     """`attention::<64>` becomes `attention_64`, and `attention_64_2` if it is loaded again."""
     stem = "_".join(re.findall(r"[A-Za-z0-9_]+", kernel))
     names = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
-    return next(name for name in names if not hasattr(torch.ops.rust_kernel, name))
+    return str(next(name for name in names if not hasattr(torch.ops.rust_kernel, name)))

@@ -94,3 +94,27 @@ fn what_cannot_be_exported_says_why() {
         &["cannot write", file.path().to_str().unwrap()],
     );
 }
+
+#[test]
+fn a_manifest_with_tiles_still_says_what_the_stored_one_of_version_2_does() {
+    let stored: Value = serde_json::from_str(include_str!("export-2.json")).unwrap();
+    let today = json!({"tiles": exported(tiled::kernel()).0, "fast": exported(rows::kernel()).0});
+    assert!(has_fields_of(&today, &stored), "{today:#}");
+    assert_eq!((&today["tiles"]["version"], &today["fast"]["version"]), (&json!(2), &json!(1)));
+    assert_eq!(today["tiles"]["tiles"], stored["tiles"]["tiles"]);
+    assert_eq!(today["tiles"]["parameters"][0]["rank"], 2);
+}
+
+#[kernel(block = 128)]
+fn tiled(x: nd::View<'_, f16, 2>, mut y: nd::ViewMut<'_, f32, 2>) {
+    let mut tiles = x.tiles::<64, 16, 2>([[0, 0]].into_iter());
+    let tile = tiles.next();
+    y.store([0, 0], tile::dot(&tile, tile.t()));
+}
+
+#[kernel]
+fn rows(width: usize, row: &[f32], y: &mut [f32]) {
+    if let Some(y) = y.get_mut(global_idx().x) {
+        *y += row[global_idx().x / width];
+    }
+}

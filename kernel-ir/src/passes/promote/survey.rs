@@ -9,7 +9,8 @@ use crate::passes::edit::each;
 pub struct Place {
     pub slot: usize,
     pub offset: u64,
-    pub slack: u64,
+    /// `None` if the place is constant.
+    pub slack: Option<u64>,
 }
 
 /// A load or a store at a constant place.
@@ -87,7 +88,7 @@ impl Survey {
     /// The constant place that `pointer` names, unless its slot escapes.
     pub fn exact(&self, pointer: Value) -> Option<Place> {
         match self.facts[pointer.index()] {
-            Fact::Place(place) if place.slack == 0 && !self.slots[place.slot].escapes => Some(place),
+            Fact::Place(place) if place.slack.is_none() && !self.slots[place.slot].escapes => Some(place),
             _ => None,
         }
     }
@@ -117,14 +118,13 @@ impl Survey {
         match &inst.op {
             Op::Slot(slot) if matches!(function.slots[slot.index()].space, SlotSpace::Local) => {
                 self.facts[results[0].index()] =
-                    Fact::Place(Place { slot: slot.index(), offset: 0, slack: 0 });
+                    Fact::Place(Place { slot: slot.index(), offset: 0, slack: None });
             }
-            Op::Field(offset) => self.step(args[0], results[0], Some((*offset, 0))),
+            Op::Field(offset) => self.step(args[0], results[0], Some((*offset, None))),
             Op::Element { stride } => {
                 let step = match (function.constant(args[1]), self.facts[args[1].index()]) {
-                    (Some(index), _) => stride.checked_mul(index as u64).map(|offset| (offset, 0)),
-                    // Some slack must remain, since the address is computed at run time.
-                    (None, Fact::AtMost(last)) => stride.checked_mul(last).map(|slack| (0, slack.max(1))),
+                    (Some(index), _) => stride.checked_mul(index as u64).map(|offset| (offset, None)),
+                    (None, Fact::AtMost(last)) => stride.checked_mul(last).map(|slack| (0, Some(slack))),
                     _ => None,
                 };
                 self.step(args[0], results[0], step);
@@ -191,11 +191,12 @@ impl Survey {
     }
 
     /// `to` is `from` plus an offset and up to some slack, or anywhere.
-    fn step(&mut self, from: Value, to: Value, step: Option<(u64, u64)>) {
+    fn step(&mut self, from: Value, to: Value, step: Option<(u64, Option<u64>)>) {
         let Fact::Place(place) = self.facts[from.index()] else { return };
         let Some((offset, slack)) = step else { return self.escape(from) };
-        let (offset, slack) = (place.offset.saturating_add(offset), place.slack.saturating_add(slack));
-        if offset.saturating_add(slack) > u64::MAX / 4 {
+        let offset = place.offset.saturating_add(offset);
+        let slack = place.slack.into_iter().chain(slack).reduce(u64::saturating_add);
+        if offset.saturating_add(slack.unwrap_or(0)) > u64::MAX / 4 {
             return self.escape(from);
         }
         self.facts[to.index()] = Fact::Place(Place { slot: place.slot, offset, slack });
@@ -204,11 +205,11 @@ impl Survey {
     /// Notes that `size` bytes at `pointer` are read or written, and gives their place if it is constant.
     fn touch(&mut self, function: &Function, pointer: Value, size: u64) -> Option<Place> {
         let Fact::Place(place) = self.facts[pointer.index()] else { return None };
-        let end = (place.offset + place.slack).saturating_add(size);
-        if place.slack == 0 && end <= function.slots[place.slot].size {
+        let end = (place.offset + place.slack.unwrap_or(0)).saturating_add(size);
+        if place.slack.is_none() && end <= function.slots[place.slot].size {
             return Some(place);
         }
-        if place.slack == 0 {
+        if place.slack.is_none() {
             self.escape(pointer);
         }
         self.slots[place.slot].indexed.push((place.offset, end));

@@ -7,7 +7,7 @@ use kernel_runtime::{Instance, Result};
 use kernel_tests::devices;
 
 /// `c += a * b`, with `a` and `b` at a stride of 40.
-#[kernel(T = [f16, bf16, tf32, i8, u8], block = 32, min_sm = 80)]
+#[kernel(T = [f16, bf16, tf32, i8, u8, f8e4m3, f8e5m2], block = 32, min_sm = 80)]
 fn direct<T: Factor>(a: &[T], b: &[T], c: &mut [T::Sum]) {
     tensor::mma(MatrixA::load(a, 40), MatrixB::load(b, 40), Accumulator::load(c, 8)).store(c, 8);
 }
@@ -35,11 +35,33 @@ fn each_type_multiplies() -> Result<()> {
     check_direct::<tf32>()?;
     check_direct::<i8>()?;
     check_direct::<u8>()?;
+    check_direct::<f8e4m3>()?;
+    check_direct::<f8e5m2>()?;
     assert!(
         direct::<i8>::kernel().variants()[0]
             .ptx()
             .contains("mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32")
     );
+    Ok(())
+}
+
+#[test]
+fn sums_take_arithmetic_and_narrow_stores() -> Result<()> {
+    #[kernel(block = 32)]
+    fn finish(x: &[f32], y: &mut [f8e4m3]) {
+        let mut sums = Accumulator::load(x, 8);
+        sums += -(sums * sums) / 4.0;
+        let narrow = sums.zip(Accumulator::from_fn(|row, _| row as f32), f32::min).map(f8e4m3::from_f32);
+        narrow.map(|x| if x < f8e4m3::from_f32(-100.0) { f8e4m3::MAX } else { x }).store(y, 8);
+    }
+    let x = Vec::from_iter((0..128).map(|i| i as f32 / 4.0));
+    let narrow = (0..128).map(|i| f8e4m3::from_f32((x[i] - x[i] * x[i] / 4.0).min((i / 8) as f32)).to_f32());
+    let want = Vec::from_iter(narrow.map(|x| if x < -96.0 { 448.0 } else { x }));
+    for dev in devices() {
+        let mut y = dev.zeros(128)?;
+        finish::launch(&dev, 32, &dev.upload(&x)?, &mut y)?;
+        assert_eq!(Vec::from_iter(y.to_vec()?.into_iter().map(f32::from)), want, "{dev}");
+    }
     Ok(())
 }
 

@@ -25,6 +25,8 @@ numbers! {
     f16 |byte| f32::from(byte as i8), f16::from_f32;
     bf16 |byte| f32::from(byte as i8), bf16::from_f32;
     tf32 |byte| f32::from(byte as i8), tf32::from_f32;
+    f8e4m3 |byte| f32::from(byte as i8 / 16), f8e4m3::from_f32;
+    f8e5m2 |byte| f32::from(byte as i8 / 16), f8e5m2::from_f32;
     i8 |byte| byte as i8, i8::from;
     u8 |byte| byte, u8::from;
 }

@@ -48,9 +48,18 @@ fn enormous(out: &mut [u8]) {
 mod sealed {
     #[repr(C)]
     pub struct Even(u32);
+    #[repr(C)]
+    pub struct Odd(u32);
 }
 
 #[kernel]
 fn private_field(_values: &mut [sealed::Even]) {} //~ Even
+
+/// Only bytemuck's trait of this name vouches for a type.
+trait Pod {}
+impl Pod for sealed::Odd {}
+
+#[kernel]
+fn own_pod(_values: &mut [sealed::Odd]) {} //~ Odd
 
 fn main() {}

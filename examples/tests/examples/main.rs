@@ -1,5 +1,7 @@
 //! The examples' kernels against plain Rust, on whichever device `KERNEL_DEVICE` names.
 
+mod tiles;
+
 use anyhow::Result;
 use kernel_examples::heat::{Chip, largest_difference};
 use kernel_examples::matmul::{element, matmul, naive_matmul};
