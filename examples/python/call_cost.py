@@ -25,6 +25,17 @@ def triton_saxpy(a: float, x: tl.tensor, y: tl.tensor, length: int, BLOCK: tl.co
     tl.store(y + at, a * tl.load(x + at, at < length) + tl.load(y + at, at < length), at < length)
 
 
+@triton.jit  # type: ignore[untyped-decorator]
+def triton_stand_in(
+    q: tl.tensor, k: tl.tensor, v: tl.tensor, out: tl.tensor, shape: tuple[int, ...], strides: tuple[int, ...]
+) -> None:
+    """Takes the arguments of an attention, and does nothing."""
+
+
+def like_attention(q: torch.Tensor, k: torch.Tensor, v: torch.Tensor, out: torch.Tensor) -> None:
+    triton_stand_in[(1,)](q, k, v, out, tuple(q.shape), q.stride() + k.stride() + v.stride() + out.stride())
+
+
 def microseconds(call: Callable[[], object]) -> float:
     """So few calls fit the driver's queue, so none waits for the GPU."""
     torch.cuda.synchronize()
@@ -48,6 +59,7 @@ def main(folder: Path) -> None:
         "saxpy": lambda: saxpy(4, 256, 0.5, *next(pairs)),
         "saxpy through the dispatcher": lambda: torch.ops.rust_kernel.saxpy([4], [256], 0, 0.5, *next(pairs)),
         "saxpy on a new shape": lambda: saxpy(4, 256, 0.5, *next(parts)),
+        "an attention's arguments in Triton": lambda: like_attention(*next(heads)),
         "attention": lambda: attention(1, 384, *next(heads)),
     }
     rounds = [[microseconds(call) for call in calls.values()] for _ in range(11)]

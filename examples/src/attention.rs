@@ -28,8 +28,8 @@ pub fn attention<const D: usize>(
     let group = heads / shared_heads;
     let seen =
         items.clone().flat_map(|(b, h, end)| (0..end).step_by(N).map(move |left| [b, h / group, left, 0]));
-    let mut queries = q.tiles::<M, D, 1>(items.clone().map(|(b, h, end)| [b, h, end.saturating_sub(M), 0]));
-    let (mut keys, mut values) = (k.tiles::<N, D, 2>(seen.clone()), v.tiles::<N, D, 2>(seen));
+    let mut queries = q.tiles::<M, D, 2>(items.clone().map(|(b, h, end)| [b, h, end.saturating_sub(M), 0]));
+    let (mut keys, mut values) = (k.tiles::<N, D, 3>(seen.clone()), v.tiles::<N, D, 3>(seen));
     let scale = core::f32::consts::LOG2_E / (D as f32).sqrt();
 
     for (batch, head, end) in items {

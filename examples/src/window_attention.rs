@@ -24,7 +24,7 @@ pub fn window_attention(
     let items = tile::indices([heads, len.div_ceil(M)]).map(|[head, n]| (head, n * M));
     let lefts = |top: usize| (top.saturating_sub(window - 1)..len.min(top + M)).step_by(N);
     let seen = items.clone().flat_map(|(head, top)| lefts(top).map(move |left| [head, left, 0]));
-    let mut queries = q.tiles::<M, D, 1>(items.clone().map(|(head, top)| [head, top, 0]));
+    let mut queries = q.tiles::<M, D, 2>(items.clone().map(|(head, top)| [head, top, 0]));
     let (mut keys, mut values) = (k.tiles::<N, D, 2>(seen.clone()), v.tiles::<N, D, 2>(seen));
     let scale = core::f32::consts::LOG2_E / (D as f32).sqrt();
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import math
+from typing import Any
 
 from . import driver
 from .arguments import ABSENT, Slice, Value
@@ -18,6 +19,7 @@ class TileMap:
         self.room = ctypes.create_string_buffer(256)
         self.pointer = ctypes.c_void_p(-(-ctypes.addressof(self.room) // 128) * 128)
         self.is_valid = is_used and self._encode(fields, values)
+        self.replace_address: Any = self.is_valid and driver.library().cuTensorMapReplaceAddress
 
     def _encode(self, fields: Fields, values: list[Value]) -> bool:
         data, size = values[fields["slice"]], fields["element_size"]
@@ -44,7 +46,8 @@ class TileMap:
         )
 
     def move_to(self, address: int) -> None:
-        driver.call("cuTensorMapReplaceAddress", self.pointer, ctypes.c_void_p(address // STEP * STEP))
+        if code := self.replace_address(self.pointer, ctypes.c_void_p(address & -STEP)):
+            raise driver.DriverError("cuTensorMapReplaceAddress", code)
 
 
 def product(fields: Fields, values: list[Value]) -> int:

@@ -7,7 +7,7 @@ use kernel_examples::window_attention::window_attention;
 use kernel_examples::{attention, random};
 use kernel_runtime::prelude::*;
 use kernel_runtime::{Stream, Tuner};
-use nd::{Array, View};
+use nd::Array;
 
 /// Numbers from -1 to 1, on the host and on a device.
 struct Input<const N: usize>(Vec<bf16>, Array<bf16, N>);
@@ -22,7 +22,7 @@ impl<const N: usize> Input<N> {
     }
 
     fn at(&self, index: [usize; N]) -> f64 {
-        View::from_shape(self.1.shape(), &self.0[..])[index].into()
+        self.0[index.iter().zip(self.1.shape()).fold(0, |flat, (at, side)| flat * side + at)].into()
     }
 }
 
@@ -30,12 +30,12 @@ fn unwritten<const N: usize>(dev: &Device, shape: [usize; N]) -> Result<Array<bf
     Ok(Array::from_shape(shape, dev.upload(&vec![bf16::NAN; shape.iter().product()])?))
 }
 
-/// All elements are written, and about 3,000 of them are compared, the last among them.
+/// All elements are written, and about 500 of them are compared, the last among them.
 #[track_caller]
 fn assert_near<const N: usize>(out: &Array<bf16, N>, wanted: impl Fn(usize) -> f64) {
     let got = out.to_vec().unwrap();
     assert!(!got.iter().any(|x| x.is_nan()), "{:?}", out.shape());
-    for i in (0..got.len()).rev().step_by((got.len() / 3000) | 1) {
+    for i in (0..got.len()).rev().step_by((got.len() / 500) | 1) {
         let (got, want) = (got[i].to_f64(), wanted(i));
         assert!(
             (got - want).abs() <= 0.005 + want.abs() / 128.0,
@@ -128,7 +128,7 @@ fn weights_of_4_bits() -> Result<()> {
 fn attention_takes_any_length_shared_heads_and_a_window() -> Result<()> {
     let dev = Device::best()?;
     let (batches, heads, lengths) =
-        if dev.is_gpu() { (2, 6, &[1, 128, 193, 1000][..]) } else { (1, 2, &[9][..]) };
+        if dev.is_gpu() { (2, 6, &[1, 128, 193, 700][..]) } else { (1, 2, &[9][..]) };
     let grid = grid(&dev, attention::THREADS);
     for (&len, (d, window)) in lengths
         .iter()

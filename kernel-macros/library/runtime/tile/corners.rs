@@ -10,6 +10,8 @@ const BAND: u32 = 16;
 #[derive(Clone, Debug)]
 pub struct Corners {
     next: u32,
+    /// How many blocks take tiles.
+    blocks: u32,
     down: u32,
     across: u32,
     height: usize,
@@ -23,7 +25,11 @@ pub struct Corners {
 pub fn corners([rows, columns]: [usize; 2], [height, width]: [usize; 2]) -> Corners {
     let (down, across) = (rows.div_ceil(height), columns.div_ceil(width));
     assert!(down.saturating_mul(across) < 1 << 27, "a matrix of {} by {} tiles has too many", down, across);
-    Corners { next: block_idx().x as u32, down: down as u32, across: across as u32, height, width }
+    let (down, across, own, all) = (down as u32, across as u32, block_idx().x as u32, grid_dim().x as u32);
+    // The fewest pairs of blocks that need no further round: 128 of 132 for 512 tiles. All then move on to a patch together.
+    let count = down.wrapping_mul(across);
+    let blocks = count.div_ceil(count.div_ceil(all).max(1)).next_multiple_of(2).min(all);
+    Corners { next: if own < blocks { own } else { count }, blocks, down, across, height, width }
 }
 
 impl Iterator for Corners {
@@ -34,7 +40,7 @@ impl Iterator for Corners {
         if tile >= self.down.wrapping_mul(self.across) {
             return None;
         }
-        self.next += grid_dim().x as u32;
+        self.next += self.blocks;
         let in_band = (BAND * self.across).max(1);
         let (top, within) = (tile / in_band * BAND, tile % in_band);
         let band = (self.down - top).clamp(1, BAND);
