@@ -84,7 +84,7 @@ def custom_op(manifest: str | Path, *, wait: bool = False) -> Op:
 
 def schema_type(argument: Fields, at: int) -> str:
     if argument["kind"] == "slice":
-        return "Tensor" + f"(a{at}!)" * argument["mutable"] + "?" * argument["optional"]
+        return "Tensor" + (f"(a{at}!)" if argument["mutable"] else "") + ("?" if argument["optional"] else "")
     if argument["type"] in FLOATS:
         return "float"
     return (
@@ -96,4 +96,4 @@ def unused_name(kernel: str) -> str:
     """`attention::<64>` becomes `attention_64`, and `attention_64_2` if it is loaded again."""
     stem = "_".join(re.findall(r"[A-Za-z0-9_]+", kernel))
     names = (f"{stem}_{number}" if number > 1 else stem for number in itertools.count(1))
-    return str(next(name for name in names if not hasattr(torch.ops.rust_kernel, name)))
+    return next(name for name in names if not hasattr(torch.ops.rust_kernel, name))

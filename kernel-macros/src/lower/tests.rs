@@ -24,8 +24,11 @@ fn odd_types(program: &Program) -> [Ty; 6] {
 
 /// `ty` for each type parameter, except that one that must be callable gets a function pointer.
 fn arguments(program: &Program, def: Def, ty: &Ty) -> Result<Vec<Ty>> {
+    let is_product = matches!(program.name(def), "dot" | "add_dot");
+    let is_side = |name: &str| matches!(name, "R" | "C") || is_product && matches!(name, "M" | "K" | "N");
     let argument = |index| match program.param(def, index) {
         Some((_, param)) if param.name == "ROWS" => Ty::leaf(Head::Value(8)),
+        Some((_, param)) if param.const_type.is_some() && is_side(&param.name) => Ty::leaf(Head::Value(32)),
         Some((_, param)) if param.const_type.is_some() => Ty::leaf(Head::Value(1)),
         _ => ty.clone(),
     };

@@ -159,6 +159,14 @@ macro_rules! operators {
             }
         }
 
+        impl<const R: usize, const C: usize> $name<Tile<f32, R, C>> for f32 {
+            type Output = Tile<f32, R, C>;
+
+            fn $method(self, right: Tile<f32, R, C>) -> Tile<f32, R, C> {
+                right.map(|right| $name::$method(self, right))
+            }
+        }
+
         impl<T: Copy, U, const R: usize, const C: usize> $assign<U> for Tile<T, R, C>
         where
             Self: $name<U, Output = Self>,

@@ -77,7 +77,7 @@ fn one_axis(x: View<'_, f32, 1>) {
 #[kernel(block = 32)]
 fn not_factors(x: View<'_, f16, 2>) {
     let (held, shared) = (x.load::<16, 16>([0, 0]), x.load_shared::<16, 16>([0, 0]));
-    tile::dot::<f16, 16, 16, 16>(held, &shared); //~ not a left factor
+    tile::dot::<f16, 16, 16, 16>(0.0, &shared); //~ not a left factor
     tile::dot::<f16, 16, 16, 16>(&held, &held); //~ not a right factor
 }
 
