@@ -1,4 +1,4 @@
-"""Times what a call costs the host, beside Triton's, and what attention takes on the GPU.
+"""Times what a call costs the host, beside Triton's.
 
 Usage: python3 call_cost.py [FOLDER]
 """
@@ -14,7 +14,6 @@ import rust_kernel
 import torch
 import triton
 import triton.language as tl
-from triton.testing import do_bench_cudagraph
 
 CALLS = 300
 
@@ -27,7 +26,7 @@ def triton_saxpy(a: float, x: tl.tensor, y: tl.tensor, length: int, BLOCK: tl.co
 
 @triton.jit  # type: ignore[untyped-decorator]
 def triton_stand_in(
-    q: tl.tensor, k: tl.tensor, v: tl.tensor, out: tl.tensor, shape: tuple[int, ...], strides: tuple[int, ...]
+    q: tl.tensor, k: tl.tensor, v: tl.tensor, out: tl.tensor, shape: tl.tuple, strides: tl.tuple
 ) -> None:
     """Takes the arguments of an attention, and does nothing."""
 
@@ -65,11 +64,6 @@ def main(folder: Path) -> None:
     rounds = [[microseconds(call) for call in calls.values()] for _ in range(11)]
     for name, times in zip(calls, zip(*rounds)):
         print(f"{name}: {statistics.median(times):.1f} µs a call")
-
-    large = (4 * torch.rand(4, 4, 32, 4096, 128, device="cuda") - 2).bfloat16()
-    blocks = torch.cuda.get_device_properties().multi_processor_count
-    milliseconds = do_bench_cudagraph(lambda: attention(blocks, 384, *large), rep=5, return_mode="median")
-    print(f"attention on {[*large.shape[1:]]}: {1e3 * milliseconds:.0f} µs on the GPU")
 
 
 if __name__ == "__main__":

@@ -37,13 +37,16 @@ class Mailbox:
             atexit.register(print_any)
 
     def rewrite(self, ptx: str) -> str:
-        """Only the first thread to panic gets to the second mark, and the word after the mailbox says that it has posted."""
+        """Only the first thread to panic gets to the second mark, and the word after the mailbox says that it has posted.
+
+        `brkpt` is the same instruction as `trap`, but with that ptxas spills more in a kernel that has `setmaxnreg`.
+        """
         start, end = map(re.escape, self.manifest["panic_marks"])
         post = (
             r"\g<0>{ .reg .pred more; .reg .b64 from, to, word; mov.b64 from, \1; "
             f"mov.u64 to, {self.address}; post: ld.volatile.global.b64 word, [from]; st.volatile.global.b64 [to], word; "
             f"add.u64 from, from, 8; add.u64 to, to, 8; setp.lt.u64 more, to, {self.address + self.size}; @more bra post; "
-            "membar.sys; st.volatile.global.b32 [to], 1; membar.sys; trap; } "
+            "membar.sys; st.volatile.global.b32 [to], 1; membar.sys; brkpt; } "
         )
         return re.sub(rf"{start}([^\]]+)\].*?(?={end})", post, ptx, flags=re.DOTALL)
 

@@ -142,8 +142,8 @@ fn ptxas_takes_a_module_that_the_runtime_has_rewritten() {
         let stream = context.new_stream()?;
         two_checks::launch(&stream, 1, 5, &mut stream.alloc_zeros(1)?)?;
         let (ptx, folder) = (ask("ptx"), tempfile::tempdir()?);
-        assert_has(&ptx, &["trap;", "[dynamic_shared_size]"]);
-        assert_eq!(ptx.matches("trap;").count(), ptx.matches("atom.global.cas").count());
+        assert_has(&ptx, &["brkpt;", "[dynamic_shared_size]"]);
+        assert_eq!(ptx.matches("brkpt;").count(), ptx.matches("atom.global.cas").count());
         std::fs::write(folder.path().join("k.ptx"), ptx)?;
         for ptxas in std::env::split_paths(&assemblers) {
             let mut command = std::process::Command::new(ptxas);

@@ -73,6 +73,8 @@ impl Mailbox {
     }
 
     /// `ptx`, one of `kernel`'s modules, with panics that post their record here and trap.
+    ///
+    /// `brkpt` is the same instruction as `trap`, but with that ptxas spills more in a kernel that has `setmaxnreg`.
     pub fn rewrite(&self, kernel: &Kernel, ptx: &str) -> String {
         let mut senders = lock(&self.senders);
         senders.push(kernel.ir_bytes);
@@ -92,7 +94,7 @@ impl Mailbox {
                  mov.b64 from, {record}; mov.u64 to, {letter}; \
                  post: ld.volatile.global.b64 word, [from]; st.volatile.global.b64 [to], word; \
                  add.u64 from, from, 8; add.u64 to, to, 8; setp.lt.u64 more, to, {sender}; @more bra post; \
-                 membar.sys; st.volatile.global.b32 [to], {number}; membar.sys; trap; }} {PANIC_END}{rest}"
+                 membar.sys; st.volatile.global.b32 [to], {number}; membar.sys; brkpt; }} {PANIC_END}{rest}"
             );
         }
         rewritten
