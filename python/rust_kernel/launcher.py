@@ -146,7 +146,7 @@ class Launcher:
                 *shape,
                 reserved + shared_bytes,
                 ctypes.c_void_p(stream),
-                plan.pointers(reciprocals),
+                plan.pointers(reciprocals, reserved + shared_bytes),
             )
             plan.call = call if fields["cooperative"] else (*call, None)
         return plan

@@ -46,17 +46,19 @@ class Plan:
         # The arguments of the driver's call. There are none if the grid is empty.
         self.call: tuple[object, ...] = ()
 
-    def pointers(self, reciprocals: bytes) -> Any:
+    def pointers(self, reciprocals: bytes, shared_bytes: int) -> Any:
         """The entry's parameters, of which the driver reads as many as the entry has."""
+        valid = sum(made.is_valid << bit for bit, made in enumerate(self.descriptors))
+        self.last: list[Any] = [ctypes.c_uint32(valid)] if self.descriptors else []
+        self.last.append(
+            ctypes.create_string_buffer(reciprocals, 64) if reciprocals else ctypes.c_uint32(shared_bytes)
+        )
         pointers: list[Any] = [
             *map(ctypes.addressof, self.cells),
             *(made.pointer for made in self.descriptors),
         ]
-        valid = sum(made.is_valid << bit for bit, made in enumerate(self.descriptors))
-        self.last = (
-            ctypes.c_uint32(valid) if self.descriptors else ctypes.create_string_buffer(reciprocals, 64)
-        )
-        return (ctypes.c_void_p * (len(pointers) + 1))(*pointers, ctypes.addressof(self.last))
+        pointers += map(ctypes.addressof, self.last)
+        return (ctypes.c_void_p * len(pointers))(*pointers)
 
     def move_to(self, addresses: list[int]) -> None:
         # Rust's rule, on which the compiled code counts: nothing else reaches what a `&mut` does.

@@ -1,7 +1,7 @@
 //! Writes a kernel's PTX and a manifest, from which a program in any language can launch it.
 
 use super::backend::Kernel;
-use super::backend::gpu::{dynamic_shared_bytes, lift_grid_limit};
+use super::backend::gpu::{dynamic_shared_bytes, lift_grid_limit, shared_size};
 use super::to_json;
 use crate::error::{Error, Result};
 use kernel_ir::guard::{COARSE_SUFFIX, Guard};
@@ -73,7 +73,12 @@ impl Kernel {
             let (own, version) = variant.header()?;
             let target = own.max(OLDEST);
             let file = format!("{stem}.{target}.ptx");
-            write(&file, &lift_grid_limit(variant.ptx(), own, OLDEST.sm))?;
+            let mut ptx = lift_grid_limit(variant.ptx(), own, OLDEST.sm);
+            if interface.tiles.is_some() {
+                // Tiles read the size often, and ptxas keeps no register for a parameter. Version 1 cannot have one more.
+                ptx = shared_size::rewrite(ptx, interface).0;
+            }
+            write(&file, &ptx)?;
             let fast = variant.fast.map(|(ptx, guard)| {
                 let guard = Guard::from_bytes(guard).map_err(|error| self.damaged(&error))?;
                 let coarse_entry =

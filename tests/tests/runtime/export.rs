@@ -103,6 +103,7 @@ fn a_manifest_with_tiles_still_says_what_the_stored_one_of_version_2_does() {
     assert_eq!((&today["tiles"]["version"], &today["fast"]["version"]), (&json!(2), &json!(1)));
     assert_eq!(today["tiles"]["tiles"], stored["tiles"]["tiles"]);
     assert_eq!(today["tiles"]["parameters"][0]["rank"], 2);
+    assert!(exported(tiled::kernel()).1.iter().all(|ptx| ptx.contains(", .param .u32 dynamic_shared_size)")));
 }
 
 #[kernel(block = 128)]

@@ -6,7 +6,7 @@ mod launch;
 mod link;
 mod modules;
 mod select;
-mod shared_size;
+pub(crate) mod shared_size;
 mod tile_maps;
 
 pub(crate) use abort::OnPanic;

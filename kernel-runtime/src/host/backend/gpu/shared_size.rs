@@ -18,7 +18,7 @@ const PARAMETER: &str = "dynamic_shared_size";
 const MAX_PARAM_BYTES: u64 = 4096;
 
 /// The text for the JIT, and the number to a multiple of which its launches round their dynamic shared memory.
-pub(super) fn rewrite<'a>(ptx: Cow<'a, str>, interface: &Interface) -> (Cow<'a, str>, u32) {
+pub(crate) fn rewrite<'a>(ptx: Cow<'a, str>, interface: &Interface) -> (Cow<'a, str>, u32) {
     if !ptx.contains(REGISTER) {
         return (ptx, WIDEST_ACCESS);
     }
